@@ -1,0 +1,69 @@
+// Package pool hands out the memory that results are built in.
+//
+// Zeroing a buffer and leaving it to the collector costs more than most of our
+// kernels, so a released buffer is kept and handed out again as it is. The
+// memory is ordinary Go memory: a buffer that is never released is collected,
+// and so is one that nobody asks for again.
+package pool
+
+import "github.com/apache/arrow-go/v18/arrow/memory"
+
+const (
+	// Slack is the spare capacity after the bytes of every block. A kernel may
+	// store whole vectors there rather than trim its last one.
+	Slack = 128
+
+	// alignment is what Arrow recommends for a buffer's address and padding.
+	alignment = 64
+)
+
+// A Block is memory that is still being filled. It ends with one call to either
+// Buffer or Free.
+type Block struct {
+	// Bytes is the memory asked for. Its owner may cut it shorter.
+	Bytes []byte
+
+	recycled *chunk         // set if the memory came from the pool
+	borrowed *memory.Buffer // set if it came from a caller's allocator
+}
+
+// Get returns size bytes of undefined content, with at least [Slack] more in
+// their capacity. They come from mem or, if mem is nil, from the pool.
+func Get(mem memory.Allocator, size int) Block {
+	if mem == nil {
+		c := getChunk(size + Slack)
+		return Block{Bytes: c.bytes[:size], recycled: c}
+	}
+	buf := memory.NewResizableBuffer(mem)
+	buf.Reserve(size + Slack)
+	return Block{Bytes: buf.Buf()[:size], borrowed: buf}
+}
+
+// Buffer turns the block into an Arrow buffer, whose last Release gives the
+// memory back. Whatever the buffer exposes past its length is zero, so bytes
+// from an earlier use can never be seen.
+func (b Block) Buffer() *memory.Buffer {
+	size := len(b.Bytes)
+	if b.borrowed != nil {
+		b.borrowed.ResizeNoShrink(size)
+		clear(b.borrowed.Buf()[size:])
+		return b.borrowed
+	}
+	if b.recycled == nil {
+		return nil
+	}
+	*(*[alignment]byte)(b.Bytes[size : size+alignment]) = [alignment]byte{}
+	padded := (size + alignment - 1) &^ (alignment - 1)
+	return memory.NewBufferWithAllocator(b.Bytes[:size:padded], b.recycled)
+}
+
+// Free gives back a block that did not become a buffer. It does nothing to the
+// zero Block.
+func (b Block) Free() {
+	switch {
+	case b.recycled != nil:
+		b.recycled.recycle()
+	case b.borrowed != nil:
+		b.borrowed.Release()
+	}
+}
