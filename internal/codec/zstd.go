@@ -1,0 +1,113 @@
+package codec
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	zstdMaxBlock     = 128 << 10
+	zstdMaxWindow    = 1 << 31 // the largest that the reference encoder uses
+	zstdSlack        = 32      // spare output that lets the decoder copy whole vectors
+	zstdBlockHeader  = 3
+	zstdChecksumSize = 4
+
+	zstdRepeatedBlock   = 1
+	zstdCompressedBlock = 2
+)
+
+// Each pooled decoder and encoder serves one call at a time, on the caller's
+// goroutine, so neither needs closing.
+var zstdDecoders, zstdEncoders sync.Pool
+
+func decompressZstd(dst, src []byte) (int, error) {
+	decoder, ok := zstdDecoders.Get().(*zstd.Decoder)
+	if !ok {
+		var err error
+		decoder, err = zstd.NewReader(nil,
+			zstd.WithDecoderConcurrency(1),
+			zstd.WithDecoderLowmem(false),
+			zstd.WithDecoderMaxWindow(zstdMaxWindow), // dst is the window, so a large one costs nothing
+			zstd.WithDecodeAllCapLimit(true))
+		if err != nil {
+			return 0, err
+		}
+	}
+	defer zstdDecoders.Put(decoder)
+
+	out, err := decoder.DecodeAll(src, dst[:0:min(cap(dst), len(dst)+zstdSlack)])
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return 0, errTooLong
+	}
+	if len(out) > 0 && len(dst) > 0 && &out[0] != &dst[0] {
+		copy(dst, out) // the decoder moved to a larger buffer
+	}
+	return len(out), err
+}
+
+func compressZstd(dst, src []byte) []byte {
+	encoder, ok := zstdEncoders.Get().(*zstd.Encoder)
+	if !ok {
+		var err error
+		encoder, err = zstd.NewWriter(nil,
+			zstd.WithEncoderConcurrency(1),
+			zstd.WithEncoderLevel(zstd.SpeedFastest), // level 1, as in Arrow C++
+			zstd.WithAllLitEntropyCompression(true),  // numbers often have few matches but skewed bytes
+			zstd.WithEncoderCRC(false),
+			zstd.WithZeroFrames(true))
+		if err != nil {
+			panic(err) // the options are constants
+		}
+	}
+	defer zstdEncoders.Put(encoder)
+	return encoder.EncodeAll(src, dst)
+}
+
+func maxDecompressedZstd(src []byte) int64 {
+	var total int64
+	for len(src) > 0 {
+		var header zstd.Header
+		rest, err := header.DecodeAndStrip(src)
+		if err != nil {
+			break
+		}
+		if header.Skippable {
+			src = skip(rest, int(header.SkippableSize))
+			continue
+		}
+		var size int64
+		size, src = walkZstdBlocks(rest)
+		if header.HasFCS {
+			size = int64(min(uint64(size), header.FrameContentSize))
+		}
+		if header.HasCheckSum {
+			src = skip(src, zstdChecksumSize)
+		}
+		total += size
+	}
+	return total
+}
+
+// walkZstdBlocks returns the most that the blocks of one frame can hold, and
+// what follows them.
+func walkZstdBlocks(src []byte) (size int64, rest []byte) {
+	for last := false; !last && len(src) >= zstdBlockHeader; {
+		header := int(src[0]) | int(src[1])<<8 | int(src[2])<<16
+		last = header&1 != 0
+		stored, expanded := header>>3, min(header>>3, zstdMaxBlock)
+		switch header >> 1 & 3 {
+		case zstdRepeatedBlock:
+			stored = 1
+		case zstdCompressedBlock:
+			expanded = zstdMaxBlock
+		}
+		size += int64(expanded)
+		src = skip(src, zstdBlockHeader+stored)
+	}
+	return size, src
+}
+
+// skip drops n bytes, or all that there are.
+func skip(b []byte, n int) []byte { return b[min(n, len(b)):] }

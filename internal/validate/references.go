@@ -1,0 +1,121 @@
+package validate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+// checkOffsets checks that the offsets never decrease and stay within limit.
+func checkOffsets[T int32 | int64](n node, limit int, unit string) error {
+	if n.length == 0 && len(n.bytes(1)) == 0 {
+		return nil
+	}
+	offsets, err := items[T](n, 1, "offsets", n.length+1)
+	if err != nil {
+		return err
+	}
+	if !slices.IsSorted(offsets) {
+		row := 0
+		for offsets[row] <= offsets[row+1] {
+			row++
+		}
+		return fmt.Errorf("offsets decrease from %d to %d at row %d", offsets[row], offsets[row+1], row)
+	}
+	if first, last := offsets[0], offsets[n.length]; first < 0 || int(last) > limit {
+		return fmt.Errorf("offsets run from %d to %d, but there are %d %s", first, last, limit, unit)
+	}
+	return nil
+}
+
+func checkListViews[T int32 | int64](n node, limit int) error {
+	offsets, err := items[T](n, 1, "offsets", n.length)
+	if err != nil {
+		return err
+	}
+	sizes, err := items[T](n, 2, "sizes", n.length)
+	if err != nil {
+		return err
+	}
+	for row, offset := range offsets {
+		if size := sizes[row]; offset|size < 0 || int(size) > limit-int(offset) {
+			return fmt.Errorf("row %d has %d elements from offset %d, but there are %d", row, size, offset, limit)
+		}
+	}
+	return nil
+}
+
+func (n node) checkViews() error {
+	views, err := items[arrow.ViewHeader](n, 1, "views", n.length)
+	if err != nil {
+		return err
+	}
+	// Short and long values mix unpredictably, so sound views are passed
+	// without a branch on which they are: a short one counts as empty, at the
+	// start of buffer 0.
+	var few [8]int64
+	sizes := append(few[:0], 0)
+	for slot := 2; slot < len(n.Buffers()); slot++ {
+		sizes = append(sizes, int64(len(n.bytes(slot))))
+	}
+	for row := range views {
+		view := &views[row]
+		size, buffer, offset := int64(view.Len()), int64(view.BufferIndex()), int64(view.BufferOffset())
+		long := (maxInlineView - size) >> 63
+		slot := (buffer + 1) & long
+		if uint64(slot) < uint64(len(sizes)) && size|(offset|(sizes[slot]-offset-size))&long >= 0 {
+			continue
+		}
+		if n.isValid(row) {
+			return fmt.Errorf("row %d has %d bytes at offset %d of data buffer %d, outside the array's %d data buffers",
+				row, size, offset, buffer, len(sizes)-1)
+		}
+	}
+	return nil
+}
+
+const maxInlineView = 12
+
+func (n node) checkDictionary(t *arrow.DictionaryType) error {
+	size := 0
+	if dictionary := n.Dictionary().(*array.Data); dictionary != nil {
+		size = dictionary.Len()
+	} else if n.length > 0 {
+		return errors.New("the dictionary is missing")
+	}
+	switch t.IndexType.ID() {
+	case arrow.INT8:
+		return checkIndices[int8](n, size)
+	case arrow.INT16:
+		return checkIndices[int16](n, size)
+	case arrow.INT32:
+		return checkIndices[int32](n, size)
+	case arrow.INT64:
+		return checkIndices[int64](n, size)
+	case arrow.UINT8:
+		return checkIndices[uint8](n, size)
+	case arrow.UINT16:
+		return checkIndices[uint16](n, size)
+	case arrow.UINT32:
+		return checkIndices[uint32](n, size)
+	case arrow.UINT64:
+		return checkIndices[uint64](n, size)
+	}
+	return fmt.Errorf("dictionary indices of type %s", t.IndexType)
+}
+
+func checkIndices[T integer](n node, size int) error {
+	indices, err := items[T](n, 1, "indices", n.length)
+	if err != nil {
+		return err
+	}
+	for row, index := range indices {
+		if uint64(index) >= uint64(size) && n.isValid(row) {
+			return fmt.Errorf("row %d has index %d, but the dictionary has %d values", row, index, size)
+		}
+	}
+	return nil
+}
