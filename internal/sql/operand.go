@@ -1,0 +1,220 @@
+package sql
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// operand parses what operators apply to: a literal, a name, a call, or a form
+// with brackets or keywords of its own.
+func (p *parser) operand() Expr {
+	at := p.here()
+	switch p.tok.kind {
+	case tokenNumber:
+		return numberLiteral(at, p.next().value)
+	case tokenString:
+		return p.stringLiteral()
+	case tokenBlob:
+		return &Literal{At: at, Type: arrow.BinaryTypes.Binary, Text: p.next().value}
+	}
+	switch key := p.tok.key; {
+	case p.accept("null"):
+		return &Literal{At: at, Type: arrow.Null}
+	case p.accept("true"), p.accept("false"):
+		return &Literal{At: at, Type: arrow.FixedWidthTypes.Boolean, Text: key}
+	case p.accept("("):
+		e := p.expr()
+		p.expect(")")
+		return e
+	case p.accept("["):
+		return &List{At: at, Items: sequence(p, "]", p.expr)}
+	case p.accept("case"):
+		return p.caseArms(at)
+	case p.accept("cast"), p.accept("try_cast"):
+		return p.cast(at, key == "try_cast")
+	case p.atName():
+		return p.named()
+	}
+	p.noOperand()
+	return nil
+}
+
+func (p *parser) noOperand() {
+	switch word := p.tok.value; {
+	case p.tok.key == "lambda" && p.peek().kind == tokenWord:
+		p.stop(p.here(), "a lambda can only be an argument of list_filter or list_transform")
+	case p.tok.kind == tokenWord && hint(p.tok.key) == "":
+		p.stop(p.here(), "expected an expression, found the keyword %s; a column of that name is written %s",
+			strings.ToUpper(word), Quote(word))
+	default:
+		p.expected("an expression")
+	}
+}
+
+func (p *parser) stringLiteral() *Literal {
+	t := p.next()
+	return &Literal{At: At(t.start), Type: arrow.BinaryTypes.String, Text: t.value}
+}
+
+// maxDecimalDigits is the precision of DuckDB's widest decimal.
+const maxDecimalDigits = 38
+
+// numberLiteral gives a number DuckDB's type. An integer beyond int64, which
+// DuckDB holds in 128 bits, becomes a decimal without a fraction.
+func numberLiteral(at At, text string) *Literal {
+	e := &Literal{At: at, Text: text}
+	whole, fraction, hasPoint := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	if !hasPoint {
+		whole = "0" + strings.TrimLeft(whole, "0")
+	}
+	fits := func(s string, bits int) bool {
+		_, err := strconv.ParseInt(s, 10, bits)
+		return err == nil
+	}
+	switch digits := len(whole) + len(fraction); {
+	case strings.ContainsAny(text, "eE"):
+		e.Type = arrow.PrimitiveTypes.Float64
+	case hasPoint && digits <= maxDecimalDigits:
+		e.Type = &arrow.Decimal128Type{Precision: int32(digits), Scale: int32(len(fraction))}
+	case !hasPoint && fits(whole, 32):
+		e.Type = arrow.PrimitiveTypes.Int32
+	case fits(text, 64):
+		e.Type = arrow.PrimitiveTypes.Int64
+	case !hasPoint && len(whole[1:]) <= maxDecimalDigits:
+		e.Type = &arrow.Decimal128Type{Precision: maxDecimalDigits}
+	default:
+		e.Type = arrow.PrimitiveTypes.Float64
+	}
+	return e
+}
+
+func isNumber(t arrow.DataType) bool {
+	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID())
+}
+
+// named parses what starts with a name: a column, a call, or a typed literal
+// such as DATE '2024-01-31'.
+func (p *parser) named() Expr {
+	at := p.here()
+	if p.tok.key == "interval" && p.atTypedLiteral() {
+		return p.interval()
+	}
+	if p.atTypedLiteral() {
+		to := p.dataType()
+		if p.tok.kind != tokenString {
+			p.expected("a string")
+		}
+		return &Cast{At: at, X: p.stringLiteral(), To: to}
+	}
+	name := p.next().value
+	if p.accept("(") {
+		return p.call(at, name)
+	}
+	return &Name{At: at, Name: name}
+}
+
+// interval parses INTERVAL '90 minutes', and INTERVAL 90 MINUTES as the same.
+func (p *parser) interval() Expr {
+	at := At(p.next().start)
+	amount := p.stringLiteral()
+	switch strings.TrimSuffix(p.tok.key, "s") {
+	case "year", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond":
+		amount.Text += " " + p.next().key
+	}
+	return &Cast{At: at, X: amount, To: plainType("interval")}
+}
+
+func (p *parser) atTypedLiteral() bool {
+	key := p.tok.key
+	if plainType(key) == nil {
+		return false
+	}
+	following := p.peek()
+	return following.kind == tokenString ||
+		key == "interval" && following.kind == tokenNumber ||
+		(key == "timestamp" || key == "time") && (following.key == "with" || following.key == "without")
+}
+
+// call parses the arguments of a function, after the opening parenthesis.
+func (p *parser) call(at At, name string, receiver ...Expr) Expr {
+	return &Call{At: at, Name: lowerASCII(name), Args: append(receiver, sequence(p, ")", p.argument)...)}
+}
+
+func (p *parser) argument() Expr {
+	e := &Lambda{At: p.here()}
+	if p.tok.key != "lambda" || p.peek().kind == tokenSymbol {
+		return p.expr()
+	}
+	p.next()
+	for more := true; more; more = p.accept(",") {
+		if !p.atName() {
+			p.expected("the name of a parameter")
+		}
+		e.Params = append(e.Params, p.next().value)
+	}
+	p.expect(":")
+	e.Body = p.expr()
+	return e
+}
+
+// suffixed parses the accesses and casts that follow x.
+func (p *parser) suffixed(x Expr) Expr {
+	for {
+		at := p.here()
+		switch {
+		case p.accept("."):
+			x = p.member(x)
+		case p.accept("["):
+			x = &Index{At: at, X: x, Key: p.expr()}
+			p.expect("]")
+		case p.accept("::"):
+			x = &Cast{At: at, X: x, To: p.dataType()}
+		default:
+			return x
+		}
+	}
+}
+
+// member parses what follows "x.".
+func (p *parser) member(x Expr) Expr {
+	at := p.here()
+	if p.accept("*") {
+		return &Star{At: at, X: x}
+	}
+	name := p.label("the name of a field")
+	if p.accept("(") {
+		return p.call(at, name, x)
+	}
+	return &Field{At: at, X: x, Name: name}
+}
+
+func (p *parser) caseArms(at At) Expr {
+	e := &Case{At: at}
+	if p.tok.key != "when" {
+		e.Operand = p.expr()
+	}
+	p.expect("when")
+	for more := true; more; more = p.accept("when") {
+		when := p.expr()
+		p.expect("then")
+		e.Arms = append(e.Arms, Arm{When: when, Then: p.expr()})
+	}
+	if p.accept("else") {
+		e.Else = p.expr()
+	} else if p.tok.key != "end" {
+		p.expected("WHEN, ELSE or END")
+	}
+	p.expect("end")
+	return e
+}
+
+func (p *parser) cast(at At, try bool) Expr {
+	p.expect("(")
+	x := p.expr()
+	p.expect("as")
+	to := p.dataType()
+	p.expect(")")
+	return &Cast{At: at, X: x, To: to, Try: try}
+}
