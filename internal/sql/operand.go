@@ -90,6 +90,8 @@ func numberLiteral(at At, text string) *Literal {
 	return e
 }
 
+func isString(t arrow.DataType) bool { return t.ID() == arrow.STRING }
+
 func isNumber(t arrow.DataType) bool {
 	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID())
 }

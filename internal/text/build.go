@@ -1,0 +1,101 @@
+package text
+
+import (
+	"errors"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+// ErrTooLarge reports a result that 32-bit offsets cannot address.
+var ErrTooLarge = errors.New("the strings of one batch would exceed 2 GiB; use smaller batches")
+
+// Strings is a new column of strings, with 32-bit offsets and no validity yet.
+type Strings struct {
+	Offsets, Data *memory.Buffer
+}
+
+// Release releases the buffers.
+func (s Strings) Release() {
+	s.Offsets.Release()
+	s.Data.Release()
+}
+
+// Array turns s into an array of type t, which is string or binary. It retains
+// validity, which may be nil, and releases s.
+func (s Strings) Array(t arrow.DataType, validity *memory.Buffer, nulls int) arrow.Array {
+	defer s.Release()
+	rows := s.Offsets.Len()/arrow.Int32SizeBytes - 1
+	data := array.NewData(t, rows, []*memory.Buffer{validity, s.Offsets, s.Data}, nil, nulls, 0)
+	defer data.Release()
+	return array.MakeFromData(data)
+}
+
+// builder holds Strings while they are written.
+type builder struct {
+	mem          memory.Allocator
+	offsetsBlock pool.Block
+	dataBlock    pool.Block
+	offsets      []int32
+	size         int
+}
+
+func newBuilder(mem memory.Allocator, rows, sizeHint int) builder {
+	b := builder{
+		mem:          mem,
+		offsetsBlock: pool.Get(mem, (rows+1)*arrow.Int32SizeBytes),
+		dataBlock:    pool.Get(mem, min(sizeHint, math.MaxInt32)),
+	}
+	b.offsets = pool.As[int32](b.offsetsBlock.Bytes)
+	b.offsets[0] = 0
+	return b
+}
+
+// reserve makes room for n more bytes. If it fails, it has freed the builder.
+func (b *builder) reserve(n int) error {
+	if b.size+n <= len(b.dataBlock.Bytes) {
+		return nil
+	}
+	if b.size+n > math.MaxInt32 {
+		b.offsetsBlock.Free()
+		b.dataBlock.Free()
+		return ErrTooLarge
+	}
+	grown := pool.Get(b.mem, min(2*(b.size+n), math.MaxInt32))
+	copy(grown.Bytes, b.dataBlock.Bytes[:b.size])
+	b.dataBlock.Free()
+	b.dataBlock = grown
+	return nil
+}
+
+func (b *builder) write(value []byte) error {
+	if err := b.reserve(len(value)); err != nil {
+		return err
+	}
+	b.size += copy(b.dataBlock.Bytes[b.size:], value)
+	return nil
+}
+
+func (b *builder) finish() Strings {
+	b.dataBlock.Bytes = b.dataBlock.Bytes[:b.size]
+	return Strings{Offsets: b.offsetsBlock.Buffer(), Data: b.dataBlock.Buffer()}
+}
+
+// Build returns the strings that appendRow appends for each row in turn.
+// SizeHint is a guess at their total size.
+func Build(mem memory.Allocator, rows, sizeHint int, appendRow func(dst []byte, row int) []byte) (Strings, error) {
+	b := newBuilder(mem, rows, sizeHint)
+	var value []byte
+	for row := range rows {
+		value = appendRow(value[:0], row)
+		if err := b.write(value); err != nil {
+			return Strings{}, err
+		}
+		b.offsets[row+1] = int32(b.size)
+	}
+	return b.finish(), nil
+}

@@ -1,0 +1,103 @@
+package text
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// Concat joins the parts row by row. There is at least one, and all have the same length.
+func Concat(mem memory.Allocator, parts ...Column) (Strings, error) {
+	rows, size := parts[0].rows, 0
+	for i := range parts {
+		size += parts[i].totalSize()
+	}
+	if size > math.MaxInt32 {
+		return Strings{}, ErrTooLarge
+	}
+	out := newBuilder(mem, rows, size)
+	if len(parts) == 1 && out.copyWhole(&parts[0]) {
+		return out.finish(), nil
+	}
+	blocks := make([]*block, len(parts))
+	for i := range blocks {
+		blocks[i] = newBlock()
+		defer blocks[i].free()
+	}
+	for first := 0; first < rows; first += blockRows {
+		flat := true
+		for i, b := range blocks {
+			b.load(parts[i], first)
+			flat = flat && b.flat
+		}
+		if flat {
+			out.joinFlat(blocks)
+		} else {
+			out.joinRows(blocks)
+		}
+	}
+	return out.finish(), nil
+}
+
+// totalSize returns the sum of the sizes of the rows.
+func (c *Column) totalSize() int {
+	switch c.layout {
+	case strided:
+		return c.rows * c.width
+	case viewed:
+		size := 0
+		for i := range c.rows {
+			size += len(c.Value(i))
+		}
+		return size
+	}
+	start, end := c.extent()
+	return end - start
+}
+
+// copyWhole copies a column that has offsets, and reports whether c is one.
+func (b *builder) copyWhole(c *Column) bool {
+	switch c.layout {
+	case offsets32:
+		rebase(b.offsets, c.offsets)
+	case offsets64:
+		rebase(b.offsets, c.large)
+	default:
+		return false
+	}
+	start, end := c.extent()
+	b.size = copy(b.dataBlock.Bytes, c.data[start:end])
+	return true
+}
+
+// shortCopy is the size of the one move that copies a short value. It runs over
+// into the padding of the source, and into bytes of the result that come later.
+const shortCopy = 32
+
+func (b *builder) joinFlat(blocks []*block) {
+	data, size := b.dataBlock.Bytes[:cap(b.dataBlock.Bytes)], b.size
+	ends := b.offsets[1+blocks[0].first:][:blocks[0].rows]
+	for row := range ends {
+		for _, part := range blocks {
+			start, end := int(part.starts[row]), int(part.ends[row])
+			if end-start <= shortCopy {
+				value := [shortCopy]byte(part.bytes[start:])
+				*(*[shortCopy]byte)(data[size:]) = value
+			} else {
+				copy(data[size:], part.bytes[start:end])
+			}
+			size += end - start
+		}
+		ends[row] = int32(size)
+	}
+	b.size = size
+}
+
+func (b *builder) joinRows(blocks []*block) {
+	for row := range blocks[0].rows {
+		for _, part := range blocks {
+			b.size += copy(b.dataBlock.Bytes[b.size:], part.value(row))
+		}
+		b.offsets[1+blocks[0].first+row] = int32(b.size)
+	}
+}
