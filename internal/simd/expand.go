@@ -1,0 +1,67 @@
+package simd
+
+import "math/bits"
+
+// The kernels in this file undo a selection: they spread the leading values of
+// src over the selected rows of dst, and leave its other rows as they are.
+
+// Expand spreads src over the rows of dst that mask selects.
+func Expand(dst, src []byte, width int, mask []uint64) {
+	switch width {
+	case 1:
+		expandLanes[uint8](dst, src, mask)
+	case 2:
+		expandLanes[uint16](dst, src, mask)
+	case 4:
+		expandLanes[uint32](dst, src, mask)
+	case 8:
+		expandLanes[uint64](dst, src, mask)
+	case 16:
+		expandLanes[lane16](dst, src, mask)
+	default:
+		expandLanes[lane32](dst, src, mask)
+	}
+}
+
+func expandLanes[T any](dstBytes, srcBytes []byte, mask []uint64) {
+	dst, src, k := recast[T](dstBytes), recast[T](srcBytes), 0
+	for i, word := range mask {
+		block := dst[min(i*64, len(dst)):]
+		if word == allBits {
+			k += copy(block[:64], src[k:])
+			continue
+		}
+		for ; word != 0; word &= word - 1 {
+			block[bits.TrailingZeros64(word)] = src[k]
+			k++
+		}
+	}
+}
+
+// ExpandBits spreads the bits of src, from offset, over the bits of dst that
+// mask selects. Those must be clear.
+func ExpandBits(dst []uint64, src []byte, offset int, mask []uint64) {
+	dst = dst[:len(mask)]
+	for i, word := range mask {
+		dst[i] |= depositBits(loadBits(src, offset), word)
+		offset += bits.OnesCount64(word)
+	}
+}
+
+// depositBits spreads the low bits of word over mask, like x86's PDEP.
+func depositBits(word, mask uint64) (spread uint64) {
+	if mask == allBits {
+		return word
+	}
+	for ; mask != 0; mask, word = mask&(mask-1), word>>1 {
+		spread |= mask & -mask & -(word & 1)
+	}
+	return spread
+}
+
+// ExpandRuns spreads src over the given runs of dst.
+func ExpandRuns(dst, src []byte, width int, runs []Run) {
+	for _, run := range runs {
+		src = src[copy(dst[int(run.Start)*width:int(run.End)*width], src):]
+	}
+}

@@ -1,0 +1,92 @@
+package simd
+
+import "math/bits"
+
+// Selected rows come in three forms, each with its own kernels:
+//
+//   - a mask has one bit per row, in whole words whose spare bits are clear;
+//   - positions name single rows, in any order;
+//   - runs name stretches of rows, in any order.
+//
+// This file converts between them. Kernels that take a mask rely on their
+// output having exactly one element per set bit.
+
+// A Run is the rows from Start up to, but not including, End.
+type Run struct{ Start, End int64 }
+
+// CountRuns returns the number of set bits in mask, and of stretches of them.
+func CountRuns(mask []uint64) (ones, runs int) {
+	var carry uint64
+	for _, word := range mask {
+		ones += bits.OnesCount64(word)
+		runs += bits.OnesCount64(word &^ (word<<1 | carry))
+		carry = word >> 63
+	}
+	return ones, runs
+}
+
+// PositionsOfMask fills dst with the positions of the set bits. It needs
+// [Slack].
+func PositionsOfMask(dst []uint32, mask []uint64) {
+	k := 0
+	for i, word := range mask {
+		for ; word != 0; word &= word - 1 {
+			dst[k] = uint32(i*64 + bits.TrailingZeros64(word))
+			k++
+		}
+	}
+}
+
+// RunsOfMask fills dst with the stretches of set bits. It needs [Slack].
+func RunsOfMask(dst []Run, mask []uint64) {
+	edges, k := recast[int64](dst), 0
+	var carry uint64
+	for i, word := range mask {
+		for changes := word ^ (word<<1 | carry); changes != 0; changes &= changes - 1 {
+			edges[k] = int64(i*64 + bits.TrailingZeros64(changes))
+			k++
+		}
+		carry = word >> 63
+	}
+	if carry != 0 {
+		edges[k] = int64(len(mask) * 64)
+	}
+}
+
+// RunsAscend reports whether runs are in order and do not overlap.
+func RunsAscend(runs []Run) bool { return Ascending(recast[int64](runs)) }
+
+// MaskOfRuns fills dst with the mask of ascending runs. Its first bit stands
+// for the row first, and it must have a bit for the End of the last run.
+func MaskOfRuns(dst []uint64, runs []Run, first int64) {
+	// Each edge inverts the rest of its word, and then each word whose top
+	// bit is set inverts all later words.
+	clear(dst)
+	var word uint64
+	previous := int64(-1)
+	for _, edge := range recast[int64](runs) {
+		i := (edge - first) >> 6
+		if i != previous {
+			word = 0
+		}
+		word ^= allBits << ((edge - first) & 63)
+		dst[i], previous = word, i
+	}
+	var invert uint64
+	for i, word := range dst {
+		dst[i] = word ^ invert
+		invert ^= uint64(int64(word) >> 63)
+	}
+}
+
+// MaskOfValue fills dst, one word per 64 values or part of that, with the mask
+// of the values that equal want.
+func MaskOfValue(dst []uint64, values []int32, want int32) {
+	for i := range dst {
+		var word uint64
+		for j, value := range values[i*64 : min(i*64+64, len(values))] {
+			word |= (uint64(uint32(value^want)) - 1) >> 63 << (j & 63)
+		}
+		dst[i] = word
+	}
+}
