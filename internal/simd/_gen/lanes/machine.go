@@ -1,0 +1,217 @@
+package main
+
+import (
+	"math/bits"
+
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // reads as assembly
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A machine emits instructions for one type of lane at one level. Its flags,
+// one per lane, are a mask register under AVX-512, and the sign bits of a
+// vector under AVX2.
+type machine struct {
+	laneType
+	vectorBytes int
+}
+
+type instruction = func(...Op)
+
+func (m machine) hasMasks() bool   { return m.vectorBytes == 64 }
+func (m machine) lanes() int       { return m.vectorBytes / m.bytes }
+func (m machine) rowsPerTurn() int { return max(8, m.lanes()) }
+
+// withLanes returns the same machine with lanes of another width.
+func (m machine) withLanes(bytes int) machine {
+	m.bytes = bytes
+	return m
+}
+
+// forWidth picks among the forms of an instruction for 1, 2, 4 and 8 bytes.
+func forWidth[T any](bytes int, forms ...T) T { return forms[bits.TrailingZeros(uint(bytes))] }
+
+// either picks the instruction for the machine's level.
+func (m machine) either(avx2 func(a, b, c Op), avx512 instruction) instruction {
+	if m.hasMasks() {
+		return avx512
+	}
+	return func(ops ...Op) { avx2(ops[0], ops[1], ops[2]) }
+}
+
+// bySign picks the instruction for signed or for unsigned lanes.
+func (m machine) bySign(ifSigned, ifUnsigned instruction) instruction {
+	if m.class == signed {
+		return ifSigned
+	}
+	return ifUnsigned
+}
+
+func (m machine) vector() reg.VecVirtual {
+	if m.hasMasks() {
+		return ZMM()
+	}
+	return YMM()
+}
+
+// apply returns a op b in a new vector.
+func (m machine) apply(op instruction, a, b Op) reg.VecVirtual {
+	result := m.vector()
+	op(b, a, result)
+	return result
+}
+
+func (m machine) and(a, b Op) reg.VecVirtual { return m.apply(m.either(VPAND, VPANDQ), a, b) }
+func (m machine) or(a, b Op) reg.VecVirtual  { return m.apply(m.either(VPOR, VPORQ), a, b) }
+func (m machine) xor(a, b Op) reg.VecVirtual { return m.apply(m.either(VPXOR, VPXORQ), a, b) }
+
+func (m machine) move(from, to Op) {
+	if m.hasMasks() {
+		VMOVDQU64(from, to)
+	} else {
+		VMOVDQU(from, to)
+	}
+}
+
+func (m machine) broadcast(from Op) reg.VecVirtual {
+	v := m.vector()
+	forWidth(m.bytes, VPBROADCASTB, VPBROADCASTW, VPBROADCASTD, VPBROADCASTQ)(from, v)
+	return v
+}
+
+// constant returns a vector with value in every lane.
+func (m machine) constant(value uint64) reg.VecVirtual {
+	scalar, low := GP64(), XMM()
+	MOVQ(U64(value), scalar)
+	VMOVQ(scalar, low)
+	return m.broadcast(low)
+}
+
+// A test compares two vectors and returns flags.
+type test func(a, b Op) reg.Register
+
+// The predicates of VPCMP.
+const (
+	isEqual    = 0
+	isLess     = 1
+	isNotEqual = 4
+)
+
+func (m machine) maskTest(predicate uint8) test {
+	compare := m.bySign(forWidth(m.bytes, VPCMPB, VPCMPW, VPCMPD, VPCMPQ), forWidth(m.bytes, VPCMPUB, VPCMPUW, VPCMPUD, VPCMPUQ))
+	return func(a, b Op) reg.Register {
+		k := K()
+		compare(U8(predicate), b, a, k)
+		return k
+	}
+}
+
+// The next three return a test of integers, having loaded its constants.
+
+func (m machine) equalTest() test {
+	if m.hasMasks() {
+		return m.maskTest(isEqual)
+	}
+	return func(a, b Op) reg.Register {
+		return m.apply(forWidth(m.bytes, VPCMPEQB, VPCMPEQW, VPCMPEQD, VPCMPEQQ), a, b)
+	}
+}
+
+func (m machine) differTest() test {
+	if m.hasMasks() {
+		return m.maskTest(isNotEqual)
+	}
+	same, ones := m.equalTest(), m.constant(^uint64(0))
+	return func(a, b Op) reg.Register { return m.xor(same(a, b), ones) }
+}
+
+func (m machine) lessTest() test {
+	if m.hasMasks() {
+		return m.maskTest(isLess)
+	}
+	greater := forWidth(m.bytes, VPCMPGTB, VPCMPGTW, VPCMPGTD, VPCMPGTQ)
+	if m.class == signed {
+		return func(a, b Op) reg.Register { return m.apply(greater, b, a) }
+	}
+	// AVX2 compares only signed lanes; flipping the top bit keeps the order.
+	top := m.constant(1 << (8*m.bytes - 1))
+	return func(a, b Op) reg.Register { return m.apply(greater, m.xor(b, top), m.xor(a, top)) }
+}
+
+// The predicates of VCMPPS and VCMPPD. None signals on a quiet NaN.
+const (
+	floatEqual        = 0x00
+	floatUnordered    = 0x03
+	floatOrdered      = 0x07
+	floatNotAtLeast   = 0x19 // less, or unordered
+	floatGreaterEqual = 0x1d
+)
+
+func (m machine) compareFloats(predicate uint8, a, b Op) reg.Register {
+	var flags reg.Register = YMM()
+	if m.hasMasks() {
+		flags = K()
+	}
+	forWidth(m.bytes, nil, nil, VCMPPS, VCMPPD)(U8(predicate), b, a, flags)
+	return flags
+}
+
+// bothFlags and eitherFlags combine the flags of up to 16 lanes.
+func (m machine) bothFlags(a, b Op) reg.Register   { return m.combineFlags(VPAND, KANDW, a, b) }
+func (m machine) eitherFlags(a, b Op) reg.Register { return m.combineFlags(VPOR, KORW, a, b) }
+
+func (m machine) combineFlags(vectors, masks func(a, b, c Op), a, b Op) reg.Register {
+	if m.hasMasks() {
+		k := K()
+		masks(a, b, k)
+		return k
+	}
+	v := YMM()
+	vectors(a, b, v)
+	return v
+}
+
+// negative flags the lanes whose top bit is set.
+func (m machine) negative(v reg.Register) reg.Register {
+	if !m.hasMasks() {
+		return v
+	}
+	k := K()
+	forWidth(m.bytes, VPMOVB2M, VPMOVW2M, VPMOVD2M, VPMOVQ2M)(v, k)
+	return k
+}
+
+// moveMask moves one bit per lane between a mask register and memory.
+func (m machine) moveMask(from, to Op) {
+	forWidth(m.bytes, KMOVQ, KMOVD, KMOVW, KMOVB)(from, to)
+}
+
+// storeFlags writes the flags of a turn's steps to the bitmap.
+func (m machine) storeFlags(flags []reg.Register, to Mem) {
+	if m.hasMasks() {
+		m.moveMask(flags[0], to)
+		return
+	}
+	word := GP32()
+	switch m.bytes {
+	case 1:
+		VPMOVMSKB(flags[0], word)
+		MOVL(word, to)
+	case 2:
+		packed := XMM()
+		VEXTRACTI128(U8(1), flags[0], packed)
+		VPACKSSWB(packed, flags[0].(reg.VecVirtual).AsX(), packed)
+		VPMOVMSKB(packed, word)
+		MOVW(word.As16(), to)
+	case 4:
+		VMOVMSKPS(flags[0], word)
+		MOVB(word.As8(), to)
+	case 8:
+		upper := GP32()
+		VMOVMSKPD(flags[0], word)
+		VMOVMSKPD(flags[1], upper)
+		SHLL(U8(4), upper)
+		ORL(upper, word)
+		MOVB(word.As8(), to)
+	}
+}
