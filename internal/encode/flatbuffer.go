@@ -1,0 +1,163 @@
+package encode
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A builder lays out a FlatBuffer from front to back, trusting its caller to
+// put each object after the reference to it.
+//
+// The flatbuffers package builds from the back. Going forward puts fields in
+// the order in which readers visit them, and lets one encoded schema serve
+// first a message and then the footer.
+type builder struct {
+	bytes   []byte
+	vtables []vtable
+}
+
+// A cell is the value of one slot of a table.
+type cell struct {
+	size  uint8 // 0 if absent, else 4 or 8
+	value int64
+}
+
+// Every scalar narrower than 64 bits takes four bytes, of which a reader looks
+// at the low ones. That wastes little, and spares each table its own layout.
+func small[T ~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~int](value T) cell {
+	return cell{4, int64(value)}
+}
+
+func long(value int64) cell { return cell{8, value} }
+
+func flag(set bool) cell {
+	if set {
+		return small(1)
+	}
+	return small(0)
+}
+
+// ref reserves a slot for link to fill.
+func ref() cell { return small(0) }
+
+func refIf(present bool) cell {
+	if present {
+		return ref()
+	}
+	return cell{}
+}
+
+const maxSlots = 7 // of Field, the widest table
+
+// A vtable says where the slots of a table are. Tables of one shape share it.
+type vtable struct {
+	shape    uint32 // the size of each cell, four bits apiece
+	position int
+	size     int // of the table
+	offsets  [maxSlots]uint8
+}
+
+// A table is one that has been laid out, and whose references may be unfilled.
+type table struct {
+	position int
+	offsets  [maxSlots]uint8
+}
+
+// slot returns the position of a slot's cell.
+func (t table) slot(i int) int { return t.position + int(t.offsets[i]) }
+
+func (b *builder) reset() { b.bytes, b.vtables = b.bytes[:0], b.vtables[:0] }
+
+func (b *builder) reserve(n int) { b.bytes = slices.Grow(b.bytes, n) }
+
+// grow appends n zero bytes and returns their position.
+func (b *builder) grow(n int) int {
+	position := len(b.bytes)
+	if n > cap(b.bytes)-position {
+		b.reserve(max(n, position)) // append would grow a large slice by only a quarter
+	}
+	b.bytes = b.bytes[:position+n]
+	clear(b.bytes[position:])
+	return position
+}
+
+// align pads until the position is remainder past a multiple of 8.
+func (b *builder) align(remainder int) { b.grow((remainder - len(b.bytes)) & 7) }
+
+func (b *builder) put32(position, value int) {
+	binary.LittleEndian.PutUint32(b.bytes[position:], uint32(value))
+}
+
+// link makes the reference at from point to the object at to.
+func (b *builder) link(from, to int) { b.put32(from, to-from) }
+
+// table lays out a table with one cell per slot, at most one of them long.
+func (b *builder) table(cells ...cell) table {
+	var shape uint32
+	for i, c := range cells {
+		shape |= uint32(c.size) << (4 * i)
+	}
+	v := b.vtable(shape, cells)
+	if shape&0x88888888 != 0 {
+		b.align(4) // the long cell comes first, after the offset to the vtable
+	}
+	t := table{b.grow(v.size), v.offsets}
+	b.put32(t.position, t.position-v.position)
+	for i, c := range cells {
+		switch c.size {
+		case 4:
+			b.put32(t.slot(i), int(c.value))
+		case 8:
+			binary.LittleEndian.PutUint64(b.bytes[t.slot(i):], uint64(c.value))
+		}
+	}
+	return t
+}
+
+func (b *builder) vtable(shape uint32, cells []cell) *vtable {
+	for i := range b.vtables {
+		if b.vtables[i].shape == shape {
+			return &b.vtables[i]
+		}
+	}
+	length := 4 + 2*len(cells)
+	v := vtable{shape: shape, position: b.grow((length + 3) &^ 3), size: 4}
+	for _, size := range [...]uint8{8, 4} {
+		for i, c := range cells {
+			if c.size == size {
+				v.offsets[i] = uint8(v.size)
+				b.bytes[v.position+4+2*i] = uint8(v.size)
+				v.size += int(size)
+			}
+		}
+	}
+	b.put32(v.position, length|v.size<<16)
+	b.vtables = append(b.vtables, v)
+	return &b.vtables[len(b.vtables)-1]
+}
+
+// string lays out s for the reference at from.
+func (b *builder) string(from int, s string) {
+	position := b.grow(4 + (len(s)+4)&^3) // with a closing zero
+	b.put32(position, len(s))
+	copy(b.bytes[position+4:], s)
+	b.link(from, position)
+}
+
+// vector lays out n four-byte elements for the reference at from, and returns
+// the position of the first.
+func (b *builder) vector(from, n int) int {
+	position := b.grow(4 + 4*n)
+	b.put32(position, n)
+	b.link(from, position)
+	return position + 4
+}
+
+// structs lays out a vector of n elements with 8-byte members, whose bytes are
+// content, for the reference at from.
+func (b *builder) structs(from, n int, content []byte) {
+	b.align(4)
+	b.vector(from, 0)
+	b.put32(len(b.bytes)-4, n)
+	b.bytes = append(b.bytes, content...)
+}

@@ -1,0 +1,102 @@
+// Package encode builds the FlatBuffers metadata of Arrow IPC files and
+// streams, always as version V5. Package meta reads it.
+//
+// Tables are written as lists of cells, one for each slot, in the order of the
+// slot constants of package meta.
+package encode
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+// prefixSize is that of the continuation marker and length before a message.
+const prefixSize = 8
+
+// ErrTooLarge marks metadata that the format's 32-bit lengths cannot describe.
+var ErrTooLarge = errors.New("the Arrow format allows at most 2 GiB of metadata")
+
+// maxSize is the limit on a message or footer. Tests lower it.
+var maxSize = meta.MaxSize
+
+func checkSize(size int, what string) error {
+	if size > maxSize {
+		return fmt.Errorf("%s needs %d bytes or more, but %w", what, size, ErrTooLarge)
+	}
+	return nil
+}
+
+// A Node gives the size of one array of a batch. It is laid out as in a file.
+type Node struct{ Length, Nulls int64 }
+
+// A Buffer locates bytes in the body of a batch. It is laid out as in a file.
+type Buffer struct{ Offset, Length int64 }
+
+// A Batch describes the body of a record batch or dictionary message.
+type Batch struct {
+	Rows           int64
+	Nodes          []Node
+	Buffers        []Buffer
+	VariadicCounts []int64
+	Compression    meta.Compression
+	BodySize       int64
+}
+
+// Messages builds the headers of batches, each complete with its prefix and
+// padded to a multiple of 8 bytes. A header is valid until the next is built.
+// The zero value is ready for use.
+type Messages struct{ builder }
+
+// RecordBatch returns the header of a record batch.
+func (m *Messages) RecordBatch(batch *Batch) ([]byte, error) {
+	m.reset()
+	return m.batch(m.message(meta.KindRecordBatch, batch.BodySize), batch)
+}
+
+// Dictionary returns the header of a batch that sets a whole dictionary.
+func (m *Messages) Dictionary(id int64, batch *Batch) ([]byte, error) {
+	m.reset()
+	header := m.message(meta.KindDictionaryBatch, batch.BodySize)
+	t := m.table(long(id), ref())
+	m.link(header, t.position)
+	return m.batch(t.slot(meta.DictionaryBatchData), batch)
+}
+
+func (m *Messages) batch(from int, batch *Batch) ([]byte, error) {
+	const tablesSize = 256 // more than everything but the vectors
+	size := tablesSize + meta.NodeSize*len(batch.Nodes) + meta.BufferSize*len(batch.Buffers) + 8*len(batch.VariadicCounts)
+	if err := checkSize(size, "the header of a batch"); err != nil {
+		return nil, err
+	}
+	m.reserve(size)
+	compressed, hasViews := batch.Compression != meta.NoCompression, len(batch.VariadicCounts) > 0
+	t := m.table(long(batch.Rows), ref(), ref(), refIf(compressed), refIf(hasViews))
+	m.link(from, t.position)
+	if compressed {
+		m.link(t.slot(meta.BatchCompression), m.table(small(batch.Compression)).position)
+	}
+	if hasViews {
+		m.structs(t.slot(meta.BatchVariadicCounts), len(batch.VariadicCounts), pool.Bytes(batch.VariadicCounts))
+	}
+	m.structs(t.slot(meta.BatchNodes), len(batch.Nodes), pool.Bytes(batch.Nodes))
+	m.structs(t.slot(meta.BatchBuffers), len(batch.Buffers), pool.Bytes(batch.Buffers))
+	m.setPrefix()
+	return m.bytes, nil
+}
+
+// message starts a message, and returns the reference to its header.
+func (b *builder) message(kind meta.Kind, bodySize int64) int {
+	b.grow(prefixSize)
+	root := b.grow(4)
+	t := b.table(small(meta.V5), small(kind), ref(), long(bodySize))
+	b.link(root, t.position)
+	return t.slot(meta.MessageHeader)
+}
+
+func (b *builder) setPrefix() {
+	b.put32(0, meta.Continuation)
+	b.put32(4, len(b.bytes)-prefixSize)
+}

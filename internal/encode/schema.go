@@ -1,0 +1,206 @@
+package encode
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
+
+const (
+	// headroom is left before the Schema table, for the root table of first the
+	// schema message and then the footer.
+	headroom = 64
+	// typicalFieldSize is what a flat field with a name of 15 bytes takes.
+	typicalFieldSize = 64
+)
+
+// A Schema is encoded once, to be written both as the first message and, in a
+// file, as the bulk of the footer.
+type Schema struct {
+	// Dictionaries are those whose indices a record batch holds, depth first.
+	Dictionaries []Dictionary
+
+	builder
+	root   int // the position of the Schema table
+	end    int
+	nextID int64
+}
+
+// A Dictionary describes a dictionary-encoded field. IDs count from 0, and a
+// dictionary's is greater than those of the dictionaries in its values.
+type Dictionary struct {
+	ID    int64
+	Name  string
+	Type  *arrow.DictionaryType
+	Inner []Dictionary // those whose indices its values hold, depth first
+}
+
+// NewSchema encodes schema.
+func NewSchema(schema *arrow.Schema) (*Schema, error) {
+	if !schema.IsNativeEndian() {
+		return nil, errors.New("big-endian data cannot be written")
+	}
+	s := new(Schema)
+	s.reserve(4<<10 + typicalFieldSize*schema.NumFields())
+	s.grow(headroom)
+	t := s.table(small(meta.LittleEndian), ref(), refIf(schema.HasMetadata()))
+	if schema.HasMetadata() {
+		s.metadata(t.slot(meta.SchemaMetadata), schema.Metadata())
+	}
+	first := s.vector(t.slot(meta.SchemaFields), schema.NumFields())
+	for i := range schema.NumFields() {
+		field := schema.Field(i)
+		if err := s.field(first+4*i, &field, 1); err != nil {
+			return nil, fmt.Errorf("column %.100q: %w", field.Name, err)
+		}
+	}
+	s.align(0)
+	s.root, s.end = t.position, len(s.bytes)
+	return s, checkSize(s.end, "the schema")
+}
+
+// Message returns the schema message, with its prefix and padding. It is valid
+// until Footer is called.
+func (s *Schema) Message() []byte {
+	front := s.front()
+	front.link(front.message(meta.KindSchema, 0), s.root)
+	s.bytes = s.bytes[:s.end]
+	s.setPrefix()
+	return s.bytes
+}
+
+// Footer returns the footer of a file, a multiple of 8 bytes long. It is valid
+// until Message is called.
+func (s *Schema) Footer(dictionaries, batches []meta.Block) ([]byte, error) {
+	size := 16 + meta.BlockSize*(len(dictionaries)+len(batches))
+	if err := checkSize(s.end+size, "the footer"); err != nil {
+		return nil, err
+	}
+	s.bytes = slices.Grow(s.bytes[:s.end], size)
+	front := s.front()
+	root := front.grow(4)
+	t := front.table(small(meta.V5), ref(), ref(), ref())
+	s.link(root, t.position)
+	s.link(t.slot(meta.FooterSchema), s.root)
+	s.blocks(t.slot(meta.FooterDictionaries), dictionaries)
+	s.blocks(t.slot(meta.FooterRecordBatches), batches)
+	return s.bytes, nil
+}
+
+// front returns a builder that writes into the headroom.
+func (s *Schema) front() *builder {
+	clear(s.bytes[:headroom])
+	return &builder{bytes: s.bytes[:0:headroom]}
+}
+
+func (b *builder) blocks(from int, blocks []meta.Block) {
+	b.structs(from, len(blocks), nil)
+	for _, block := range blocks {
+		for _, word := range [...]int64{block.Offset, int64(block.HeaderSize), block.BodySize} {
+			b.bytes = binary.LittleEndian.AppendUint64(b.bytes, uint64(word))
+		}
+	}
+}
+
+func (s *Schema) field(from int, field *arrow.Field, depth int) error {
+	values, dictionary, metadata := unwrap(field)
+	tag := meta.TypeOf(values.ID())
+	switch {
+	case tag == 0:
+		return fmt.Errorf("the Arrow format cannot describe the type %s", field.Type)
+	case depth > meta.MaxNesting:
+		return fmt.Errorf("types are nested more deeply than the limit of %d levels", meta.MaxNesting)
+	case len(s.bytes) > maxSize:
+		return checkSize(len(s.bytes), "the schema")
+	}
+	t := s.table(ref(), flag(field.Nullable), small(tag), ref(), refIf(dictionary != nil), ref(), refIf(metadata.Len() > 0))
+	s.link(from, t.position)
+	s.string(t.slot(meta.FieldName), field.Name)
+	s.dataType(t.slot(meta.FieldType), tag, values)
+	if metadata.Len() > 0 {
+		s.metadata(t.slot(meta.FieldMetadata), metadata)
+	}
+	before := len(s.Dictionaries)
+	if err := s.children(t.slot(meta.FieldChildren), values, depth); err != nil || dictionary == nil {
+		return err
+	}
+	return s.dictionary(t.slot(meta.FieldDictionary), field.Name, dictionary, before)
+}
+
+// unwrap splits a field's type into the three places where the format keeps it:
+// the plain type of the values, the dictionary encoding, and the metadata, which
+// names an extension.
+func unwrap(field *arrow.Field) (values arrow.DataType, dictionary *arrow.DictionaryType, metadata arrow.Metadata) {
+	values, metadata = field.Type, field.Metadata
+	for extended := false; ; {
+		switch id := values.ID(); {
+		case id == arrow.EXTENSION && !extended:
+			extension := values.(arrow.ExtensionType)
+			values, metadata, extended = extension.StorageType(), withExtension(metadata, extension), true
+		case id == arrow.DICTIONARY && dictionary == nil:
+			dictionary = values.(*arrow.DictionaryType)
+			values = dictionary.ValueType
+		default:
+			return values, dictionary, metadata
+		}
+	}
+}
+
+func withExtension(metadata arrow.Metadata, extension arrow.ExtensionType) arrow.Metadata {
+	var keys, values []string
+	for i, key := range metadata.Keys() {
+		if key != meta.ExtensionNameKey && key != meta.ExtensionMetadataKey {
+			keys, values = append(keys, key), append(values, metadata.Values()[i])
+		}
+	}
+	return arrow.NewMetadata(
+		append(keys, meta.ExtensionNameKey, meta.ExtensionMetadataKey),
+		append(values, extension.ExtensionName(), extension.Serialize()))
+}
+
+func (s *Schema) children(from int, t arrow.DataType, depth int) error {
+	nested, ok := t.(arrow.NestedType)
+	if !ok {
+		s.vector(from, 0)
+		return nil
+	}
+	children := nested.Fields()
+	first := s.vector(from, len(children))
+	for i := range children {
+		if err := s.field(first+4*i, &children[i], depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dictionary lays out an encoding. The dictionaries found from position inner
+// onwards are those in its values.
+func (s *Schema) dictionary(from int, name string, t *arrow.DictionaryType, inner int) error {
+	if !arrow.IsInteger(t.IndexType.ID()) {
+		return fmt.Errorf("dictionary indices must be integers, not %s", t.IndexType)
+	}
+	encoding := s.table(long(s.nextID), ref(), flag(t.Ordered))
+	s.link(from, encoding.position)
+	s.dataType(encoding.slot(meta.EncodingIndexType), meta.TypeInt, t.IndexType)
+
+	d := Dictionary{ID: s.nextID, Name: name, Type: t, Inner: slices.Clone(s.Dictionaries[inner:])}
+	s.Dictionaries = append(s.Dictionaries[:inner], d)
+	s.nextID++
+	return nil
+}
+
+func (b *builder) metadata(from int, metadata arrow.Metadata) {
+	first := b.vector(from, metadata.Len())
+	for i, key := range metadata.Keys() {
+		pair := b.table(ref(), ref())
+		b.link(first+4*i, pair.position)
+		b.string(pair.slot(meta.KeyValueKey), key)
+		b.string(pair.slot(meta.KeyValueValue), metadata.Values()[i])
+	}
+}
