@@ -53,6 +53,9 @@ type Buf struct {
 	loader Loader
 	budget int
 	err    error
+
+	shapes    [4]fieldShape
+	nextShape int
 }
 
 // NewBuf returns a cursor over a flatbuffer in memory.
@@ -148,3 +151,13 @@ func (b *Buf) Int32(pos int) int32 { return int32(b.uint32(pos)) }
 // follow returns the position to which the offset at pos points. Offsets are
 // unsigned, so tables cannot loop.
 func (b *Buf) follow(pos int) int { return pos + b.uint32(pos) }
+
+// CanHold reports whether a schema of this size can have so many fields, and
+// records a failure if not. Ask before making room for them.
+func (b *Buf) CanHold(fields int) bool {
+	// Each field takes a slot in a vector, unless vectors are shared.
+	if fields > minimumBudget/tableCost+b.size/4 {
+		b.spend(b.budget + 1)
+	}
+	return b.err == nil
+}

@@ -1,31 +1,96 @@
 package meta
 
-import "fmt"
+import (
+	"encoding/binary"
+	"fmt"
+)
 
 // A Field is what every walk over a schema needs of a Field table.
 type Field struct {
 	Pos      int    // of the table
 	Name     []byte // not copied
+	Children Vector // of Field tables
+	Metadata Vector // of KeyValue tables
 	Type     Type   // of the values, if Encoded
 	Layout   Layout // in a record batch
 	Encoded  bool   // with a dictionary: a record batch holds none of its children
-	Children Vector // of Field tables
+	Nullable bool
+
+	typeSlot int // the position of the offset to the type's table, or 0
+}
+
+// A fieldShape is a decoded vtable of Field tables. A schema of any width has
+// only a few.
+type fieldShape struct {
+	vtable  int
+	size    int // enough to cover every slot
+	offsets [FieldMetadata + 1]uint16
+}
+
+// shape returns the vtable at pos, decoded.
+func (b *Buf) shape(pos int) *fieldShape {
+	for i := range b.shapes {
+		if s := &b.shapes[i]; s.vtable == pos && s.size != 0 {
+			return s
+		}
+	}
+	b.nextShape = (b.nextShape + 1) % len(b.shapes)
+	s := &b.shapes[b.nextShape]
+	*s = fieldShape{vtable: pos, size: 4}
+	for slot := range min(len(s.offsets), b.uint16(pos)/2-2) {
+		offset, width := b.uint16(pos+4+2*slot), 4
+		if slot == FieldNullable || slot == FieldTypeType {
+			width = 1
+		}
+		s.offsets[slot], s.size = uint16(offset), max(s.size, offset+width)
+	}
+	return s
 }
 
 // Field decodes the Field table at pos into f.
 func (b *Buf) Field(f *Field, pos int) {
-	b.spend(tableCost)
-	t := b.Table(pos)
-	*f = Field{
-		Pos:      pos,
-		Name:     t.String(FieldName),
-		Type:     Type(t.Uint8(FieldTypeType)),
-		Encoded:  t.slot(FieldDictionary) != 0,
-		Children: t.Vector(FieldChildren, 4),
+	s := b.shape(pos - int(b.Int32(pos)))
+	table := b.Bytes(pos, s.size)
+	*f = Field{Pos: pos}
+	if table == nil {
+		return
 	}
-	if f.Layout = b.ValueLayout(f); f.Encoded {
-		f.Layout = LayoutFixed
+	target := func(offset uint16) int {
+		return pos + int(offset) + int(binary.LittleEndian.Uint32(table[offset:]))
 	}
+	if offset := s.offsets[FieldName]; offset != 0 {
+		at := target(offset)
+		f.Name = b.Bytes(at+4, b.uint32(at))
+	}
+	if offset := s.offsets[FieldChildren]; offset != 0 {
+		f.Children = b.vector(target(offset), 4)
+	}
+	if offset := s.offsets[FieldMetadata]; offset != 0 {
+		f.Metadata = b.vector(target(offset), 4)
+	}
+	if offset := s.offsets[FieldType]; offset != 0 {
+		f.typeSlot = pos + int(offset)
+	}
+	if offset := s.offsets[FieldTypeType]; offset != 0 {
+		f.Type = Type(table[offset])
+	}
+	if offset := s.offsets[FieldNullable]; offset != 0 {
+		f.Nullable = table[offset] != 0
+	}
+	if f.Layout = typeLayouts[f.Type]; f.Layout == LayoutInvalid || f.Type == TypeUnion {
+		f.Layout = b.ValueLayout(f)
+	}
+	if s.offsets[FieldDictionary] != 0 {
+		f.Encoded, f.Layout = true, LayoutFixed
+	}
+	b.spend(tableCost + len(f.Name))
+}
+
+func (b *Buf) typeTable(f *Field) Table {
+	if f.typeSlot == 0 {
+		return Table{}
+	}
+	return b.Table(b.follow(f.typeSlot))
 }
 
 // ValueLayout returns the layout of f's values, ignoring dictionary encoding.
@@ -34,7 +99,7 @@ func (b *Buf) ValueLayout(f *Field) Layout {
 	if layout == LayoutInvalid {
 		b.Failf("field %.100q has the unknown type %d", f.Name, f.Type)
 	}
-	if f.Type == TypeUnion && b.Table(f.Pos).Table(FieldType).Int16(UnionMode, UnionSparse) == UnionDense {
+	if f.Type == TypeUnion && b.typeTable(f).Int16(UnionMode, UnionSparse) == UnionDense {
 		return LayoutDenseUnion
 	}
 	return layout
@@ -63,8 +128,21 @@ func (b *Buf) CanDescend(depth int) bool {
 	return b.err == nil
 }
 
-// Nullable reports whether f may hold nulls.
-func (b *Buf) Nullable(f *Field) bool { return b.Table(f.Pos).Bool(FieldNullable) }
-
-// FieldMetadata returns f's vector of KeyValue tables.
-func (b *Buf) FieldMetadata(f *Field) Vector { return b.Table(f.Pos).Vector(FieldMetadata, 4) }
+// AppendVTables appends the positions of the vtables that decoding f needs, its
+// children aside. Writers share vtables, so these may lie far from f.
+func (b *Buf) AppendVTables(positions []int, f *Field) []int {
+	positions = append(positions, f.Pos-int(b.Int32(f.Pos)))
+	if f.typeSlot != 0 {
+		pos := b.follow(f.typeSlot)
+		positions = append(positions, pos-int(b.Int32(pos)))
+	}
+	if f.Encoded {
+		encoding := b.Table(f.Pos).Table(FieldDictionary)
+		positions = append(positions, encoding.vtable, encoding.Table(EncodingIndexType).vtable)
+	}
+	if f.Metadata.Len > 0 {
+		positions = append(positions, b.Table(b.Element(f.Metadata, 0)).vtable,
+			b.Table(b.Element(f.Metadata, f.Metadata.Len-1)).vtable)
+	}
+	return positions
+}
