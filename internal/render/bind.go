@@ -1,0 +1,145 @@
+package render
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/float16"
+)
+
+// A binder makes appenders for arrays, in one dialect.
+type binder struct {
+	dialect
+	zones map[string]*time.Location // loading one reads a file
+}
+
+func newBinder(d dialect) *binder {
+	return &binder{dialect: d, zones: map[string]*time.Location{}}
+}
+
+func (b *binder) inner() *binder {
+	return &binder{dialect: b.dialect.inner(), zones: b.zones}
+}
+
+// columns binds every column of a batch.
+func (b *binder) columns(batch arrow.RecordBatch) []appender {
+	schema := batch.Schema()
+	columns := make([]appender, batch.NumCols())
+	for i := range columns {
+		columns[i] = b.bind(batch.Column(i).Data(), schema.Field(i).Metadata)
+	}
+	return columns
+}
+
+// bind returns the appender for an array, whose field has the given metadata.
+func (b *binder) bind(data arrow.ArrayData, metadata arrow.Metadata) appender {
+	typ := data.DataType()
+	extension, _ := metadata.GetValue("ARROW:extension:name")
+	if ext, ok := typ.(arrow.ExtensionType); ok {
+		typ, extension = ext.StorageType(), ext.ExtensionName()
+	}
+	null := b.null
+	if typ.ID() == arrow.NULL || data.Len() == 0 {
+		return func(_ *output, dst []byte, _ int) []byte { return appendShort(dst, null) }
+	}
+	value := b.bindExtension(extension, typ, data)
+	if value == nil {
+		value = b.bindValues(typ, data)
+	}
+	if data.NullN() == 0 || len(data.Buffers()) == 0 || len(buffer(data, 0)) == 0 {
+		return value
+	}
+	validity, offset := buffer(data, 0), uint(data.Offset())
+	return func(out *output, dst []byte, row int) []byte {
+		if bit := offset + uint(row); validity[bit/8]>>(bit%8)&1 == 0 {
+			return appendShort(dst, null)
+		}
+		return value(out, dst, row)
+	}
+}
+
+// bindExtension returns nil unless the extension has a spelling of its own.
+func (b *binder) bindExtension(name string, storage arrow.DataType, data arrow.ArrayData) appender {
+	switch {
+	case name == "arrow.uuid" && arrow.TypeEqual(storage, &arrow.FixedSizeBinaryType{ByteWidth: uuidSize}):
+		return enclose(b.quote, bindUUID(fixedBytes(data, uuidSize)))
+	case name == "arrow.bool8" && storage.ID() == arrow.INT8:
+		values := arrow.GetValues[int8](data, 1)
+		return func(_ *output, dst []byte, row int) []byte { return appendBool(dst, values[row] != 0) }
+	}
+	return nil
+}
+
+// bindValues returns an appender for the rows of data that are not null.
+func (b *binder) bindValues(typ arrow.DataType, data arrow.ArrayData) appender {
+	switch id := typ.ID(); id {
+	case arrow.BOOL:
+		bits, offset := buffer(data, 1), data.Offset()
+		return func(_ *output, dst []byte, row int) []byte {
+			return appendBool(dst, bitutil.BitIsSet(bits, offset+row))
+		}
+	case arrow.INT8:
+		return bindSigned[int8](data)
+	case arrow.INT16:
+		return bindSigned[int16](data)
+	case arrow.INT32:
+		return bindSigned[int32](data)
+	case arrow.INT64:
+		return bindSigned[int64](data)
+	case arrow.UINT8:
+		return bindUnsigned[uint8](data)
+	case arrow.UINT16:
+		return bindUnsigned[uint16](data)
+	case arrow.UINT32:
+		return bindUnsigned[uint32](data)
+	case arrow.UINT64:
+		return bindUnsigned[uint64](data)
+	case arrow.FLOAT16:
+		values, floats := arrow.GetValues[float16.Num](data, 1), b.floats()
+		return func(_ *output, dst []byte, row int) []byte { return floats.append32(dst, widen(values[row])) }
+	case arrow.FLOAT32:
+		values, floats := arrow.GetValues[float32](data, 1), b.floats()
+		return func(_ *output, dst []byte, row int) []byte { return floats.append32(dst, values[row]) }
+	case arrow.FLOAT64:
+		values, floats := arrow.GetValues[float64](data, 1), b.floats()
+		return func(_ *output, dst []byte, row int) []byte { return floats.append64(dst, values[row]) }
+	case arrow.DECIMAL32, arrow.DECIMAL64, arrow.DECIMAL128, arrow.DECIMAL256:
+		return bindDecimal(typ.(arrow.DecimalType), data)
+	case arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW:
+		return b.bindText(variableBytes(id, data))
+	case arrow.BINARY, arrow.LARGE_BINARY, arrow.BINARY_VIEW:
+		return b.bindBinary(variableBytes(id, data))
+	case arrow.FIXED_SIZE_BINARY:
+		return b.bindBinary(fixedBytes(data, typ.(*arrow.FixedSizeBinaryType).ByteWidth))
+	case arrow.DATE32, arrow.DATE64, arrow.TIME32, arrow.TIME64, arrow.TIMESTAMP:
+		return enclose(b.quote, b.guardNegative(b.bindInstant(typ, data)))
+	case arrow.DURATION, arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO:
+		return enclose(b.quote, bindPeriod(typ, data))
+	case arrow.DICTIONARY:
+		return b.bindDictionary(typ.(*arrow.DictionaryType), data)
+	case arrow.RUN_END_ENCODED:
+		return b.bindRuns(data)
+	case arrow.SPARSE_UNION, arrow.DENSE_UNION:
+		return b.bindUnion(typ.(arrow.UnionType), data)
+	case arrow.STRUCT, arrow.MAP, arrow.LIST, arrow.LARGE_LIST, arrow.LIST_VIEW, arrow.LARGE_LIST_VIEW, arrow.FIXED_SIZE_LIST:
+		return b.bindNested(typ, data)
+	}
+	panic(fmt.Sprintf("render: %v is not a storage type of Arrow", typ))
+}
+
+// buffer returns the bytes of a buffer that may be absent.
+func buffer(data arrow.ArrayData, slot int) []byte {
+	if buf := data.Buffers()[slot]; buf != nil {
+		return buf.Bytes()[:buf.Len():buf.Len()]
+	}
+	return nil
+}
+
+func appendBool(dst []byte, v bool) []byte {
+	if v {
+		return append(dst, "true"...)
+	}
+	return append(dst, "false"...)
+}

@@ -1,0 +1,74 @@
+package render
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// A bytesAt returns the bytes of one row. The result's capacity runs to the end
+// of the buffer that holds it, which lets callers read it in whole words.
+type bytesAt func(row int) []byte
+
+// variableBytes reads any layout of string or binary.
+func variableBytes(id arrow.Type, data arrow.ArrayData) bytesAt {
+	switch id {
+	case arrow.STRING, arrow.BINARY:
+		return offsetBytes[int32](data)
+	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
+		return offsetBytes[int64](data)
+	}
+	views := buffer(data, 1)[data.Offset()*arrow.ViewHeaderSizeBytes:]
+	return func(row int) []byte {
+		view := views[row*arrow.ViewHeaderSizeBytes:]
+		size := int(binary.LittleEndian.Uint32(view))
+		if arrow.IsViewInline(size) {
+			return view[4:][:size]
+		}
+		slot, start := binary.LittleEndian.Uint32(view[8:]), binary.LittleEndian.Uint32(view[12:])
+		return buffer(data, 2+int(slot))[start:][:size]
+	}
+}
+
+func offsetBytes[T int32 | int64](data arrow.ArrayData) bytesAt {
+	offsets, values := arrow.GetOffsets[T](data, 1), buffer(data, 2)
+	return func(row int) []byte { return values[offsets[row]:offsets[row+1]] }
+}
+
+func fixedBytes(data arrow.ArrayData, width int) bytesAt {
+	values := buffer(data, 1)[data.Offset()*width:]
+	return func(row int) []byte { return values[row*width:][:width] }
+}
+
+// bindBinary writes bytes as hexadecimal digits.
+func (b *binder) bindBinary(value bytesAt) appender {
+	d := b.dialect
+	return enclose(d.quote, func(_ *output, dst []byte, row int) []byte {
+		v := d.clipped(value(row))
+		if len(v) == 0 && d.quote == "" {
+			return append(dst, `""`...)
+		}
+		return hex.AppendEncode(dst, v)
+	})
+}
+
+// clipped drops the part of a value that could not be shown.
+func (d dialect) clipped(v []byte) []byte {
+	if d.clip > 0 && len(v) > d.clip {
+		return v[:d.clip+1]
+	}
+	return v
+}
+
+const uuidSize = 16
+
+func bindUUID(value bytesAt) appender {
+	return func(_ *output, dst []byte, row int) []byte {
+		v := value(row)
+		for _, group := range [...]int{4, 2, 2, 2} {
+			dst, v = append(hex.AppendEncode(dst, v[:group]), '-'), v[group:]
+		}
+		return hex.AppendEncode(dst, v)
+	}
+}

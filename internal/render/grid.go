@@ -1,0 +1,112 @@
+package render
+
+import (
+	"math"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+const (
+	gutter      = " │ "
+	gutterRule  = "─┼─"
+	gutterWidth = 3
+)
+
+// A grid holds the cells of a table as escaped text, until they are laid out.
+type grid struct {
+	columns []gridColumn
+	binder  *binder
+	rows    int
+	bytes   int // of the cells held
+}
+
+type gridColumn struct {
+	name, typ string
+	cells     []string
+	width     int
+	numeric   bool // aligned on the right
+}
+
+// newGrid returns a grid that keeps about clip bytes of a cell, or all if clip is 0.
+func newGrid(schema *arrow.Schema, clip int) *grid {
+	g := &grid{columns: make([]gridColumn, schema.NumFields()), binder: newBinder(displayDialect(clip))}
+	for i := range g.columns {
+		field := schema.Field(i)
+		id := field.Type.ID()
+		c := &g.columns[i]
+		c.name = string(appendDisplayed(nil, []byte(field.Name), false))
+		c.typ = Escape(string(appendTypeName(nil, field.Type, g.cellLimit())))
+		c.numeric = arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id)
+		c.width = Width(c.name)
+	}
+	return g
+}
+
+func (g *grid) cellLimit() int {
+	if g.binder.clip > 0 {
+		return g.binder.clip
+	}
+	return math.MaxInt
+}
+
+// addRow renders one row of the bound columns.
+func (g *grid) addRow(columns []appender, row int) {
+	out := &output{limit: g.cellLimit()}
+	out.drain = func(text []byte) []byte {
+		out.stopped = true
+		return text
+	}
+	var text []byte
+	for i, column := range columns {
+		out.stopped = false
+		if text = out.spill(column(out, text[:0], row)); out.stopped {
+			text = append(text, ellipsis...)
+		}
+		c, cell := &g.columns[i], string(text)
+		c.cells, c.width = append(c.cells, cell), max(c.width, Width(cell))
+		g.bytes += len(cell)
+	}
+	g.rows++
+}
+
+// appendHeader appends the names, the types and a rule.
+func (g *grid) appendHeader(dst []byte) []byte {
+	dst = g.appendLine(dst, func(c *gridColumn) string { return c.name })
+	dst = g.appendLine(dst, func(c *gridColumn) string { return c.typ })
+	for i, c := range g.columns {
+		if i > 0 {
+			dst = append(dst, gutterRule...)
+		}
+		dst = append(dst, strings.Repeat("─", min(c.width, maxPadding))...)
+	}
+	return append(dst, '\n')
+}
+
+func (g *grid) appendRow(dst []byte, row int) []byte {
+	return g.appendLine(dst, func(c *gridColumn) string { return c.cells[row] })
+}
+
+// maxPadding keeps one enormous cell from padding every other row to its size.
+const maxPadding = 1000
+
+// appendLine appends one cell of each column, padded or cut to its width.
+func (g *grid) appendLine(dst []byte, cell func(*gridColumn) string) []byte {
+	for i := range g.columns {
+		if i > 0 {
+			dst = append(dst, gutter...)
+		}
+		c := &g.columns[i]
+		text := Shorten(cell(c), c.width)
+		padding := max(0, min(c.width, maxPadding)-Width(text))
+		switch {
+		case c.numeric:
+			dst = append(insert(dst, len(dst), ' ', padding), text...)
+		case i == len(g.columns)-1:
+			dst = append(dst, text...)
+		default:
+			dst = insert(append(dst, text...), len(dst)+len(text), ' ', padding)
+		}
+	}
+	return append(dst, '\n')
+}

@@ -1,0 +1,190 @@
+package render
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// Dates, times and periods are written as ISO 8601 has them. The arithmetic is
+// done here because a time.Time cannot hold every value of these types.
+
+const (
+	secondsPerDay = 24 * 60 * 60
+	millisPerDay  = 1000 * secondsPerDay
+)
+
+// bindInstant binds a date, a time of day or a timestamp.
+func (b *binder) bindInstant(typ arrow.DataType, data arrow.ArrayData) appender {
+	switch typ := typ.(type) {
+	case *arrow.Date32Type:
+		days := arrow.GetValues[int32](data, 1)
+		return func(_ *output, dst []byte, row int) []byte { return appendDate(dst, int64(days[row])) }
+	case *arrow.Date64Type:
+		millis := arrow.GetValues[int64](data, 1)
+		return func(_ *output, dst []byte, row int) []byte {
+			if millis[row]%millisPerDay == 0 {
+				return appendDate(dst, millis[row]/millisPerDay)
+			}
+			return appendTimestamp(dst, millis[row], arrow.Millisecond, nil)
+		}
+	case *arrow.Time32Type:
+		return bindTime[int32](data, typ.Unit)
+	case *arrow.Time64Type:
+		return bindTime[int64](data, typ.Unit)
+	}
+	stamp := typ.(*arrow.TimestampType)
+	ticks, zone := arrow.GetValues[int64](data, 1), b.zone(stamp)
+	return func(_ *output, dst []byte, row int) []byte { return appendTimestamp(dst, ticks[row], stamp.Unit, zone) }
+}
+
+// zone returns nil for a timestamp without a zone. An unknown zone is taken as
+// UTC, which names the same instants.
+func (b *binder) zone(typ *arrow.TimestampType) *time.Location {
+	if typ.TimeZone == "" {
+		return nil
+	}
+	zone, known := b.zones[typ.TimeZone]
+	if !known {
+		var err error
+		if zone, err = typ.GetZone(); err != nil {
+			zone = time.UTC
+		}
+		b.zones[typ.TimeZone] = zone
+	}
+	return zone
+}
+
+// bindTime writes a time outside the day with its sign and all of its hours.
+func bindTime[T int32 | int64](data arrow.ArrayData, unit arrow.TimeUnit) appender {
+	ticks := arrow.GetValues[T](data, 1)
+	return func(_ *output, dst []byte, row int) []byte {
+		dst, magnitude := appendSign(dst, int64(ticks[row]))
+		perSecond := powersOfTen[fractionDigits(unit)]
+		return appendFraction(appendClock(dst, magnitude/perSecond), magnitude%perSecond, unit)
+	}
+}
+
+func fractionDigits(unit arrow.TimeUnit) int { return 3 * int(unit) }
+
+func appendTimestamp(dst []byte, ticks int64, unit arrow.TimeUnit, zone *time.Location) []byte {
+	seconds, fraction := floorDivide(ticks, int64(powersOfTen[fractionDigits(unit)]))
+	offset := zoneOffset(zone, seconds)
+	days, seconds := floorDivide(seconds+offset, secondsPerDay)
+	dst = appendClock(append(appendDate(dst, days), 'T'), uint64(seconds))
+	dst = appendFraction(dst, uint64(fraction), unit)
+	switch {
+	case zone == nil:
+		return dst
+	case offset == 0:
+		return append(dst, 'Z')
+	case offset > 0:
+		dst = appendClock(append(dst, '+'), uint64(offset))
+	default:
+		dst = appendClock(append(dst, '-'), uint64(-offset))
+	}
+	return dst[:len(dst)-len(":00")]
+}
+
+// zoneOffset returns the seconds east of UTC in which to write an instant. It
+// falls back to UTC for local mean times, whose offsets ISO 8601 cannot spell,
+// and beyond the range of time.Time.
+func zoneOffset(zone *time.Location, seconds int64) int64 {
+	const reach = 1 << 55
+	if zone == nil || zone == time.UTC || seconds < -reach || seconds > reach {
+		return 0
+	}
+	if _, offset := time.Unix(seconds, 0).In(zone).Zone(); offset%60 == 0 {
+		return int64(offset)
+	}
+	return 0
+}
+
+func floorDivide(v, by int64) (quotient, remainder int64) {
+	quotient, remainder = v/by, v%by
+	negative := remainder >> 63
+	return quotient + negative, remainder + by&negative
+}
+
+// appendDate appends the Gregorian date that lies days after 1970-01-01. It
+// counts in cycles of 400 years that start on 1 March, so leap days come last.
+func appendDate(dst []byte, days int64) []byte {
+	const daysPerCycle, daysBeforeEpoch = 146097, 719468
+	cycle, dayOfCycle := floorDivide(days+daysBeforeEpoch, daysPerCycle)
+	quarters := 4*uint32(dayOfCycle) + 3
+	century := quarters / daysPerCycle
+	quarters = quarters%daysPerCycle | 3
+	yearOfCentury, dayOfYear := quarters/1461, quarters%1461/4
+	month := (5*dayOfYear + 2) / 153
+	day := dayOfYear - (153*month+2)/5 + 1
+	nextYear := uint32(bit(month >= 10))
+	month += 3 - 12*nextYear
+
+	dst, year := appendSign(dst, 400*cycle+int64(100*century+yearOfCentury+nextYear))
+	if year > 9999 {
+		dst, year = appendUint(dst, year/10000), year%10000
+	}
+	text := eightDigits(year*10000+uint64(month*100+day)) | asciiZeros
+	dst = binary.LittleEndian.AppendUint64(dst, text&0xffffffff|'-'<<32|text>>32&0xffff<<40|'-'<<56)
+	return binary.LittleEndian.AppendUint16(dst, uint16(text>>48))
+}
+
+// appendClock appends seconds as hh:mm:ss.
+func appendClock(dst []byte, seconds uint64) []byte {
+	hours := seconds / 3600
+	if hours > 99 {
+		dst, hours = appendUint(dst, hours/100), hours%100
+	}
+	text := eightDigits(hours*10000+seconds/60%60*100+seconds%60) | asciiZeros
+	return binary.LittleEndian.AppendUint64(dst, text>>16&0xffff|':'<<16|text>>32&0xffff<<24|':'<<40|text>>48<<48)
+}
+
+func appendFraction(dst []byte, ticks uint64, unit arrow.TimeUnit) []byte {
+	if unit == arrow.Second {
+		return dst
+	}
+	return appendPadded(append(dst, '.'), ticks, fractionDigits(unit))
+}
+
+// bindPeriod binds a duration or an interval. Each part carries its own sign.
+func bindPeriod(typ arrow.DataType, data arrow.ArrayData) appender {
+	switch typ.ID() {
+	case arrow.INTERVAL_MONTHS:
+		months := arrow.GetValues[int32](data, 1)
+		return func(_ *output, dst []byte, row int) []byte { return appendPart(append(dst, 'P'), months[row], 'M') }
+	case arrow.INTERVAL_DAY_TIME:
+		values := arrow.GetValues[arrow.DayTimeInterval](data, 1)
+		return func(_ *output, dst []byte, row int) []byte {
+			v := values[row]
+			return appendSeconds(appendPart(append(dst, 'P'), v.Days, 'D'), int64(v.Milliseconds), arrow.Millisecond)
+		}
+	case arrow.INTERVAL_MONTH_DAY_NANO:
+		values := arrow.GetValues[arrow.MonthDayNanoInterval](data, 1)
+		return func(_ *output, dst []byte, row int) []byte {
+			v := values[row]
+			dst = appendPart(appendPart(append(dst, 'P'), v.Months, 'M'), v.Days, 'D')
+			return appendSeconds(dst, v.Nanoseconds, arrow.Nanosecond)
+		}
+	}
+	ticks, unit := arrow.GetValues[int64](data, 1), typ.(*arrow.DurationType).Unit
+	return func(_ *output, dst []byte, row int) []byte { return appendSeconds(append(dst, 'P'), ticks[row], unit) }
+}
+
+func appendPart(dst []byte, v int32, designator byte) []byte {
+	return append(appendUint(appendSign(dst, int64(v))), designator)
+}
+
+// appendSeconds appends the time part of a period, without trailing zeros.
+func appendSeconds(dst []byte, ticks int64, unit arrow.TimeUnit) []byte {
+	dst, magnitude := appendSign(append(dst, 'T'), ticks)
+	perSecond := powersOfTen[fractionDigits(unit)]
+	dst = appendUint(dst, magnitude/perSecond)
+	if fraction := magnitude % perSecond; fraction != 0 {
+		dst = appendFraction(dst, fraction, unit)
+		for dst[len(dst)-1] == '0' {
+			dst = dst[:len(dst)-1]
+		}
+	}
+	return append(dst, 'S')
+}
