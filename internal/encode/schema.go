@@ -24,6 +24,8 @@ const (
 type Schema struct {
 	// Dictionaries are those whose indices a record batch holds, depth first.
 	Dictionaries []Dictionary
+	// Extent counts the nodes and buffers of a record batch.
+	Extent meta.Position
 
 	builder
 	root   int // the position of the Schema table
@@ -125,10 +127,12 @@ func (s *Schema) field(from int, field *arrow.Field, depth int) error {
 	if metadata.Len() > 0 {
 		s.metadata(t.slot(meta.FieldMetadata), metadata)
 	}
-	before := len(s.Dictionaries)
+	s.Extent = s.Extent.Add(meta.LayoutOf(field.Type).Extent())
+	extent, before := s.Extent, len(s.Dictionaries)
 	if err := s.children(t.slot(meta.FieldChildren), values, depth); err != nil || dictionary == nil {
 		return err
 	}
+	s.Extent = extent // the children are in the dictionary's own batch
 	return s.dictionary(t.slot(meta.FieldDictionary), field.Name, dictionary, before)
 }
 
