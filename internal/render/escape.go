@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,6 +20,9 @@ func Escape(text string) string {
 	}
 	return string(appendEscaped(nil, []byte(text), false))
 }
+
+// Label is [Escape] for a name, which it also quotes if it would not be seen whole.
+func Label(name string) string { return string(appendDisplayed(nil, []byte(name), false)) }
 
 // Width returns how many columns of a terminal escaped text takes.
 func Width(text string) int { return displaywidth.String(text) }
@@ -60,4 +64,32 @@ func isHidden(r rune) bool {
 		return r < ' ' || r == 0x7f
 	}
 	return r != '\u200c' && r != '\u200d' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+}
+
+// NewEscaper returns a writer that passes lines of text on to a terminal, with
+// everything but tabs and line ends escaped as by [Escape].
+func NewEscaper(terminal io.Writer) io.Writer { return &escaper{terminal: terminal} }
+
+type escaper struct {
+	terminal io.Writer
+	held     []byte // the start of a character that the last write cut in two
+}
+
+func (e *escaper) Write(text []byte) (int, error) {
+	rest, start := append(e.held, text...), 0
+	escaped := make([]byte, 0, len(rest))
+	for start < len(rest) && utf8.FullRune(rest[start:]) {
+		_, size := utf8.DecodeRune(rest[start:])
+		if c := rest[start]; c == '\t' || c == '\n' {
+			escaped = append(escaped, c)
+		} else {
+			escaped = appendEscaped(escaped, rest[start:start+size], false)
+		}
+		start += size
+	}
+	e.held = append(rest[:0], rest[start:]...)
+	if _, err := e.terminal.Write(escaped); err != nil {
+		return 0, err
+	}
+	return len(text), nil
 }

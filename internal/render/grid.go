@@ -35,7 +35,7 @@ func newGrid(schema *arrow.Schema, clip int) *grid {
 		field := schema.Field(i)
 		id := field.Type.ID()
 		c := &g.columns[i]
-		c.name = string(appendDisplayed(nil, []byte(field.Name), false))
+		c.name = Label(field.Name)
 		c.typ = Escape(string(appendTypeName(nil, field.Type, g.cellLimit())))
 		c.numeric = arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id)
 		c.width = Width(c.name)
