@@ -157,6 +157,19 @@ func (l *lexer) word() string {
 	return l.text[start:l.pos]
 }
 
+// around returns the letters, digits and hyphens around pos: what a user who has
+// left out the quotes may have meant as one name, such as A1BG-AS or RP11-34P13.
+func (l *lexer) around(pos int) string {
+	joined := func(r rune) bool { return isNamePart(r) || r == '-' }
+	start := len(strings.TrimRightFunc(l.text[:pos], joined))
+	return l.text[start : len(l.text)-len(strings.TrimLeftFunc(l.text[pos:], joined))]
+}
+
+// quoteAdvice tells how to write a name that cannot go bare.
+func quoteAdvice(name string) string {
+	return "to use the name " + clipEnd(name) + ", put it in double quotes: " + clipEnd(Quote(name))
+}
+
 func (l *lexer) number() string {
 	start := l.pos
 	l.skipDigits()
@@ -177,7 +190,7 @@ func (l *lexer) number() string {
 	end := l.pos
 	// DuckDB reads 10x as 10 AS x, which is never what the owner of a column 10x meant.
 	if suffix := l.word(); suffix != "" {
-		l.fail(start, "%s is not a number; a name that starts with a digit needs double quotes", shown(l.text[start:l.pos]))
+		l.fail(start, "%s is not a number; %s", shown(l.text[start:l.pos]), quoteAdvice(l.around(start)))
 	}
 	return strings.ReplaceAll(l.text[start:end], "_", "")
 }
@@ -215,7 +228,7 @@ func isSpace(r rune) bool {
 
 func isNameStart(r rune) bool {
 	if r >= utf8.RuneSelf {
-		return !isSpace(r)
+		return !isSpace(r) && !strings.ContainsRune(curlyQuotes, r)
 	}
 	return r == '_' || unicode.IsLetter(r)
 }
@@ -237,7 +250,7 @@ func lowerASCII(s string) string {
 func isReserved(word string) bool {
 	switch word {
 	case "and", "as", "case", "cast", "distinct", "else", "end", "false", "from", "ilike", "in", "is", "isnull",
-		"lambda", "like", "not", "notnull", "null", "or", "select", "then", "true", "when", "where":
+		"lambda", "like", "not", "notnull", "null", "or", "select", "then", "true", "try_cast", "when", "where":
 		return true
 	}
 	return false
@@ -246,8 +259,8 @@ func isReserved(word string) bool {
 // Quote returns name as it is written in an expression: bare if it can be, and
 // otherwise in double quotes.
 func Quote(name string) string {
-	l := lexer{text: name}
-	if t := l.scan(); t.kind == tokenWord && t.value == name && !isReserved(t.key) {
+	first, _ := utf8.DecodeRuneInString(name)
+	if name != "" && isNameStart(first) && strings.TrimLeftFunc(name, isNamePart) == "" && !isReserved(lowerASCII(name)) {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`

@@ -21,7 +21,7 @@ func NameError(text string, pos int, name string, cause error, candidates iter.S
 
 func advice(text string, pos int, name string, candidates iter.Seq[string]) string {
 	if whole := spelledAround(text, pos, name, candidates); whole != "" {
-		return "; to use the name " + clipEnd(whole) + ", put it in double quotes: " + clipEnd(Quote(whole))
+		return "; " + quoteAdvice(whole)
 	}
 	if hint := names.Hint(names.Nearest(name, candidates)); hint != "" {
 		return "; " + hint

@@ -46,8 +46,7 @@ func (p *parser) noOperand() {
 	case p.tok.key == "lambda" && p.peek().kind == tokenWord:
 		p.stop(p.here(), "a lambda can only be an argument of list_filter or list_transform")
 	case p.tok.kind == tokenWord && hint(p.tok.key) == "":
-		p.stop(p.here(), "expected an expression, found the keyword %s; a column of that name is written %s",
-			strings.ToUpper(word), Quote(word))
+		p.stop(p.here(), "expected an expression, found the keyword %s; %s", strings.ToUpper(word), quoteAdvice(p.around(p.tok.start)))
 	default:
 		p.expected("an expression")
 	}
