@@ -5,28 +5,45 @@ import (
 	"math/bits"
 )
 
+//go:generate go run -C _gen ./text
+
 // The kernels in this file test many short strings at once. String i is the
 // bytes from starts[i] to ends[i], and bit i of live says whether it is still in
 // the running.
 
-// A Probe tests the byte at Offset from some position: the bits of it that are
-// in Mask must equal Value.
-type Probe struct {
-	Offset      int32
-	Mask, Value byte
+// A Probe tests the byte at some offset from a position.
+type Probe = uint64
+
+// NewProbe returns the test that the bits of a byte that are in mask equal value.
+func NewProbe(offset uint32, mask, value byte) Probe {
+	return uint64(offset) | uint64(mask)<<32 | uint64(value)<<40
 }
 
 // FindProbes sets bit p of dst if all probes hold at position p of data, and
 // reports whether it set any. There must be a probe, and data must reach
 // 64*len(dst) bytes past the greatest offset.
 func FindProbes(dst []uint64, data []byte, probes []Probe) bool {
+	var held [4]Probe // the assembly keeps this many in registers
+	for i := range held {
+		held[i] = probes[i%len(probes)]
+	}
+	switch others := probes[min(len(held), len(probes)):]; Active() {
+	case AVX512:
+		return findProbesAVX512(dst, data, held[:], others) != 0
+	case AVX2:
+		return findProbesAVX2(dst, data, held[:], others) != 0
+	}
+	return findProbes(dst, data, probes)
+}
+
+func findProbes(dst []uint64, data []byte, probes []Probe) bool {
 	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	var anyFound uint64
 	for w := range dst {
 		found := ^uint64(0)
 		for i := 0; i < len(probes) && found != 0; i++ {
-			mask, value := uint64(probes[i].Mask)*ones, uint64(probes[i].Value)*ones
-			window := data[64*w+int(probes[i].Offset):][:64]
+			mask, value := probes[i]>>32&0xff*ones, probes[i]>>40*ones
+			window := data[64*w+int(uint32(probes[i])):][:64]
 			var equal uint64
 			for k := 0; k < 64; k += 8 {
 				x := binary.LittleEndian.Uint64(window[k:])&mask ^ value
@@ -45,7 +62,16 @@ func FindProbes(dst []uint64, data []byte, probes []Probe) bool {
 // SpansSized sets bit i of live if string i has from least to most bytes, and
 // clears the other bits of the words that it touches.
 func SpansSized(live []uint64, starts, ends []int32, least, most int32) {
-	for w := 0; 64*w < len(starts); w++ {
+	w := len(starts) / 64
+	switch Active() {
+	case AVX512:
+		spansSizedAVX512(live[:w], starts, ends[:len(starts)], least, most-least)
+	case AVX2:
+		spansSizedAVX2(live[:w], starts, ends[:len(starts)], least, most-least)
+	default:
+		w = 0
+	}
+	for ; 64*w < len(starts); w++ {
 		group := starts[64*w : min(64*w+64, len(starts))]
 		groupEnds := ends[64*w:][:len(group)]
 		var outside uint64
@@ -60,6 +86,10 @@ func SpansSized(live []uint64, starts, ends []int32, least, most int32) {
 // KeepWords keeps the live strings for which the 8 bytes at at[i]+shift, under
 // mask, equal value. For a live string those bytes must lie in data.
 func KeepWords(live []uint64, data []byte, at []int32, shift int32, mask, value uint64) {
+	if w := len(at) / 64; gatherPays(live) {
+		keepWordsAVX512(live[:w], data, at, shift, mask, value)
+		live, at = live[w:], at[64*w:]
+	}
 	for w, rows := range live {
 		var differ uint64
 		for ; rows != 0; rows &= rows - 1 {
@@ -75,6 +105,10 @@ func KeepWords(live []uint64, data []byte, at []int32, shift int32, mask, value 
 // from from[i]+skip to ends[i]-room, and stores the first such position in
 // found[i]. Marks must reach 8 bytes past the bit for any end. Found may be from.
 func KeepMarked(live []uint64, found, from, ends []int32, marks []byte, skip, room int32) {
+	if w := len(ends) / 64; gatherPays(live) {
+		keepMarkedAVX512(live[:w], found[:len(ends)], from[:len(ends)], ends, marks, skip, room)
+		live, found, from, ends = live[w:], found[64*w:], from[64*w:], ends[64*w:]
+	}
 	for w, rows := range live {
 		var missed uint64
 		for ; rows != 0; rows &= rows - 1 {
@@ -93,3 +127,31 @@ func KeepMarked(live []uint64, found, from, ends []int32, marks []byte, skip, ro
 
 // markStep is how many bits an 8-byte load is sure to hold from any bit on.
 const markStep = 56
+
+// SortKeys gives the first 8 bytes of each string, padded with zeros, as a number
+// that sorts as they do. Data must reach 8 bytes past every start.
+func SortKeys(dst []uint64, data []byte, starts, ends []int32) {
+	starts, ends = starts[:len(dst)], ends[:len(dst)]
+	i := 0
+	if Active() >= AVX512 {
+		i = len(dst) &^ 7
+		sortKeysAVX512(dst[:i], data, starts, ends)
+	}
+	for ; i < len(dst); i++ {
+		mask := binary.BigEndian.Uint64(headMasks[HeadSize-min(uint32(ends[i]-starts[i]), 8):])
+		dst[i] = binary.BigEndian.Uint64(data[starts[i]:]) & mask
+	}
+}
+
+// gatherPays reports whether enough rows are live for a gather, which costs the
+// same for any mask, to beat a loop over just those rows.
+func gatherPays(live []uint64) bool {
+	if Active() < AVX512 {
+		return false
+	}
+	rows := 0
+	for _, word := range live {
+		rows += bits.OnesCount64(word)
+	}
+	return rows > 8*len(live)
+}

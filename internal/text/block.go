@@ -1,10 +1,10 @@
 package text
 
 import (
-	"encoding/binary"
 	"iter"
-	"math"
 	"sync"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 const (
@@ -117,6 +117,11 @@ func (b *block) adjoin(offsets []int32) {
 // rebase copies offsets so that they start at 0.
 func rebase[T int32 | int64](dst []int32, offsets []T) []int32 {
 	dst = dst[:len(offsets)]
+	if narrow, ok := any(offsets).([]int32); ok && len(narrow) <= blockRows+1 {
+		var overflow [blockRows/64 + 1]uint64
+		simd.Subtract(dst, overflow[:], narrow, narrow[:1])
+		return dst
+	}
 	base := offsets[0]
 	for i, offset := range offsets {
 		dst[i] = int32(offset - base)
@@ -124,54 +129,3 @@ func rebase[T int32 | int64](dst []int32, offsets []T) []int32 {
 	return dst
 }
 
-// loadAdjacentViews handles views as writers lay them out, with the long values
-// close together in one buffer. Two bulk copies then bring in all the rows: the
-// views themselves, which hold the short values, and that part of the buffer.
-func (b *block) loadAdjacentViews() bool {
-	views := b.data[:b.rows*viewSize]
-	low, high := uint64(math.MaxUint64), uint64(0) // the buffer's index above the position in it
-	for v := views; len(v) >= viewSize; v = v[viewSize:] {
-		size := uint64(binary.LittleEndian.Uint32(v))
-		place := binary.LittleEndian.Uint64(v[8:])
-		place = place<<32 | place>>32
-		long := uint64(int64(maxInline-size) >> 63)
-		low, high = min(low, place|^long), max(high, (place+size)&long, place&long)
-	}
-	var long []byte
-	if high != 0 || low == 0 {
-		if low>>32 >= uint64(len(b.buffers)) || high-low > maxBlockBytes {
-			return false
-		}
-		start, data := low&math.MaxUint32, bytesOf(b.buffers[low>>32])
-		if start+high-low > uint64(len(data)) {
-			return false
-		}
-		long = data[start:][:high-low]
-	}
-	b.own(append(append(b.copied[:0], views...), long...))
-	shift := uint32(len(views)) - uint32(low)
-	for i := range b.starts {
-		view := views[i*viewSize:][:viewSize]
-		size, start := binary.LittleEndian.Uint32(view), uint32(i*viewSize+4)
-		if outside := binary.LittleEndian.Uint32(view[12:]) + shift; size > maxInline {
-			start = outside
-		}
-		b.starts[i], b.ends[i] = int32(start), int32(start+size)
-	}
-	return true
-}
-
-func (b *block) loadScatteredViews() bool {
-	copied := b.copied[:0]
-	for i := range b.starts {
-		value := b.Value(i)
-		if len(copied)+len(value) > maxBlockBytes {
-			return false
-		}
-		b.starts[i] = int32(len(copied))
-		copied = append(copied, value...)
-		b.ends[i] = int32(len(copied))
-	}
-	b.own(copied)
-	return true
-}

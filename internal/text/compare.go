@@ -2,8 +2,10 @@ package text
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
+	"slices"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // Op is a comparison. Strings are ordered by their bytes.
@@ -23,9 +25,9 @@ const (
 func Compare(op Op, s string) Matcher {
 	switch op {
 	case Eq:
-		return newPattern(false, literal(s))
+		return newEquality(s)
 	case Ne:
-		return negation{Compare(Eq, s)}
+		return negation{newEquality(s)}
 	}
 	return ordering{op: op, bound: Repeat(s, 0)}
 }
@@ -52,16 +54,20 @@ func CompareColumns(dst []uint64, op Op, x, y Column) {
 	if op == Gt || op == Le {
 		x, y = y, x
 	}
-	b := newBlock()
+	a, b := newBlock(), newBlock()
+	defer a.free()
 	defer b.free()
-	for a := range x.blocks() {
-		b.load(y, a.first)
+	for first := 0; first < x.rows; first += blockRows {
+		keysA, keysB := a.loadKeys(x, first), b.loadKeys(y, first)
+		var ties blockBits
 		words := a.words(dst)
-		switch {
-		case op == Eq || op == Ne:
-			equalBlocks(words, a, b)
-		default:
-			lessBlocks(words, a, b)
+		simd.Equal(ties[:], keysA, keysB, a.rows)
+		if op == Eq || op == Ne {
+			clear(words)
+			decide(words, ties[:len(words)], func(row int) bool { return bytes.Equal(a.value(row), b.value(row)) })
+		} else {
+			simd.Less(words, keysA, keysB, a.rows)
+			decide(words, ties[:len(words)], func(row int) bool { return bytes.Compare(a.value(row), b.value(row)) < 0 })
 		}
 		if op == Ne || op == Le || op == Ge {
 			negate(words, a.rows)
@@ -69,50 +75,24 @@ func CompareColumns(dst []uint64, op Op, x, y Column) {
 	}
 }
 
-func equalBlocks(dst []uint64, a, b *block) {
-	var less, tied blockBits
-	compareHeads(&less, &tied, a, b)
-	clear(dst)
-	decide(dst, tied[:len(dst)], func(row int) bool { return bytes.Equal(a.value(row), b.value(row)) })
-}
-
-func lessBlocks(dst []uint64, a, b *block) {
-	var less, tied blockBits
-	compareHeads(&less, &tied, a, b)
-	copy(dst, less[:])
-	decide(dst, tied[:len(dst)], func(row int) bool { return bytes.Compare(a.value(row), b.value(row)) < 0 })
-}
-
-// compareHeads settles the rows that differ in their first 8 bytes.
-func compareHeads(less, tied *blockBits, a, b *block) {
-	if !a.flat || !b.flat {
-		fill(tied[:(a.rows+63)/64], a.rows)
-		return
+// loadKeys loads a block, and returns the first 8 bytes of each row as a number
+// that sorts as they do. A constant has one key for all rows.
+func (b *block) loadKeys(c Column, first int) []uint64 {
+	b.marks = slices.Grow(b.marks[:0], blockRows)
+	if c.layout == strided && c.stride == 0 {
+		b.Column, b.first, b.flat = c.Slice(first, min(first+blockRows, c.rows)), first, false
+		return append(b.marks, sortKey(b.Value(0)))
 	}
-	var x, y [64]uint64
-	for first := 0; first < a.rows; first += 64 {
-		n := min(64, a.rows-first)
-		a.heads(x[:n], first)
-		b.heads(y[:n], first)
-		var below, above uint64
-		for i := n - 1; i >= 0; i-- {
-			_, borrow := bits.Sub64(x[i&63], y[i&63], 0)
-			below, _ = bits.Add64(below, below, borrow)
-			_, borrow = bits.Sub64(y[i&63], x[i&63], 0)
-			above, _ = bits.Add64(above, above, borrow)
-		}
-		less[first/64], tied[first/64] = below, ^(below|above)&(1<<n-1)
+	b.load(c, first)
+	keys := b.marks[:b.rows]
+	if b.flat {
+		simd.SortKeys(keys, b.bytes, b.starts, b.ends)
+		return keys
 	}
+	for i := range keys {
+		keys[i] = sortKey(b.Value(i))
+	}
+	return keys
 }
 
-// heads gives the first 8 bytes of rows of a flat block, padded with zeros, as
-// numbers that sort as the bytes do.
-func (b *block) heads(dst []uint64, first int) {
-	data, starts, ends := b.bytes, b.starts[first:][:len(dst)], b.ends[first:][:len(dst)]
-	for i, start := range starts {
-		dst[i] = bits.ReverseBytes64(binary.LittleEndian.Uint64(data[start:]) & lowBytes[min(uint32(ends[i]-start), 8)])
-	}
-}
-
-// lowBytes[n] masks the first n bytes of a little-endian word.
-var lowBytes = [9]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
+func sortKey(s []byte) uint64 { return bits.ReverseBytes64(firstWord(s)) }

@@ -65,7 +65,7 @@ type blockBits [blockRows / 64]uint64
 // beyondASCII returns the rows of a flat block that are not all ASCII, in
 // storage, or nil if there is none.
 func (b *block) beyondASCII(storage *blockBits) []uint64 {
-	marks := b.mark([]simd.Probe{{Mask: utf8.RuneSelf, Value: utf8.RuneSelf}})
+	marks := b.mark([]simd.Probe{simd.NewProbe(0, utf8.RuneSelf, utf8.RuneSelf)})
 	if marks == nil {
 		return nil
 	}

@@ -124,7 +124,7 @@ func (p *piece) makeProbes() []simd.Probe {
 		if k%2 == 1 {
 			i = n - 1 - i
 		}
-		probes[k] = simd.Probe{Offset: int32(i), Mask: p.mask[i], Value: p.text[i] & p.mask[i]}
+		probes[k] = simd.NewProbe(uint32(i), p.mask[i], p.text[i]&p.mask[i])
 	}
 	return probes
 }

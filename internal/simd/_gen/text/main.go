@@ -1,0 +1,108 @@
+// Command text generates the kernels that test many short strings at once.
+// Their portable twins, in text.go, define what they do.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/broadhead-go/broadhead/internal/simd/_gen/family"
+)
+
+func main() {
+	family.Generate("text", func() {
+		for _, wide := range []bool{false, true} {
+			findProbes(wide)
+			spansSized(wide)
+		}
+		keepWords()
+		keepMarked()
+		sortKeys()
+		viewSpans()
+		viewsEqual()
+		lookupHeads()
+	})
+}
+
+// Predicates of VPCMP.
+const (
+	lessOrEqual = 2
+	greater     = 6
+)
+
+// andThenXor makes VPTERNLOG c, b, a compute a&b ^ c.
+const andThenXor = 0x6a
+
+func level(wide bool) string {
+	if wide {
+		return "AVX512"
+	}
+	return "AVX2"
+}
+
+func vector(wide bool) reg.VecVirtual {
+	if wide {
+		return ZMM()
+	}
+	return YMM()
+}
+
+// base returns the address of a slice parameter.
+func base(name string) Mem { return Mem{Base: Load(Param(name).Base(), GP64())} }
+
+// splat32 returns an int32 parameter in every lane of v.
+func splat32(name string, v reg.VecVirtual) reg.VecVirtual {
+	x := XMM()
+	VMOVD(Load(Param(name), GP32()), x)
+	VPBROADCASTD(x, v)
+	return v
+}
+
+// splat64 returns a uint64 parameter in every lane of a vector.
+func splat64(name string) Op {
+	v := ZMM()
+	VPBROADCASTQ(Load(Param(name), GP64()), v)
+	return v
+}
+
+// constant returns c in every 32-bit lane of a vector.
+func constant(c uint32) Op {
+	r, v := GP32(), ZMM()
+	MOVL(U32(c), r)
+	VPBROADCASTD(r, v)
+	return v
+}
+
+// eachStep emits a loop over a slice parameter, step elements at a time.
+func eachStep(slice string, step uint8, body func(i reg.Register)) {
+	i, n := GP64(), Load(Param(slice).Len(), GP64())
+	XORQ(i, i)
+	TESTQ(n, n)
+	JZ(LabelRef("done"))
+	Label("step")
+	body(i)
+	ADDQ(U8(step), i)
+	CMPQ(i, n)
+	JB(LabelRef("step"))
+	Label("done")
+	VZEROUPPER()
+}
+
+// eachWord emits a loop over the words of a bitmap parameter. After each word,
+// the pointers advance by step bytes.
+func eachWord(bitmap string, step uint32, pointers []Mem, body func(word Mem)) {
+	word, left := base(bitmap), Load(Param(bitmap).Len(), GP64())
+	TESTQ(left, left)
+	JZ(LabelRef("done"))
+	Label("word")
+	body(word)
+	for _, p := range pointers {
+		ADDQ(U32(step), p.Base)
+	}
+	ADDQ(U8(8), word.Base)
+	DECQ(left)
+	JNZ(LabelRef("word"))
+	Label("done")
+	VZEROUPPER()
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/broadhead-go/broadhead/internal/simd/_gen/family"
+)
+
+// heldProbes is how many probes stay in registers and run on all bytes. The
+// others run only on the 64 bytes in which those have found a candidate.
+const heldProbes = 4
+
+// A probe is a simd.Probe in registers.
+type probe struct {
+	offset      reg.GPVirtual
+	mask, value reg.VecVirtual
+}
+
+func loadProbe(wide bool, at Mem) probe {
+	p := probe{GP64(), vector(wide), vector(wide)}
+	MOVL(at, p.offset.As32())
+	VPBROADCASTB(at.Offset(4), p.mask)
+	VPBROADCASTB(at.Offset(5), p.value)
+	return p
+}
+
+// test returns the positions among 64 at which all the probes hold.
+func test(wide bool, data Mem, probes ...probe) reg.GPVirtual {
+	found := GP64()
+	if wide {
+		var differ reg.VecVirtual
+		for _, p := range probes {
+			v := ZMM()
+			VMOVDQU8(data.Idx(p.offset, 1), v)
+			VPTERNLOGD(U8(andThenXor), p.value, p.mask, v)
+			if differ != nil {
+				VPORD(differ, v, v)
+			}
+			differ = v
+		}
+		k := K()
+		VPTESTNMB(differ, differ, k)
+		KMOVQ(k, found)
+		return found
+	}
+	high := GP64()
+	for half, bits := range []reg.GPVirtual{found, high} {
+		var all reg.VecVirtual
+		for _, p := range probes {
+			v := YMM()
+			VPAND(data.Idx(p.offset, 1).Offset(32*half), p.mask, v)
+			VPCMPEQB(v, p.value, v)
+			if all != nil {
+				VPAND(all, v, v)
+			}
+			all = v
+		}
+		VPMOVMSKB(all, bits.As32())
+	}
+	SHLQ(U8(32), high)
+	ORQ(high, found)
+	return found
+}
+
+func findProbes(wide bool) {
+	family.Kernel("findProbes"+level(wide), "func(dst []uint64, data []byte, held, others []uint64) uint64")
+	data, first := base("data"), base("held")
+	var held []probe
+	for i := range heldProbes {
+		held = append(held, loadProbe(wide, first.Offset(8*i)))
+	}
+	anyFound := GP64()
+	XORQ(anyFound, anyFound)
+	eachWord("dst", 64, []Mem{data}, func(word Mem) {
+		found := test(wide, data, held...)
+		other, left := base("others"), Load(Param("others").Len(), GP64())
+		Label("other")
+		DECQ(left)
+		JS(LabelRef("store"))
+		TESTQ(found, found)
+		JZ(LabelRef("store"))
+		ANDQ(test(wide, data, loadProbe(wide, other)), found)
+		ADDQ(U8(8), other.Base)
+		JMP(LabelRef("other"))
+		Label("store")
+		MOVQ(found, word)
+		ORQ(found, anyFound)
+	})
+	Store(anyFound, ReturnIndex(0))
+	RET()
+}
