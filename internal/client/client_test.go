@@ -1,0 +1,93 @@
+package client
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func frames(p []byte) (list []string) {
+	for len(p) > 0 {
+		kind, size := p[0], int(binary.LittleEndian.Uint32(p[1:]))
+		if p = p[headerSize:]; kind == kindSlot {
+			list = append(list, fmt.Sprint("s ", size))
+			continue
+		}
+		list, p = append(list, fmt.Sprintf("%c %s", kind, p[:size])), p[size:]
+	}
+	return list
+}
+
+func TestDataComesBeforeTheFailure(t *testing.T) {
+	var out bytes.Buffer
+	conn, request, err := Accept(strings.NewReader(`{"action": "read", "columns": []}`+"\n"), &out)
+	if err != nil || request.Action != "read" || request.Columns == nil {
+		t.Fatalf("got %+v, %v", request, err)
+	}
+	_ = conn.Warn("careful")
+	fmt.Fprint(conn, "data")
+	if err := conn.Finish(fs.ErrNotExist); err != nil {
+		t.Fatal(err)
+	}
+	want := []string{`w "careful"`, "i data", `e {"kind":"missing","message":"file does not exist"}`}
+	if got := frames(out.Bytes()); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSlotIsNotReusedUntilHandedBack(t *testing.T) {
+	var out bytes.Buffer
+	conn, _, _ := Accept(strings.NewReader("{}\n\x00"), &out) // hands back one slot
+	ring := make([]byte, 4)
+	conn.slots, conn.shared = [][]byte{ring[:2], ring[2:]}, true
+	n, err := conn.Write([]byte("aabbccdd"))
+	if n != 6 || err == nil || string(ring) != "ccbb" {
+		t.Errorf("wrote %d bytes with error %v, and left %q", n, err, ring)
+	}
+	if got, want := frames(out.Bytes()), []string{"s 2", "s 2", "s 2"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSplit(t *testing.T) {
+	for _, c := range []struct {
+		batches int
+		n       int64
+		want    string
+	}{
+		{-1, 5, "[{0 0 v}]"}, {0, 1, "[{0 0 v}]"}, {9, 1, "[{0 0 v}]"},
+		{2, 5, "[{0 1 v} {1 0 v}]"}, {10, 3, "[{0 3 v} {3 6 v} {6 0 v}]"},
+	} {
+		if got := fmt.Sprint(split(c.batches, c.n, "v")); got != c.want {
+			t.Errorf("%d batches in %d: got %s, want %s", c.batches, c.n, got, c.want)
+		}
+	}
+}
+
+func TestFilesOfAFolder(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"d/b.arrow", "d/b.arrow.bhx", "d/a/c", "d/_SUCCESS", "d/.e/f.arrow"} {
+		path := filepath.Join(folder, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for glob, want := range map[string][]string{"": {"d/a/c", "d/b.arrow"}, "*.arrow*": {"d/b.arrow"}} {
+		for i := range want {
+			want[i] = filepath.Join(folder, want[i])
+		}
+		got, err := Files(t.Context(), &Request{Paths: [][]byte{[]byte("d")}, Folder: []byte(folder), Glob: glob})
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("with %q: got %q, %v; want %q", glob, got, err, want)
+		}
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package client
+
+func mapRing(Ring) [][]byte { return nil }

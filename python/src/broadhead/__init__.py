@@ -1,0 +1,19 @@
+"""Reads Arrow IPC files at a cost that follows what is asked for, not how wide they are.
+
+Each call runs the ``broadhead`` command that ships with this package, so nothing
+lives in the calling process that a ``fork`` could break.
+"""
+
+from broadhead._errors import BroadheadError, BroadheadWarning
+from broadhead._read import BatchReader, column_names, index, read_batches, read_table, schema
+
+__all__ = [
+    "BatchReader",
+    "BroadheadError",
+    "BroadheadWarning",
+    "column_names",
+    "index",
+    "read_batches",
+    "read_table",
+    "schema",
+]

@@ -1,0 +1,158 @@
+"""The package's functions."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from broadhead._command import ask
+from broadhead._errors import BroadheadError
+from broadhead._request import Columns, Path, Paths, Request, Select, inputs, query, working_directory
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from broadhead._stream import Stream
+
+
+def read_table(
+    path: Paths,
+    columns: Columns | None = None,
+    select: Select | None = None,
+    where: str | None = None,
+    *,
+    match: str | None = None,
+    skip_missing: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+    threads: int | None = None,
+) -> pa.Table:
+    """Reads columns and rows of Arrow files into a table.
+
+    With none of ``columns``, ``select`` and ``match``, every column is read.
+
+    Args:
+        path: A file, a folder, an ``s3://`` object or prefix, an ``http(s)://`` URL,
+            or a list of these. Several files form one table, matched by column name.
+        columns: Names, taken literally, or positions, in the order wanted. A str is
+            one name. An empty list gives rows with no columns.
+        select: SQL expressions, each with an optional ``AS``. They follow ``columns``.
+        where: An SQL predicate. It may use columns that are not returned.
+        match: A regular expression; the columns whose names it matches are added.
+        skip_missing: Leave out unknown names of ``columns``, with a warning.
+        limit: The most rows to return.
+        offset: How many rows of the result to skip.
+        threads: The most threads to use. The default is one for each core.
+
+    Raises:
+        BroadheadError: With the command's message. A part of a table is never returned.
+    """
+    request = inputs(path) | query(columns, select, where, match, skip_missing, limit, offset, threads)
+    return _start(request).read_all()
+
+
+def read_batches(
+    path: Paths,
+    columns: Columns | None = None,
+    select: Select | None = None,
+    where: str | None = None,
+    *,
+    match: str | None = None,
+    skip_missing: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+    threads: int | None = None,
+) -> BatchReader:
+    """Like :func:`read_table`, but streams the result, holding a few batches at a time."""
+    request = inputs(path) | query(columns, select, where, match, skip_missing, limit, offset, threads)
+    return BatchReader(request)
+
+
+def schema(
+    path: Paths,
+    columns: Columns | None = None,
+    select: Select | None = None,
+    *,
+    match: str | None = None,
+    skip_missing: bool = False,
+) -> pa.Schema:
+    """Returns the schema of the table that :func:`read_table` would return."""
+    return read_table(path, columns, select, match=match, skip_missing=skip_missing, limit=0).schema
+
+
+def column_names(path: Path, *, match: str | None = None) -> list[str]:
+    """Returns the names of a file's columns, or those that a regular expression matches."""
+    names: list[str] = ask({"action": "names"} | inputs([path]) | query(match=match))
+    return names
+
+
+def index(path: Paths) -> None:
+    """Writes the sidecar index ``FILE.bhx`` beside each local file, which is not touched."""
+    ask({"action": "index"} | inputs(path))
+
+
+class BatchReader:
+    """The record batches of a query, from :func:`read_batches`.
+
+    Iterate over it, or pass it to anything that accepts the Arrow stream protocol.
+    Each pass runs the query from its start, so a second one is never silently empty.
+    """
+
+    def __init__(self, request: Request) -> None:
+        self._request = request | working_directory() | {"stream": True}
+        self._closed = False
+        first = _start(self._request)
+        self._schema = first.schema
+        self._unused = [first]
+        self._streams = weakref.WeakSet([first])
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The schema of every batch."""
+        return self._schema
+
+    def read_all(self) -> pa.Table:
+        """Reads the whole result into a table."""
+        return self._next_pass().read_all()
+
+    def close(self) -> None:
+        """Stops every pass that is under way. Dropping the reader does so too."""
+        self._closed = True
+        for stream in list(self._streams):
+            stream.close()
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        yield from self._next_pass()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        from broadhead._stream import export
+
+        return export(self._schema, iter(self), requested_schema)
+
+    def __enter__(self) -> BatchReader:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _next_pass(self) -> Stream:
+        if self._closed:
+            raise BroadheadError("the reader is closed")
+        try:
+            stream = self._unused.pop()
+        except IndexError:
+            stream = None
+        if stream is None or stream.closed:
+            stream = _start(self._request)
+            self._streams.add(stream)
+        if not stream.schema.equals(self._schema):
+            stream.close()
+            raise BroadheadError("the columns of the files changed after the reader was opened")
+        return stream
+
+
+def _start(request: Request) -> Stream:
+    from broadhead._stream import Stream  # so that importing the package does not import pyarrow
+
+    return Stream(request)

@@ -1,0 +1,176 @@
+import os
+import pickle
+import subprocess
+import sys
+
+import broadhead
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from broadhead import BroadheadError, BroadheadWarning, read_table
+from conftest import ROOT, write
+
+
+def test_whole_file_keeps_its_metadata(tmp_path, table):
+    table = table.replace_schema_metadata({"origin": "test"})
+    file = write(tmp_path / "a.arrow", table, 30, compression="zstd")
+    assert read_table(file).equals(table, check_metadata=True)
+    assert broadhead.schema(file).equals(table.schema, check_metadata=True)
+
+
+def test_query(file, table):
+    got = read_table(file, ["name"], ["id + 1 AS next -- a comment", "s.a"], "s.a < 5", offset=2, limit=40)
+    kept = table.filter(pc.field("s", "a") < 5).slice(2, 40)
+    assert got.column_names == ["name", "next", "a"]
+    assert got.columns == [kept["name"], pc.add(kept["id"], 1), pc.struct_field(kept["s"], "a")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "names"),
+    [
+        ({"columns": "name"}, ["name"]),
+        ({"columns": ("s", "ID", "s")}, ["s", "id", "s"]),
+        ({"columns": iter(["id"])}, ["id"]),
+        ({"columns": [2, 0]}, ["s", "id"]),
+        ({"match": "^.{1,2}$"}, ["id", "s"]),
+        ({"match": ""}, ["id", "name", "s"]),
+        ({"columns": [], "select": "id"}, ["id"]),
+        ({"columns": ["id"], "select": []}, ["id"]),
+        ({"columns": []}, []),
+        ({"select": []}, []),
+    ],
+)
+def test_ways_to_choose_columns(file, table, arguments, names):
+    got = read_table(file, **arguments)
+    assert got.equals(table.select(names))
+    assert got.num_rows == 100
+
+
+def test_no_columns_and_no_rows(file, table):
+    assert read_table(file, [], where="id >= 10", offset=5).shape == (85, 0)
+    assert read_table(file, limit=0).equals(table.slice(0, 0))
+    assert read_table(file, where="id < 0").equals(table.slice(0, 0))
+    assert broadhead.schema(file, ["s"], "id AS n").names == ["s", "n"]
+
+
+def test_names_are_passed_exactly(tmp_path):
+    names = [
+        "",
+        " ",
+        "a",
+        " a",
+        "a ",
+        "a,b",
+        '"a"',
+        "a\nb",
+        "a\r",
+        "-x",
+        "--where",
+        "\ufeffa",
+        "a\0b",
+        "é😀",
+        "\\",
+    ]
+    table = pa.table([[i] for i in range(len(names))], names=names)
+    file = write(tmp_path / "a.arrow", table)
+    assert broadhead.column_names(file) == names
+    assert read_table(file, names[::-1]).equals(table.select(names[::-1]))
+    assert read_table(file, "").column_names == [""]
+
+
+def test_hundreds_of_thousands_of_names(tmp_path):
+    names = [f"gene-{i}" for i in range(200_000)]
+    file = write(tmp_path / "a.arrow", pa.table([pa.array([1, 2], pa.int8())] * len(names), names=names))
+    assert read_table(file, names[::-1]).schema.names == names[::-1]
+    assert broadhead.column_names(file, match="-19999.$") == names[-10:]
+
+
+@pytest.mark.parametrize("name", ["-", "--help", "a b,'c\n", os.fsdecode(b"\xff.arrow")])
+def test_any_file_name(file, table, monkeypatch, name):
+    monkeypatch.chdir(file.parent)
+    file.rename(name)
+    assert read_table(name).equals(table)
+    assert read_table(os.fsencode(name)).equals(table)
+
+
+def test_several_files_and_folders(tmp_path, table):
+    (tmp_path / "deeper").mkdir()
+    (tmp_path / "_temporary").mkdir()
+    for name in ("_SUCCESS", ".hidden", "_temporary/c.arrow"):
+        (tmp_path / name).write_text("not Arrow")
+    first = write(tmp_path / "a.arrow", table.slice(0, 10))
+    second = write(tmp_path / "deeper" / "b.arrow", table.slice(10).select(["s", "name", "id"]))
+    broadhead.index(tmp_path)
+    assert read_table([first, str(second)]).equals(table)
+    assert read_table(tmp_path).equals(table)
+
+
+def test_errors_carry_the_message(file, tmp_path):
+    with pytest.raises(BroadheadError, match=r'"nmae".*"name"') as caught:
+        read_table(file, ["id", "nmae"])
+    assert "--skip-missing" not in str(caught.value)
+    with pytest.raises(BroadheadError, match=r"\^"):
+        read_table(file, where="id <")
+    with pytest.raises(FileNotFoundError, match=r"absent\.arrow") as caught:
+        read_table(tmp_path / "absent.arrow")
+    assert isinstance(pickle.loads(pickle.dumps(caught.value)), BroadheadError)
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(BroadheadError, match="no files"):
+        read_table(tmp_path / "empty")
+    file.write_bytes(file.read_bytes()[:-20])
+    with pytest.raises(BroadheadError, match="truncated"):
+        read_table(file)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error"),
+    [
+        ({"path": []}, ValueError),
+        ({"path": 3}, TypeError),
+        ({"columns": ["id", 1]}, TypeError),
+        ({"columns": [True]}, TypeError),
+        ({"columns": b"id"}, TypeError),
+        ({"columns": [-1]}, ValueError),
+        ({"columns": ["\ud800"]}, ValueError),
+        ({"where": pc.field("id") > 1}, TypeError),
+        ({"where": " "}, ValueError),
+        ({"select": ""}, ValueError),
+        ({"limit": -1}, ValueError),
+        ({"offset": 1.5}, TypeError),
+    ],
+)
+def test_bad_arguments(file, arguments, error):
+    with pytest.raises(error):
+        read_table(**{"path": file} | arguments)
+
+
+def test_skipped_names_are_a_warning(file):
+    with pytest.warns(BroadheadWarning, match='"other"') as caught:
+        assert read_table(file, ["other", "id"], skip_missing=True).column_names == ["id"]
+    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.warns(BroadheadWarning):
+        assert read_table(file, ["other"], skip_missing=True).shape == (100, 0)
+
+
+def test_stale_index_is_a_warning(file, table):
+    broadhead.index(file)
+    assert file.with_suffix(".arrow.bhx").exists()
+    assert read_table(file, "id").equals(table.select(["id"]))
+    write(file, table.select(["s", "id"]))
+    with pytest.warns(BroadheadWarning, match="index") as caught:
+        assert read_table(file, "id").equals(table.select(["id"]))
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("missing", ["memfd", "shared memory"])
+def test_systems_with_less(big_file, monkeypatch, missing):
+    if missing == "memfd":
+        monkeypatch.delattr(os, "memfd_create", raising=False)
+    else:
+        monkeypatch.setattr("broadhead._command._CAN_SHARE_MEMORY", False)
+    assert read_table(big_file).equals(pa.ipc.open_file(big_file).read_all())
+
+
+def test_import_is_cheap():
+    script = "import sys, broadhead; assert 'pyarrow' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT / "python" / "src", check=True)

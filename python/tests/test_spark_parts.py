@@ -1,0 +1,169 @@
+"""Tests the Spark source's Python half, which needs no Java."""
+
+import datetime
+import decimal
+import math
+
+import pyarrow as pa
+import pytest
+from conftest import write
+
+pytest.importorskip("pyspark")
+
+from broadhead import BroadheadError
+from broadhead.spark import BroadheadDataSource
+from broadhead.spark._types import convert_batch, spark_schema
+from pyspark.sql import datasource as filters
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import LongType, StringType, StructType
+
+TEXT = pa.array(["a", None, "a string that is too long for a view"], pa.string_view())
+RUNS = pa.RunEndEncodedArray.from_arrays(pa.array([1, 3], pa.int16()), pa.array([None, 200], pa.uint8()))
+MASK = pa.array([False, True, False])
+
+ARRAYS = [
+    pa.array([0, None, 2**64 - 1], pa.uint64()),
+    pa.array([0, None, 2**32 - 1], pa.uint32()),
+    pa.array([0.5, None, 2], pa.float32()).cast(pa.float16()),
+    pa.array([1, None, decimal.Decimal("-1.5")], pa.decimal32(5, 2)),
+    pa.array([1, None, decimal.Decimal("-1.5")], pa.decimal256(38, 2)),
+    pa.array([100, None, -200], pa.decimal128(3, -2)),
+    pa.array([0, None, 86_400_000], pa.date64()),
+    pa.array([0, None, 1000], pa.timestamp("ns")),
+    pa.array([0, None, 7], pa.timestamp("s", "+09:00")),
+    pa.array([0, None, 7], pa.duration("ms")),
+    pa.array([b"ab", None, b"cd"], pa.binary(2)),
+    pa.array([b"ab", None, b""], pa.binary_view()),
+    pa.nulls(3),
+    TEXT,
+    RUNS,
+    pa.DictionaryArray.from_arrays(pa.array([2, None, 1], pa.uint8()), TEXT),
+    pa.array(['"a"', None, "1"], pa.json_()),
+    pa.array([[1, 2], None, [3, None]], pa.list_(pa.uint8(), 2)),
+    pa.LargeListArray.from_arrays([0, 1, 2, 3], RUNS, mask=MASK),
+    pa.ListViewArray.from_arrays([1, 0, 0], [2, 1, 3], TEXT, mask=MASK),
+    pa.StructArray.from_arrays([TEXT, RUNS], ["t", "r"], mask=MASK),
+    pa.array(
+        [[("k", [1])], None, [("l", None), ("m", [])]], pa.map_(pa.large_string(), pa.large_list(pa.uint8()))
+    ),
+    pa.array([{}, None, {}], pa.struct([])),
+    pa.array([{"a": 1}, None, {"a": 2}], pa.struct([pa.field("a", pa.int8(), nullable=False)])),
+]
+
+
+def convert(array):
+    batch = pa.record_batch({"c": array})
+    return convert_batch(batch, to_arrow_schema(spark_schema(batch.schema), timezone="UTC"))["c"]
+
+
+@pytest.mark.parametrize("array", ARRAYS, ids=lambda array: str(array.type))
+def test_conversion_keeps_values(array):
+    for each in (array, pa.ListArray.from_arrays([0, 0, 2, 3], array)):
+        for start in range(4):
+            converted = convert(each.slice(start))
+            converted.validate(full=True)
+            assert converted.to_pylist() == each.to_pylist()[start:]
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (pa.array([1], pa.timestamp("ns")), "would lose data"),
+        (pa.array([2**62], pa.timestamp("s")), "out of bounds"),
+        (pa.array([[1]], pa.list_(pa.time32("s"))), r"no type for time32\[s\], in column 'c'"),
+        (pa.nulls(1, pa.struct({"d": pa.decimal256(39)})), "in column 'c.d'"),
+        (pa.nulls(1, pa.month_day_nano_interval()), "no type for"),
+        (pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])]), "no type for"),
+        (pa.StructArray.from_arrays([[1], [2]], ["a", "a"]), "2 fields are named 'c.a'"),
+    ],
+)
+def test_conversion_refuses_to_lose(array, message):
+    with pytest.raises(BroadheadError, match=message):
+        convert(array)
+
+
+def reader_of(path, schema=None, **options):
+    source = BroadheadDataSource(filters.CaseInsensitiveDict(path=str(path), **options))
+    return source.reader(schema or source.schema())
+
+
+def read(reader):
+    return [row for part in reader.partitions() for batch in reader.read(part) for row in batch.to_pylist()]
+
+
+@pytest.mark.parametrize(("size", "count"), [("1", 4), ("4000", 2), ("1000000", 1)])
+def test_partitions_cover_each_row_once(file, table, size, count):
+    reader = reader_of(file, partitionBytes=size)
+    assert len(reader.partitions()) == count
+    assert read(reader) == table.to_pylist()
+
+
+def test_file_replaced_after_planning(file, table):
+    reader = reader_of(file)
+    (part,) = reader.partitions()
+    write(file, table, 7)
+    with pytest.raises(BroadheadError, match="changed after"):
+        list(reader.read(part))
+
+
+def test_options(file):
+    (file.parent / "notes.txt").write_text("not Arrow")
+    options = {
+        "pathGlobFilter": "*.arrow",
+        "columns": "NAME, id",
+        "select": "-id AS n",
+        "where": "id = 1 -- one",
+    }
+    assert read(reader_of(file.parent, **options)) == [{"name": "name 1", "id": 1, "n": -1}]
+    assert read(reader_of(file, StructType().add("ID", StringType()), where="id = 2")) == [{"ID": "2"}]
+    for wrong, message in [
+        ({"wher": "id = 1"}, "unknown option"),
+        ({"columns": ""}, "empty"),
+        ({"pushdown": "1"}, "true"),
+    ]:
+        with pytest.raises(BroadheadError, match=message):
+            reader_of(file, **wrong)
+
+
+def test_filters_on_changed_values_are_left_to_spark(file):
+    on_id = [filters.LessThan(("id",), 3)]
+    assert reader_of(file, select="-id AS id", pushdown="true").pushFilters(on_id) == on_id
+    assert reader_of(file, StructType().add("id", StringType()), pushdown="true").pushFilters(on_id) == on_id
+    assert reader_of(file, StructType().add("id", LongType()), pushdown="true").pushFilters(on_id) == []
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pa.array([False, True]),
+        pa.array([-(2**63), 2**63 - 1]),
+        pa.array([0, 2**64 - 1], pa.uint64()),
+        pa.array([0.1, math.inf], pa.float32()),
+        pa.array([-math.inf, 1e-320]),
+        pa.array([1e308, math.nan]),
+        pa.array([decimal.Decimal("-1e-38"), decimal.Decimal("1e-38")], pa.decimal128(38, 38)),
+        pa.array(["", "' OR TRUE --\n\\\0{0}"]),
+        pa.array(["Z", "é"]).dictionary_encode(),
+        pa.array([datetime.date(1, 1, 1), datetime.date(9999, 12, 31)]),
+        pa.array([-1, 1], pa.timestamp("us")),
+        pa.array([-1, 1], pa.timestamp("us", "+09:00")),
+    ],
+    ids=lambda values: str(values.type),
+)
+def test_names_and_literals_are_quoted(tmp_path, values):
+    path = ('s."{1}', "select me")
+    nested = pa.StructArray.from_arrays([pa.concat_arrays([values, pa.nulls(1, values.type)])], [path[1]])
+    file = write(tmp_path / "a.arrow", pa.table({"row": [0, 1, 2], path[0]: nested}))
+    low, high = values.to_pylist()
+    for condition, rows in [
+        (filters.EqualTo(path, high), [1]),
+        (filters.GreaterThan(path, low), [1]),
+        (filters.LessThanOrEqual(path, low), [0]),
+        (filters.Not(filters.EqualNullSafe(path, low)), [1, 2]),
+        (filters.In(path, (high, None)), [1]),
+        (filters.Not(filters.In(path, (high, None))), []),
+        (filters.IsNull(path), [2]),
+    ]:
+        reader = reader_of(file, pushdown="true")
+        assert reader.pushFilters([condition]) == []
+        assert [row["row"] for row in read(reader)] == rows, condition

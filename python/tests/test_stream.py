@@ -1,0 +1,155 @@
+import concurrent.futures
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+from broadhead import BroadheadError, read_batches, read_table
+
+duckdb = pytest.importorskip("duckdb")
+polars = pytest.importorskip("polars")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc")
+
+# Each counts the rows of a reader.
+CONSUMERS = {
+    "loop": lambda reader: sum(batch.num_rows for batch in reader),
+    "read_all": lambda reader: reader.read_all().num_rows,
+    "pyarrow": lambda reader: pa.table(reader).num_rows,
+    "polars": lambda reader: polars.DataFrame(reader).height,
+    "duckdb": lambda reader: duckdb.connect().sql("SELECT count(id) FROM reader").fetchone()[0],
+}
+each_consumer = pytest.mark.parametrize("count", CONSUMERS.values(), ids=CONSUMERS)
+
+
+def commands():
+    """Returns the process ids of this process's commands, zombies included."""
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            pid, name, _, parent = stat.read_text().split()[:4]
+        except OSError:
+            continue
+        if name == "(broadhead)" and parent == str(os.getpid()):
+            found.append(int(pid))
+    return found
+
+
+def held():
+    maps = Path("/proc/self/maps").read_text()
+    return commands(), len(os.listdir("/proc/self/fd")), maps.count("memfd:broadhead")
+
+
+@pytest.fixture(autouse=True)
+def no_command_is_left():
+    yield
+    gc.collect()
+    assert commands() == []
+
+
+@each_consumer
+def test_every_pass_is_whole(file, count, monkeypatch):
+    monkeypatch.chdir(file.parent)
+    reader = read_batches(file.name, where="id >= 10")
+    monkeypatch.chdir("/")
+    assert reader.schema.names == ["id", "name", "s"]
+    assert [count(reader), count(reader)] == [90, 90]
+
+
+@each_consumer
+def test_failure_part_way(big_file, count):
+    reader = read_batches(big_file, select="CAST(id // 80 AS SMALLINT) AS id")
+    with pytest.raises(Exception, match="32768"):
+        count(reader)
+
+
+@each_consumer
+def test_command_killed_part_way(big_file, count):
+    reader = read_batches(big_file)
+    os.kill(*commands(), signal.SIGKILL)
+    with pytest.raises(Exception, match=r"stopped \(Killed\) before it had finished"):
+        count(reader)
+
+
+@each_consumer
+def test_closed_reader(file, count):
+    with read_batches(file) as reader:
+        pass
+    with pytest.raises(Exception, match="closed"):
+        count(reader)
+
+
+def test_closing_ends_a_pass_with_an_error(big_file):
+    with read_batches(big_file) as reader:
+        batches = iter(reader)
+        first = next(batches)
+    assert commands() == []
+    assert first["id"][7].as_py() == 7
+    with pytest.raises(BroadheadError, match="closed"):
+        next(batches)
+
+
+def test_nothing_is_held_afterwards(big_file):
+    gc.collect()
+    before = held()
+    gc.disable()  # releasing must not wait for the collector
+    try:
+        read_batches(big_file)
+        next(iter(read_batches(big_file)))
+        pa.RecordBatchReader.from_stream(read_batches(big_file)).read_next_batch()
+        table = read_table(big_file)
+        with pytest.raises(BroadheadError) as kept:
+            read_table(big_file, "other")
+        assert held() == before
+    finally:
+        gc.enable()
+    assert table.num_rows == 3_000_000 and kept.value
+
+
+def test_crash_with_much_on_stderr(file, tmp_path, monkeypatch):
+    fake = tmp_path / "fake"
+    fake.write_text("#!/bin/sh\nyes out of memory | head -c 5000000 >&2\nexit 2\n")
+    fake.chmod(0o755)
+    monkeypatch.setenv("BROADHEAD_COMMAND", str(fake))
+    with pytest.raises(BroadheadError, match=r"status 2 .*: out of memory"):
+        read_table(file, ["a long request"] * 100_000)
+    fake.unlink()
+    with pytest.raises(BroadheadError, match="cannot run"):
+        read_table(file)
+
+
+def test_keyboard_interrupt(tmp_path):
+    os.mkfifo(tmp_path / "silent")
+    threading.Timer(0.3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        read_table(tmp_path / "silent")
+    assert commands() == []
+
+
+def test_threads(big_file):
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        tables = pool.map(lambda i: read_table(big_file, offset=i, limit=300_000), range(16))
+    assert [table["id"][-1].as_py() for table in tables] == list(range(299_999, 300_015))
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_workers(file, table, method):
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        assert pool.map(read_table, [file] * 4) == [table] * 4
+        with pytest.raises(BroadheadError, match="other"):
+            pool.apply(read_table, [file, "other"])
+
+
+def test_fork_with_an_open_reader(big_file):
+    reader = read_batches(big_file)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(reader.read_all().num_rows != 3_000_000 or reader.close())
+    )
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    assert reader.read_all().num_rows == 3_000_000
