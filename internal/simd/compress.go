@@ -110,8 +110,8 @@ func CompressOffsets[T Offset](dst, offsets []T, mask []uint64) bool {
 }
 
 // CompressEdges fills dst with the stretches of set bits in mask, mapped
-// through offsets. It needs [Slack].
-func CompressEdges[T Offset](dst []Run, offsets []T, mask []uint64) {
+// through offsets, and returns how many there are. It needs [Slack].
+func CompressEdges[T Offset](dst []Run, offsets []T, mask []uint64) int {
 	edges, k := recast[int64](dst), 0
 	var carry uint64
 	for i, word := range mask {
@@ -124,4 +124,5 @@ func CompressEdges[T Offset](dst []Run, offsets []T, mask []uint64) {
 	if carry != 0 {
 		edges[k] = int64(offsets[len(mask)*64])
 	}
+	return (k + 1) / 2
 }

@@ -1,0 +1,165 @@
+package selection
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/distinct"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/validate"
+)
+
+// dictionary returns nil for an empty array that has none.
+func (n *node) dictionary() *array.Data { return n.data.Dictionary().(*array.Data) }
+
+func shareDictionary(out result, n *node) {
+	if n.dictionary() == nil && out.Len() > 0 {
+		// Only null rows can come from an array that has no dictionary.
+		empty := emptyArray(n.storage.(*arrow.DictionaryType).ValueType)
+		defer empty.Release()
+		out.SetDictionary(empty.Data())
+		return
+	}
+	out.SetDictionary(n.dictionary())
+}
+
+func emptyArray(t arrow.DataType) arrow.Array {
+	builder := array.NewBuilder(memory.DefaultAllocator, t)
+	defer builder.Release()
+	return builder.NewArray()
+}
+
+func (m merger) mergeDictionaries(out result, parts []part) error {
+	var used []part
+	same := true
+	for _, p := range parts {
+		if p.to.count > 0 {
+			used = append(used, p)
+			same = same && p.dictionary() == used[0].dictionary()
+		}
+	}
+	if len(used) == 0 {
+		used = parts[:1]
+	}
+	if same {
+		out.setBuffer(1, m.mergeValues(used, out.Len(), 1))
+		shareDictionary(out, &used[0].node)
+		return nil
+	}
+
+	dictionary, positions, err := m.unify(used)
+	if err != nil {
+		return err
+	}
+	defer dictionary.Release()
+	out.SetDictionary(dictionary)
+	indexType := used[0].storage.(*arrow.DictionaryType).IndexType
+	if int64(dictionary.Len())-1 > maxIndex(indexType, used[0].width) {
+		return invalid("the unified dictionary has %d values, which overflows indices of type %s; use a larger type", dictionary.Len(), indexType)
+	}
+	return m.mergeEdited(out, used, func(i int, indices []byte) error {
+		n, positions := &used[i].node, positions[used[i].dictionary()]
+		switch n.width {
+		case 1:
+			return renumber(pool.As[uint8](indices), n, positions)
+		case 2:
+			return renumber(pool.As[uint16](indices), n, positions)
+		case 4:
+			return renumber(pool.As[uint32](indices), n, positions)
+		default:
+			return renumber(pool.As[uint64](indices), n, positions)
+		}
+	})
+}
+
+func maxIndex(t arrow.DataType, width int) int64 {
+	if width < 8 && arrow.IsUnsignedInteger(t.ID()) {
+		return 1<<(8*width) - 1
+	}
+	return math.MaxInt64 >> (64 - 8*width)
+}
+
+// unify returns the distinct values of the parts' dictionaries, in order of
+// first appearance, and the position among them of each dictionary's values.
+func (m merger) unify(parts []part) (*array.Data, map[*array.Data][]int64, error) {
+	var set distinct.Set
+	var novel []part
+	defer func() { releaseParts(novel) }()
+	positions := make(map[*array.Data][]int64)
+	for i := range parts {
+		dictionary := parts[i].dictionary()
+		if _, seen := positions[dictionary]; seen {
+			continue
+		}
+		var values node
+		if err := openDictionary(&values, dictionary); err != nil {
+			return nil, nil, err
+		}
+		a := array.MakeFromData(dictionary)
+		mapping, added := set.Add(a)
+		a.Release()
+		positions[dictionary] = mapping
+
+		list := runList{mem: m.mem}
+		for _, row := range added {
+			list.add(row, row+1)
+		}
+		data, err := picker{mem: m.mem}.pickListed(&values, &list)
+		if err != nil {
+			return nil, nil, err
+		}
+		novel = append(novel, part{})
+		if err := novel[len(novel)-1].open(data, 0, data.Len()); err != nil {
+			return nil, nil, err
+		}
+	}
+	unified, err := m.concat(novel)
+	return unified, positions, err
+}
+
+// openDictionary checks all of a dictionary, because comparing its values goes
+// through arrow-go's accessors.
+func openDictionary(values *node, dictionary *array.Data) error {
+	if dictionary == nil {
+		return invalid("a dictionary array has no dictionary")
+	}
+	if err := checkTree(dictionary); err != nil {
+		return fmt.Errorf("%w: dictionary: %w", arrow.ErrInvalid, err)
+	}
+	return values.open(dictionary, 0, dictionary.Len())
+}
+
+func checkTree(data arrow.ArrayData) error {
+	for _, child := range data.Children() {
+		if err := checkTree(child); err != nil {
+			return err
+		}
+	}
+	if dictionary := data.Dictionary().(*array.Data); dictionary != nil {
+		if err := checkTree(dictionary); err != nil {
+			return err
+		}
+	}
+	return validate.Node(data)
+}
+
+// renumber replaces a copy of the leading indices of n by their positions.
+func renumber[T simd.Integer](indices []T, n *node, positions []int64) error {
+	validity := n.validity()
+	for i, index := range indices {
+		switch {
+		case uint64(index) < uint64(len(positions)):
+			indices[i] = T(positions[index])
+		case isValid(validity, n.offset+i):
+			return invalid("dictionary index %d is outside a dictionary of %d values", index, len(positions))
+		default:
+			indices[i] = 0
+		}
+	}
+	return nil
+}

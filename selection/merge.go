@@ -1,0 +1,182 @@
+package selection
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+// Merge interleaves sources of one type. Row i of the result is the next unused
+// row of sources[choice[i]], or null if choice[i] is negative. Dictionaries
+// that differ are unified.
+func Merge(sources []arrow.Array, choice []int32, opts ...Option) (arrow.Array, error) {
+	parts, err := openSources(sources)
+	if err != nil {
+		return nil, err
+	}
+	return toArray(merger{collect(opts).mem}.mergeByChoice(parts, choice))
+}
+
+// Choose is like [Merge] for sources that are aligned with the result: its row
+// i is row i of sources[choice[i]]. A source of one row is repeated.
+func Choose(sources []arrow.Array, choice []int32, opts ...Option) (arrow.Array, error) {
+	parts, err := openSources(sources)
+	if err != nil {
+		return nil, err
+	}
+	for i := range parts {
+		if length := parts[i].length; length != len(choice) && length != 1 {
+			return nil, invalid("source %d has %d rows, but there are %d choices", i, length, len(choice))
+		}
+	}
+	return toArray(merger{collect(opts).mem}.choose(parts, choice))
+}
+
+// Concat joins arrays of one type, end to end. Dictionaries that differ are
+// unified.
+func Concat(arrays []arrow.Array, opts ...Option) (arrow.Array, error) {
+	parts, err := openSources(arrays)
+	if err != nil {
+		return nil, err
+	}
+	return toArray(merger{collect(opts).mem}.concat(parts))
+}
+
+// Compact returns a copy of values that starts at offset 0 at every level and
+// holds only what its rows reach. Use it to let go of the large buffers behind
+// a slice or behind filtered views. Dictionaries are shared as they are.
+func Compact(values arrow.Array, opts ...Option) (arrow.Array, error) {
+	var n node
+	if err := n.openArray(values); err != nil {
+		return nil, err
+	}
+	return toArray(picker{mem: collect(opts).mem, compact: true}.pickAll(&n))
+}
+
+func openSources(sources []arrow.Array) ([]part, error) {
+	if len(sources) == 0 {
+		return nil, invalid("at least one array is needed, to give the result its type")
+	}
+	parts := make([]part, len(sources))
+	for i, source := range sources {
+		if err := parts[i].openArray(source); err != nil {
+			return nil, fmt.Errorf("source %d: %w", i, err)
+		}
+		if want := sources[0].DataType(); !arrow.TypeEqual(source.DataType(), want) {
+			return nil, fmt.Errorf("%w: source %d is %s, but source 0 is %s", arrow.ErrType, i, source.DataType(), want)
+		}
+	}
+	return parts, nil
+}
+
+func (m merger) concat(parts []part) (*array.Data, error) {
+	spans, length := make([]rows, len(parts)), 0
+	defer freeRows(spans)
+	for i := range parts {
+		start := length
+		if length += parts[i].length; length < 0 {
+			return nil, tooLongError(&parts[i].node)
+		}
+		spans[i].setSpan(m.mem, start, length)
+		parts[i].to = &spans[i]
+	}
+	return m.merge(parts, length)
+}
+
+func (m merger) mergeByChoice(parts []part, choice []int32) (*array.Data, error) {
+	chosen, err := rowsByChoice(m.mem, choice, len(parts))
+	if err != nil {
+		return nil, err
+	}
+	defer freeRows(chosen)
+	for i := range parts {
+		if parts[i].to = &chosen[i]; chosen[i].count > parts[i].length {
+			return nil, fmt.Errorf("%w: source %d has %d rows, but is chosen %d times", arrow.ErrIndex, i, parts[i].length, chosen[i].count)
+		}
+		parts[i].length = chosen[i].count
+	}
+	return m.merge(parts, len(choice))
+}
+
+func (m merger) choose(parts []part, choice []int32) (*array.Data, error) {
+	chosen, err := rowsByChoice(m.mem, choice, len(parts))
+	if err != nil {
+		return nil, err
+	}
+	defer freeRows(chosen)
+	picked := make([]part, len(parts))
+	defer releaseParts(picked)
+	for i := range parts {
+		data, err := m.pickChosen(&parts[i].node, &chosen[i], len(choice))
+		if err == nil {
+			err = picked[i].open(data, 0, data.Len())
+		}
+		if err != nil {
+			return nil, err
+		}
+		picked[i].to = &chosen[i]
+	}
+	return m.merge(picked, len(choice))
+}
+
+func (m merger) pickChosen(n *node, chosen *rows, length int) (*array.Data, error) {
+	if n.length == length {
+		return picker{mem: m.mem}.filter(n, chosen)
+	}
+	zeros := pool.Get(m.mem, chosen.count*4)
+	defer zeros.Free()
+	clear(zeros.Bytes)
+	var repeated rows
+	repeated.setPositions(m.mem, pool.As[uint32](zeros.Bytes))
+	defer repeated.free()
+	return picker{mem: m.mem}.pick(n, &repeated)
+}
+
+// withGaps spreads data over the rows to, among length rows that are otherwise
+// null, and releases it.
+func (m merger) withGaps(data *array.Data, to *rows, length int) (*array.Data, error) {
+	defer data.Release()
+	parts := [1]part{{to: to}}
+	if err := parts[0].open(data, 0, data.Len()); err != nil {
+		return nil, err
+	}
+	return m.merge(parts[:], length)
+}
+
+// maxMaskedSources is the most sources for which a pass over the choices for
+// each beats one pass that follows the runs of all.
+const maxMaskedSources = 16
+
+// rowsByChoice returns, for each source, the rows that choose it.
+func rowsByChoice(mem memory.Allocator, choice []int32, sources int) ([]rows, error) {
+	if _, highest := simd.MinMax(choice); int(highest) >= sources {
+		return nil, fmt.Errorf("%w: choice %d is out of range for %d sources", arrow.ErrIndex, highest, sources)
+	}
+	chosen := make([]rows, sources)
+	if sources <= maxMaskedSources {
+		for i := range chosen {
+			mask := newMask(mem, len(choice))
+			simd.MaskOfValue(pool.As[uint64](mask.Bytes), choice, int32(i))
+			chosen[i].setMask(mem, mask, len(choice))
+		}
+		return chosen, nil
+	}
+	lists := make([]runList, sources)
+	for i := range lists {
+		lists[i].mem = mem
+	}
+	for row, source := range choice {
+		if source >= 0 {
+			lists[source].add(int64(row), int64(row)+1)
+		}
+	}
+	for i := range lists {
+		lists[i].moveTo(&chosen[i])
+	}
+	return chosen, nil
+}

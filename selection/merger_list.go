@@ -1,0 +1,198 @@
+package selection
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+// A transfer says which values of a part's strings or lists go where.
+type transfer struct {
+	limit int // how many values the part has
+	first int // the first that its rows use
+	to    rows
+}
+
+func freeTransfers(transfers []transfer) {
+	for i := range transfers {
+		transfers[i].to.free()
+	}
+}
+
+func (m merger) mergeBinary(out result, parts []part) error {
+	transfers := make([]transfer, len(parts))
+	defer freeTransfers(transfers)
+	for i := range parts {
+		transfers[i].limit = len(parts[i].buffer(2))
+	}
+	total, err := m.mergeOffsets(out, parts, transfers)
+	if err != nil {
+		return err
+	}
+	for i := range parts {
+		if t := &transfers[i]; total > 0 && t.to.count == total && t.limit == total {
+			out.shareBuffer(2, parts[i].data.Buffers()[2])
+			return nil
+		}
+	}
+	dst := pool.Get(m.mem, total)
+	for i := range parts {
+		spreadValues(dst.Bytes, parts[i].buffer(2)[transfers[i].first:], 1, &transfers[i].to)
+	}
+	out.setBuffer(2, dst)
+	return nil
+}
+
+func (m merger) mergeLists(out result, parts []part) error {
+	children, transfers := make([]part, len(parts)), make([]transfer, len(parts))
+	defer freeTransfers(transfers)
+	if err := openChildren(children, parts, 0); err != nil {
+		return err
+	}
+	for i := range children {
+		transfers[i].limit = children[i].length
+	}
+	total, err := m.mergeOffsets(out, parts, transfers)
+	if err != nil {
+		return err
+	}
+	for i := range children {
+		child, t := &children[i], &transfers[i]
+		child.offset, child.length, child.to = child.offset+t.first, t.to.count, &t.to
+	}
+	return m.mergeChild(out, 0, children, total)
+}
+
+// mergeOffsets gives out its offsets, completes the transfers, and returns how
+// many values the result has.
+func (m merger) mergeOffsets(out result, parts []part, transfers []transfer) (total int, err error) {
+	width := parts[0].width
+	dst := pool.Get(m.mem, (out.Len()+1)*width)
+	if hasGaps(parts, out.Len()) {
+		clear(dst.Bytes)
+	}
+	if width == 4 {
+		total, err = mergeOffsetsAs(pool.As[int32](dst.Bytes), parts, transfers)
+	} else {
+		total, err = mergeOffsetsAs(pool.As[int64](dst.Bytes), parts, transfers)
+	}
+	out.setBuffer(1, dst)
+	return total, err
+}
+
+func mergeOffsetsAs[T simd.Offset](dst []T, parts []part, transfers []transfer) (int, error) {
+	total := 0
+	for i := range parts {
+		p, t := &parts[i], &transfers[i]
+		if p.to.count == 0 {
+			continue
+		}
+		offsets := offsetsOf[T](&p.node)[:p.to.count+1]
+		first, last := int(offsets[0]), int(offsets[p.to.count])
+		if first < 0 || last > t.limit || !simd.Ascending(offsets) {
+			return 0, offsetsError(&p.node, offsets, t.limit)
+		}
+		t.first, t.to.count = first, last-first
+		if total += last - first; total < 0 {
+			return 0, tooLongError(&p.node)
+		}
+		lengths := pool.Get(p.to.mem, p.to.count*p.width)
+		simd.OffsetLengths(pool.As[T](lengths.Bytes), offsets)
+		spreadValues(pool.Bytes(dst[1:]), lengths.Bytes, p.width, p.to)
+		lengths.Free()
+	}
+	if total != int(T(total)) {
+		return 0, overflowError(&parts[0].node, int64(total))
+	}
+	dst[0] = 0
+	simd.RunningSum(dst)
+	for i := range parts {
+		if to := &transfers[i].to; to.count > 0 {
+			mapThrough(to, parts[i].to, dst)
+		}
+	}
+	return total, nil
+}
+
+// mapThrough sets values, whose count is known, to what the rows r span.
+func mapThrough[T simd.Offset](values, r *rows, offsets []T) {
+	if r.isSpan {
+		values.setSpan(r.mem, int(offsets[r.span[0].Start]), int(offsets[r.span[0].End]))
+		return
+	}
+	block := pool.Get(r.mem, r.runCount*runSize)
+	spans := pool.As[simd.Run](block.Bytes)
+	if r.origin == asMask {
+		simd.CompressEdges(spans, offsets, r.mask())
+	} else {
+		for i, run := range r.runs() {
+			spans[i] = simd.Run{Start: int64(offsets[run.Start]), End: int64(offsets[run.End])}
+		}
+	}
+	values.setRuns(r.mem, block, values.count)
+	values.noteAscending()
+}
+
+// mergeViews shares the data buffers of every part, and renumbers them.
+func (m merger) mergeViews(parts []part, length int) (*array.Data, error) {
+	buffers := 0
+	for i := range parts {
+		buffers += len(dataBuffers(parts[i].data))
+	}
+	out := newResult(&parts[0].node, length, buffers)
+	m.mergeValidity(out, parts)
+	base := 0
+	return out.finish(m.mergeEdited(out, parts, func(i int, values []byte) error {
+		if views := pool.As[view](values); base > 0 {
+			for k := range views {
+				isLong := (maxInlineSize - views[k].size) >> 31
+				views[k].buffer += int32(base) & isLong
+			}
+		}
+		for _, buffer := range dataBuffers(parts[i].data) {
+			out.shareBuffer(firstDataBuffer+base, buffer)
+			base++
+		}
+		return nil
+	}))
+}
+
+// mergeListViews joins the values that each part reaches, end to end.
+func (m merger) mergeListViews(out result, parts []part) error {
+	copies, err := m.copyParts(picker{mem: m.mem, compact: true}, parts)
+	if err != nil {
+		return err
+	}
+	defer releaseParts(copies)
+	children := make([]part, len(copies))
+	if err := openChildren(children, copies, 0); err != nil {
+		return err
+	}
+	values, err := m.concat(children)
+	if out.setChild(0, values, err) != nil {
+		return err
+	}
+	if parts[0].width == 4 && values.Len() > math.MaxInt32 {
+		return overflowError(&parts[0].node, int64(values.Len()))
+	}
+	out.setBuffer(2, m.mergeValues(copies, out.Len(), 2))
+	base := 0
+	return m.mergeEdited(out, copies, func(i int, offsets []byte) error {
+		if parts[0].width == 4 {
+			addTo(pool.As[int32](offsets), int32(base))
+		} else {
+			addTo(pool.As[int64](offsets), int64(base))
+		}
+		base += children[i].length
+		return nil
+	})
+}
+
+func addTo[T simd.Offset](s []T, amount T) {
+	for i := range s {
+		s[i] += amount
+	}
+}

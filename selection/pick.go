@@ -1,0 +1,155 @@
+package selection
+
+import (
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+// A picker copies selected rows out of one array. Filter, Take and Compact
+// differ only in the rows that they hand to it.
+type picker struct {
+	mem memory.Allocator
+	// compact rebuilds what views and list views point into, which is
+	// otherwise shared with the input.
+	compact bool
+}
+
+// pick returns the rows r of n, which must all exist.
+func (p picker) pick(n *node, r *rows) (*array.Data, error) {
+	if n.layout == viewLayout {
+		return p.pickViews(n, r)
+	}
+	out := newResult(n, r.count, 0)
+	p.pickValidity(out, n, r)
+	return out.finish(p.pickContent(out, n, r))
+}
+
+func (p picker) pickContent(out result, n *node, r *rows) error {
+	switch n.layout {
+	case boolLayout:
+		out.setBuffer(1, p.pickBits(n.buffer(1), n.offset, r))
+	case dictionaryLayout:
+		shareDictionary(out, n)
+		fallthrough
+	case fixedLayout:
+		out.setBuffer(1, p.pickValues(n.values(1, n.width), n.width, r))
+	case binaryLayout:
+		return p.pickBinary(out, n, r)
+	case listLayout:
+		return p.pickList(out, n, r)
+	case listViewLayout:
+		return p.pickListViews(out, n, r)
+	case fixedListLayout:
+		return p.pickFixedList(out, n, r)
+	case sparseUnionLayout:
+		out.setBuffer(1, p.pickValues(n.values(1, 1), 1, r))
+		fallthrough
+	case structLayout:
+		return p.pickFields(out, n, r)
+	case denseUnionLayout:
+		return p.pickDenseUnion(out, n, r)
+	case runEndLayout:
+		return p.pickRunEnds(out, n, r)
+	}
+	return nil
+}
+
+// pickAll returns a copy of all the rows of n.
+func (p picker) pickAll(n *node) (*array.Data, error) {
+	var all rows
+	all.setSpan(p.mem, 0, n.length)
+	defer all.free()
+	return p.pick(n, &all)
+}
+
+// pickListed returns the rows of n in list, and frees that.
+func (p picker) pickListed(n *node, list *runList) (*array.Data, error) {
+	var listed rows
+	list.moveTo(&listed)
+	defer listed.free()
+	return p.pick(n, &listed)
+}
+
+// pickChild makes the rows r of child the i-th child of out.
+func (p picker) pickChild(out result, i int, child *node, r *rows) error {
+	data, err := p.pick(child, r)
+	return out.setChild(i, data, err)
+}
+
+func (p picker) pickValidity(out result, n *node, r *rows) {
+	if bitmap := n.validity(); bitmap != nil && r.count > 0 {
+		out.setValidity(p.pickBits(bitmap, n.offset, r))
+	}
+}
+
+func (p picker) pickBits(src []byte, offset int, r *rows) pool.Block {
+	dst := pool.Get(p.mem, (r.count+7)/8)
+	if r.count == 0 {
+		return dst
+	}
+	if r.isSpan {
+		offset += int(r.span[0].Start)
+		simd.AndBits(dst.Bytes, src, offset, src, offset, r.count)
+		return dst
+	}
+	switch r.formForBits() {
+	case asMask:
+		simd.CompressBits(dst.Bytes, src, offset+r.first, r.mask())
+	case asPositions:
+		simd.GatherBits(dst.Bytes, src, offset, r.positions())
+	default:
+		simd.CopyBitRuns(dst.Bytes, src, offset, r.runs())
+	}
+	return dst
+}
+
+func (p picker) pickValues(src []byte, width int, r *rows) pool.Block {
+	dst := pool.Get(p.mem, r.count*width)
+	if len(dst.Bytes) == 0 {
+		return dst
+	}
+	if r.parent != nil {
+		// A fixed-size list of fixed-width values is one wider value.
+		r, width = r.parent, width*r.scale
+	}
+	switch r.formForValues(width) {
+	case asMask:
+		simd.Compress(dst.Bytes, src[r.first*width:r.end*width], width, r.mask())
+	case asPositions:
+		simd.Gather(dst.Bytes, src, width, r.positions())
+	default:
+		simd.CopyRuns(dst.Bytes, src, width, r.runs())
+	}
+	return dst
+}
+
+func (p picker) pickFields(out result, n *node, r *rows) error {
+	var child node
+	for i := range n.children {
+		err := n.openChild(&child, i)
+		if err == nil {
+			err = p.pickChild(out, i, &child, r)
+		}
+		if err != nil {
+			return inField(n, i, err)
+		}
+	}
+	return nil
+}
+
+func (p picker) pickFixedList(out result, n *node, r *rows) error {
+	var child node
+	if err := n.openChild(&child, 0); err != nil {
+		return err
+	}
+	if _, ok := product(r.count, n.width); !ok {
+		return tooLongError(n)
+	}
+	var values rows
+	values.setScaled(r, n.width)
+	defer values.free()
+	return p.pickChild(out, 0, &child, &values)
+}

@@ -1,0 +1,86 @@
+package selection
+
+import (
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+// pickBinary treats each string as a list of bytes.
+func (p picker) pickBinary(out result, n *node, r *rows) error {
+	var bytes rows
+	defer bytes.free()
+	src := n.buffer(2)
+	if err := p.pickOffsets(out, n, r, len(src), &bytes); err != nil {
+		return err
+	}
+	out.setBuffer(2, p.pickValues(src, 1, &bytes))
+	return nil
+}
+
+func (p picker) pickList(out result, n *node, r *rows) error {
+	var child node
+	if err := n.openChild(&child, 0); err != nil {
+		return err
+	}
+	var values rows
+	defer values.free()
+	if err := p.pickOffsets(out, n, r, child.length, &values); err != nil {
+		return err
+	}
+	// Offsets that decrease between the selected rows make runs overlap.
+	if r.ascending && simd.RunsAscend(values.runs()) {
+		values.noteAscending()
+	}
+	return p.pickChild(out, 0, &child, &values)
+}
+
+// pickOffsets gives out its offsets, and sets values to what the rows r span
+// among the limit values of n.
+func (p picker) pickOffsets(out result, n *node, r *rows, limit int, values *rows) (err error) {
+	dst := pool.Get(p.mem, (r.count+1)*n.width)
+	switch {
+	case r.count == 0:
+		clear(dst.Bytes)
+	case n.width == 4:
+		err = rebuildOffsets(pool.As[int32](dst.Bytes), n, r, limit, values)
+	default:
+		err = rebuildOffsets(pool.As[int64](dst.Bytes), n, r, limit, values)
+	}
+	out.setBuffer(1, dst)
+	return err
+}
+
+func rebuildOffsets[T simd.Offset](dst []T, n *node, r *rows, limit int, values *rows) error {
+	offsets, via, spanCount := offsetsOf[T](n), r.formForOffsets(), r.runCount
+	if via == asPositions {
+		spanCount = r.count
+	}
+	block := pool.Get(r.mem, spanCount*runSize)
+	spans := pool.As[simd.Run](block.Bytes)
+
+	total := int64(-1)
+	switch via {
+	case asMask:
+		covered := offsets[r.first : r.end+1]
+		if int64(offsets[r.end]) <= int64(limit) && simd.CompressOffsets(dst, covered, r.mask()) {
+			total = int64(dst[r.count])
+			// A mask made from runs joins those that touch.
+			block.Bytes = block.Bytes[:simd.CompressEdges(spans, covered, r.mask())*runSize]
+		}
+	case asPositions:
+		total = simd.GatherOffsets(dst, spans, offsets, r.positions(), int64(limit))
+	default:
+		total = simd.CopyOffsetRuns(dst, spans, offsets, r.runs(), int64(limit))
+	}
+
+	values.setRuns(r.mem, block, int(total))
+	switch {
+	case total < 0:
+		return offsetsError(n, offsets, limit)
+	case total != int64(T(total)):
+		return overflowError(n, total)
+	case values.runCount == 1:
+		values.setSpan(r.mem, int(spans[0].Start), int(spans[0].End))
+	}
+	return nil
+}

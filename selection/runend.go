@@ -1,0 +1,277 @@
+package selection
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+// A runCursor finds the values behind the rows of a run-end encoded node.
+type runCursor struct {
+	endsNode, values node
+	ends             []byte
+	count            int
+	offset           int64
+	current          int   // the run last found
+	start, end       int64 // the rows of that run
+}
+
+func (c *runCursor) open(n *node) error {
+	if err := cmp.Or(n.openChild(&c.endsNode, 0), n.openChild(&c.values, 1)); err != nil {
+		return err
+	}
+	if c.endsNode.shape != (shape{fixedLayout, n.width, 0}) {
+		return invalid("run ends of type %s do not match their array's type", c.endsNode.name())
+	}
+	c.ends, c.count = c.endsNode.values(1, n.width), c.endsNode.length
+	c.offset, c.current = int64(n.offset), -1
+	switch {
+	case c.values.length < c.count:
+		return invalid("%s array has %d run ends, but %d values", n.name(), c.count, c.values.length)
+	case n.length > 0 && (c.count == 0 || c.endOf(c.count-1) < int64(n.length)):
+		return invalid("the runs of a %s array end before its %d rows do", n.name(), n.length)
+	}
+	return nil
+}
+
+// endOf returns the row after run i.
+func (c *runCursor) endOf(i int) int64 {
+	switch c.endsNode.width {
+	case 2:
+		return int64(pool.As[int16](c.ends)[i]) - c.offset
+	case 4:
+		return int64(pool.As[int32](c.ends)[i]) - c.offset
+	default:
+		return pool.As[int64](c.ends)[i] - c.offset
+	}
+}
+
+// seek moves to the run that holds row. Going forward by little costs little.
+func (c *runCursor) seek(row int64) error {
+	if c.start <= row && row < c.end {
+		return nil
+	}
+	low, high := 0, c.count-1
+	if row >= c.end {
+		low = c.current + 1
+		if near := min(low+3, high); c.endOf(near) > row {
+			high = near
+		}
+	}
+	for low < high {
+		if middle := (low + high) / 2; c.endOf(middle) > row {
+			high = middle
+		} else {
+			low = middle + 1
+		}
+	}
+	c.current, c.start, c.end = low, -c.offset, c.endOf(low)
+	if low > 0 {
+		c.start = c.endOf(low - 1)
+	}
+	if low+1 < c.count && c.endOf(low+1) <= c.end {
+		return invalid("run ends go from %d to %d, but must increase", c.end+c.offset, c.endOf(low+1)+c.offset)
+	}
+	return nil
+}
+
+// A runEncoder builds the run ends of a result.
+type runEncoder struct {
+	mem   memory.Allocator
+	block pool.Block
+	ends  []int64
+	rows  int64
+}
+
+// add appends rows, to the last run or as a new one.
+func (e *runEncoder) add(rows int64, newRun bool) {
+	if newRun {
+		e.ends = append(grow(e.mem, &e.block, e.ends), 0)
+	}
+	e.rows += rows
+	e.ends[len(e.ends)-1] = e.rows
+}
+
+// free is a method so that a deferred call sees the block as it is by then.
+func (e *runEncoder) free() { e.block.Free() }
+
+// finish returns the run ends as an array like the given one.
+func (e *runEncoder) finish(like *node) (*array.Data, error) {
+	if e.rows>>(8*like.width-1) != 0 {
+		return nil, invalid("the result has %d rows, which overflows run ends of type %s; use a larger type", e.rows, like.name())
+	}
+	out := newResult(like, len(e.ends), 0)
+	out.setBuffer(1, pool.Get(e.mem, len(e.ends)*like.width))
+	switch like.width {
+	case 2:
+		convert(pool.As[int16](out.buffer(1)), e.ends)
+	case 4:
+		convert(pool.As[int32](out.buffer(1)), e.ends)
+	default:
+		convert(pool.As[int64](out.buffer(1)), e.ends)
+	}
+	return out.Data, nil
+}
+
+// A runPicker collects the values that selected rows use, one for each run of
+// the result.
+type runPicker struct {
+	runCursor
+	used runList
+	last int // the value that the result ends with, or -1
+}
+
+func (p *runPicker) open(mem memory.Allocator, n *node) error {
+	p.used.mem, p.last = mem, -1
+	return p.runCursor.open(n)
+}
+
+// emit appends that many rows of the current run.
+func (p *runPicker) emit(e *runEncoder, rows int64) {
+	e.add(rows, p.current != p.last)
+	if p.current != p.last {
+		p.used.add(int64(p.current), int64(p.current)+1)
+		p.last = p.current
+	}
+}
+
+// emitRange appends the rows from start to end.
+func (p *runPicker) emitRange(e *runEncoder, start, end int64) error {
+	for ; start < end; start = p.end {
+		if err := p.seek(start); err != nil {
+			return err
+		}
+		p.emit(e, min(end, p.end)-start)
+	}
+	return nil
+}
+
+func (p *runPicker) emitRows(e *runEncoder, r *rows) error {
+	if r.origin == asMask && p.count < r.runCount {
+		return p.emitMasked(e, pool.Bytes(r.mask()), int64(r.end))
+	}
+	for _, run := range r.runs() {
+		if err := p.emitRange(e, run.Start, run.End); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// emitMasked costs one count for each run, however ragged the mask.
+func (p *runPicker) emitMasked(e *runEncoder, mask []byte, length int64) error {
+	for start := int64(0); start < length; start = p.end {
+		if err := p.seek(start); err != nil {
+			return err
+		}
+		if kept := simd.CountBits(mask, int(start), int(min(length, p.end)-start)); kept > 0 {
+			p.emit(e, int64(kept))
+		}
+	}
+	return nil
+}
+
+// pickUsed returns the collected values, unless collecting them failed.
+func (p *runPicker) pickUsed(with picker, err error) (*array.Data, error) {
+	if err != nil {
+		p.used.block.Free()
+		return nil, err
+	}
+	return with.pickListed(&p.values, &p.used)
+}
+
+func (p picker) pickRunEnds(out result, n *node, r *rows) error {
+	var runs runPicker
+	if err := runs.open(p.mem, n); err != nil {
+		return err
+	}
+	encoder := runEncoder{mem: p.mem}
+	defer encoder.free()
+	values, err := runs.pickUsed(p, runs.emitRows(&encoder, r))
+	if out.setChild(1, values, err) != nil {
+		return err
+	}
+	ends, err := encoder.finish(&runs.endsNode)
+	return out.setChild(0, ends, err)
+}
+
+// mergeRunEnds cuts the parts' runs where the source changes, and merges the
+// values behind the pieces.
+func (m merger) mergeRunEnds(out result, parts []part) error {
+	pickers := make([]runPicker, len(parts))
+	for i := range parts {
+		if err := pickers[i].open(m.mem, &parts[i].node); err != nil {
+			return err
+		}
+	}
+	encoder := runEncoder{mem: m.mem}
+	defer encoder.free()
+	choice, err := encodeSegments(&encoder, pickers, segmentsOf(parts), int64(out.Len()))
+
+	values := make([]part, len(parts))
+	defer releaseParts(values)
+	for i := range pickers {
+		var used *array.Data
+		if used, err = pickers[i].pickUsed(picker{mem: m.mem}, err); err == nil {
+			err = values[i].open(used, 0, used.Len())
+		}
+	}
+	if err != nil {
+		return err
+	}
+	merged, err := m.mergeByChoice(values, choice)
+	if out.setChild(1, merged, err) != nil {
+		return err
+	}
+	ends, err := encoder.finish(&pickers[0].endsNode)
+	return out.setChild(0, ends, err)
+}
+
+// A segment is a stretch of a merge's result that comes from one part.
+type segment struct {
+	simd.Run
+	part int32
+}
+
+func segmentsOf(parts []part) (segments []segment) {
+	for i := range parts {
+		for _, run := range parts[i].to.runs() {
+			if run.Start < run.End {
+				segments = append(segments, segment{run, int32(i)})
+			}
+		}
+	}
+	slices.SortFunc(segments, func(a, b segment) int { return cmp.Compare(a.Start, b.Start) })
+	return segments
+}
+
+// encodeSegments returns the part that each run of the result comes from, or -1
+// for a run of nulls.
+func encodeSegments(e *runEncoder, pickers []runPicker, segments []segment, length int64) (choice []int32, err error) {
+	nullsUpTo := func(row int64) {
+		if e.rows < row {
+			e.add(row-e.rows, true)
+			choice = append(choice, -1)
+		}
+	}
+	next := make([]int64, len(pickers))
+	for _, s := range segments {
+		nullsUpTo(s.Start)
+		from := next[s.part]
+		next[s.part] += s.End - s.Start
+		pickers[s.part].last = -1
+		if err := pickers[s.part].emitRange(e, from, next[s.part]); err != nil {
+			return nil, err
+		}
+		for len(choice) < len(e.ends) {
+			choice = append(choice, s.part)
+		}
+	}
+	nullsUpTo(length)
+	return choice, nil
+}

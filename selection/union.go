@@ -1,0 +1,149 @@
+package selection
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+// childrenByCode maps each byte to a child of the union n, or to -1.
+func childrenByCode(n *node) (children [256]int8) {
+	for code := range children {
+		children[code] = -1
+	}
+	for child, code := range n.storage.(arrow.UnionType).TypeCodes() {
+		children[uint8(code)] = int8(child)
+	}
+	return children
+}
+
+// groupByChild numbers the rows of each child of a dense union: it sets
+// offsets[i] to how many earlier rows have the same code. It returns the
+// values, one for each row, that were there before, grouped by child.
+func groupByChild(n *node, codes []byte, offsets, scratch []int32) ([][]int32, error) {
+	if len(codes) > math.MaxInt32 {
+		return nil, overflowError(n, int64(len(codes)))
+	}
+	var counts [256]int
+	for _, code := range codes {
+		counts[code]++
+	}
+	children, groups := childrenByCode(n), make([][]int32, n.children)
+	for code, count := range counts {
+		switch {
+		case count == 0:
+		case children[code] < 0:
+			return nil, invalid("%s array uses the type code %d, which its type lacks", n.name(), int8(code))
+		default:
+			groups[children[code]], scratch = scratch[:0:count], scratch[count:]
+		}
+	}
+	for i, code := range codes {
+		group := &groups[children[code]]
+		*group = append(*group, offsets[i])
+		offsets[i] = int32(len(*group) - 1)
+	}
+	return groups, nil
+}
+
+func (p picker) pickDenseUnion(out result, n *node, r *rows) error {
+	out.setBuffer(1, p.pickValues(n.values(1, 1), 1, r))
+	out.setBuffer(2, p.pickValues(n.values(2, 4), 4, r))
+	scratch := pool.Get(p.mem, r.count*4)
+	defer scratch.Free()
+	groups, err := groupByChild(n, out.buffer(1), pool.As[int32](out.buffer(2)), pool.As[int32](scratch.Bytes))
+	if err != nil {
+		return err
+	}
+	for i, offsets := range groups {
+		if err := p.pickUnionChild(out, n, i, offsets); err != nil {
+			return inField(n, i, err)
+		}
+	}
+	return nil
+}
+
+func (p picker) pickUnionChild(out result, n *node, i int, offsets []int32) error {
+	var child node
+	if err := n.openChild(&child, i); err != nil {
+		return err
+	}
+	if offset, found := outOfRange(offsets, child.length); found {
+		return invalid("%s offset %d is outside the %d values of its child", n.name(), offset, child.length)
+	}
+	var values rows
+	values.setPositions(p.mem, pool.As[uint32](pool.Bytes(offsets)))
+	defer values.free()
+	return p.pickChild(out, i, &child, &values)
+}
+
+// mergeTypeCodes gives null rows to the first child, which holds the null.
+func (m merger) mergeTypeCodes(out result, parts []part) error {
+	var nullCode byte
+	if codes := parts[0].storage.(arrow.UnionType).TypeCodes(); len(codes) > 0 {
+		nullCode = byte(codes[0])
+	} else if out.Len() > 0 {
+		return invalid("a union with no fields cannot hold a row")
+	}
+	dst := pool.Get(m.mem, out.Len())
+	if hasGaps(parts, out.Len()) {
+		fill(dst.Bytes, nullCode)
+	}
+	for i := range parts {
+		spreadValues(dst.Bytes, parts[i].values(1, 1), 1, parts[i].to)
+	}
+	out.setBuffer(1, dst)
+	return nil
+}
+
+// mergeDenseUnion turns one merge of unions into a merge for each child.
+func (m merger) mergeDenseUnion(out result, parts []part) error {
+	// In a copy, each child's values are used once and in order.
+	copies, err := m.copyParts(picker{mem: m.mem}, parts)
+	if err != nil {
+		return err
+	}
+	defer releaseParts(copies)
+	if err := m.mergeTypeCodes(out, copies); err != nil {
+		return err
+	}
+
+	out.setBuffer(2, pool.Get(m.mem, out.Len()*4))
+	offsets := pool.As[int32](out.buffer(2))
+	fill(offsets, -1)
+	for i := range parts {
+		for _, run := range parts[i].to.runs() {
+			fill(offsets[run.Start:run.End], int32(i))
+		}
+	}
+	scratch := pool.Get(m.mem, out.Len()*4)
+	defer scratch.Free()
+	choices, err := groupByChild(&parts[0].node, out.buffer(1), offsets, pool.As[int32](scratch.Bytes))
+	if err != nil {
+		return err
+	}
+	for i, choice := range choices {
+		child, err := m.mergeUnionChild(copies, i, choice)
+		if out.setChild(i, child, err) != nil {
+			return inField(&parts[0].node, i, err)
+		}
+	}
+	return nil
+}
+
+func (m merger) mergeUnionChild(unions []part, i int, choice []int32) (*array.Data, error) {
+	children := make([]part, len(unions))
+	if err := openChildren(children, unions, i); err != nil {
+		return nil, err
+	}
+	return m.mergeByChoice(children, choice)
+}
+
+func fill[T any](s []T, value T) {
+	for i := range s {
+		s[i] = value
+	}
+}
