@@ -1,0 +1,186 @@
+package cast
+
+import (
+	"cmp"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// The most digits that a decimal of 128 or 256 bits holds.
+const (
+	maxDigits128 = 38
+	maxDigits256 = 76
+)
+
+// Common returns the type to which values of two types are cast so that they can
+// be compared, or be the results of one CASE. Strings meet only strings: that a
+// literal takes the type of the other side is for the caller to arrange.
+func Common(a, b arrow.DataType) (arrow.DataType, bool) {
+	t := common(Logical(a), Logical(b))
+	if t != nil && t.ID() == arrow.FLOAT16 {
+		t = arrow.PrimitiveTypes.Float32
+	}
+	return t, t != nil
+}
+
+// common returns nil if the types do not meet.
+func common(a, b arrow.DataType) arrow.DataType {
+	if arrow.TypeEqual(a, b) {
+		return a
+	}
+	a, b = Logical(a), Logical(b)
+	if kindOf(a) > kindOf(b) {
+		a, b = b, a
+	}
+	switch low, high := kindOf(a), kindOf(b); {
+	case low == null, low == boolean && high == integer, low == date && high == timestamp, arrow.TypeEqual(a, b):
+		return b
+	case low >= integer && high == floating:
+		if a.ID() == arrow.FLOAT64 || b.ID() == arrow.FLOAT64 {
+			return arrow.PrimitiveTypes.Float64
+		}
+		return arrow.PrimitiveTypes.Float32
+	case low >= integer && high == decimal:
+		return commonDecimal(a, b)
+	case low >= duration && high == interval:
+		return arrow.FixedWidthTypes.Duration_us
+	case low == high:
+		return commonOfKind(a, b)
+	}
+	return nil
+}
+
+func commonOfKind(a, b arrow.DataType) arrow.DataType {
+	switch kindOf(a) {
+	case integer:
+		return commonInteger(a, b)
+	case date:
+		return arrow.FixedWidthTypes.Date32
+	case clock, duration:
+		if tickOf(b) < tickOf(a) {
+			return b
+		}
+		return a
+	case timestamp:
+		x, y := a.(*arrow.TimestampType), b.(*arrow.TimestampType)
+		return &arrow.TimestampType{Unit: max(x.Unit, y.Unit), TimeZone: cmp.Or(x.TimeZone, y.TimeZone)}
+	case varchar:
+		return firstPresent(a, b, arrow.BinaryTypes.StringView, arrow.BinaryTypes.LargeString, arrow.BinaryTypes.String)
+	case blob:
+		return firstPresent(a, b, arrow.BinaryTypes.BinaryView, arrow.BinaryTypes.LargeBinary, arrow.BinaryTypes.Binary)
+	case list:
+		return commonList(a.(arrow.ListLikeType), b.(arrow.ListLikeType))
+	case structure:
+		return commonStruct(a.(*arrow.StructType), b.(*arrow.StructType))
+	case mapping:
+		x, y := a.(*arrow.MapType), b.(*arrow.MapType)
+		if key, item := common(x.KeyType(), y.KeyType()), common(x.ItemType(), y.ItemType()); key != nil && item != nil {
+			return arrow.MapOf(key, item)
+		}
+	}
+	return nil
+}
+
+// firstPresent returns the first of the layouts that a or b has, or else the last.
+func firstPresent(a, b, view, large, plain arrow.DataType) arrow.DataType {
+	for _, t := range []arrow.DataType{view, large} {
+		if a.ID() == t.ID() || b.ID() == t.ID() {
+			return t
+		}
+	}
+	return plain
+}
+
+func commonInteger(a, b arrow.DataType) arrow.DataType {
+	if widthOf(a) > widthOf(b) || widthOf(a) == widthOf(b) && arrow.IsUnsignedInteger(a.ID()) {
+		a, b = b, a
+	}
+	if arrow.IsSignedInteger(b.ID()) || arrow.IsUnsignedInteger(a.ID()) {
+		return b
+	}
+	switch b.ID() {
+	case arrow.UINT8:
+		return arrow.PrimitiveTypes.Int16
+	case arrow.UINT16:
+		return arrow.PrimitiveTypes.Int32
+	case arrow.UINT32:
+		return arrow.PrimitiveTypes.Int64
+	}
+	return &arrow.Decimal128Type{Precision: maxDigits128}
+}
+
+// commonDecimal keeps the larger scale and the larger whole part. If both do not
+// fit, DuckDB gives up scale between two decimals, and whole digits otherwise.
+func commonDecimal(a, b arrow.DataType) arrow.DataType {
+	wide := a.ID() == arrow.DECIMAL256 || b.ID() == arrow.DECIMAL256
+	limit := maxDigits128
+	if wide {
+		limit = maxDigits256
+	}
+	scale, whole := min(max(scaleOf(a), scaleOf(b), 0), limit), min(max(wholeDigits(a), wholeDigits(b), 0), limit)
+	if kindOf(a) == decimal {
+		scale = min(scale, limit-whole)
+	}
+	precision := int32(max(min(whole+scale, limit), 1))
+	if wide {
+		return &arrow.Decimal256Type{Precision: precision, Scale: int32(scale)}
+	}
+	return &arrow.Decimal128Type{Precision: precision, Scale: int32(scale)}
+}
+
+func scaleOf(t arrow.DataType) int {
+	if d, ok := t.(arrow.DecimalType); ok {
+		return int(d.GetScale())
+	}
+	return 0
+}
+
+// wholeDigits returns the most digits that an integer or decimal has before the point.
+func wholeDigits(t arrow.DataType) int {
+	if d, ok := t.(arrow.DecimalType); ok {
+		return int(d.GetPrecision()) - int(d.GetScale())
+	}
+	if t.ID() == arrow.UINT64 {
+		return 20
+	}
+	return [...]int{1: 3, 2: 5, 4: 10, 8: 19}[widthOf(t)]
+}
+
+func commonList(a, b arrow.ListLikeType) arrow.DataType {
+	element := a.ElemField()
+	element.Nullable = true
+	if element.Type = common(a.Elem(), b.Elem()); element.Type == nil {
+		return nil
+	}
+	x, xFixed := a.(*arrow.FixedSizeListType)
+	y, yFixed := b.(*arrow.FixedSizeListType)
+	switch {
+	case xFixed && yFixed && x.Len() == y.Len():
+		return arrow.FixedSizeListOfField(x.Len(), element)
+	case isLargeList(a) || isLargeList(b):
+		return arrow.LargeListOfField(element)
+	}
+	return arrow.ListOfField(element)
+}
+
+func isLargeList(t arrow.DataType) bool {
+	return t.ID() == arrow.LARGE_LIST || t.ID() == arrow.LARGE_LIST_VIEW
+}
+
+// commonStruct has the fields of a, and then those that only b has.
+func commonStruct(a, b *arrow.StructType) arrow.DataType {
+	fields := a.Fields()
+	for i := range fields {
+		fields[i].Nullable = true
+	}
+	for i, partner := range partners(a, b) {
+		f := b.Field(i)
+		if partner < 0 {
+			f.Nullable = true
+			fields = append(fields, f)
+		} else if fields[partner].Type = common(fields[partner].Type, f.Type); fields[partner].Type == nil {
+			return nil
+		}
+	}
+	return arrow.StructOf(fields...)
+}

@@ -1,0 +1,152 @@
+package cast
+
+import (
+	"sort"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/selection"
+)
+
+// decode casts a dictionary, run-end or extension array.
+func (j *job) decode() (arrow.ArrayData, error) {
+	a := array.MakeFromData(j.in)
+	defer a.Release()
+	switch a := a.(type) {
+	case *array.Dictionary:
+		return j.gather(j.in.Dictionary(), a.Indices())
+	case *array.RunEndEncoded:
+		runs := runOfEachRow(j.mem, j.in)
+		defer runs.Release()
+		return j.gather(j.in.Children()[1], runs)
+	}
+	storage := a.(array.ExtensionArray).Storage().Data()
+	storage.Retain()
+	return j.continueWith(storage)
+}
+
+// gather casts the values at the given indices. It casts each value once if that
+// is less work, and if none fails, since a failure must be traced to its rows.
+func (j *job) gather(values arrow.ArrayData, indices arrow.Array) (arrow.ArrayData, error) {
+	if values.Len() <= indices.Len() {
+		converted, failed, err := run(j.mem, values, j.to, j.try)
+		if err != nil {
+			return nil, err
+		}
+		defer converted.Release()
+		if len(failed) == 0 {
+			return take(j.mem, converted, indices)
+		}
+	}
+	taken, err := take(j.mem, values, indices)
+	if err != nil {
+		return nil, err
+	}
+	return j.continueWith(taken)
+}
+
+func take(mem memory.Allocator, values arrow.ArrayData, indices arrow.Array) (arrow.ArrayData, error) {
+	a := array.MakeFromData(values)
+	defer a.Release()
+	taken, err := selection.Take(a, indices, selection.WithAllocator(mem))
+	if err != nil {
+		return nil, err
+	}
+	defer taken.Release()
+	taken.Data().Retain()
+	return taken.Data(), nil
+}
+
+// newIndices makes an array of the int64 values in block, and releases validity.
+func newIndices(block pool.Block, validity *memory.Buffer, nulls int) arrow.Array {
+	n, values := len(block.Bytes)/arrow.Int64SizeBytes, block.Buffer()
+	defer values.Release()
+	if validity != nil {
+		defer validity.Release()
+	}
+	data := array.NewData(arrow.PrimitiveTypes.Int64, n, []*memory.Buffer{validity, values}, nil, nulls, 0)
+	defer data.Release()
+	return array.MakeFromData(data)
+}
+
+func runOfEachRow(mem memory.Allocator, d arrow.ArrayData) arrow.Array {
+	block, runs := newValues[int64](mem, d.Len())
+	_, runOf := encodingOf(d)
+	end := integersOf(d.Children()[0])
+	for row, run := 0, runOf(0); row < len(runs); run++ {
+		for stop := min(end(run)-d.Offset(), len(runs)); row < stop; row++ {
+			runs[row] = int64(run)
+		}
+	}
+	return newIndices(block, nil, 0)
+}
+
+// encodingOf returns the values of a dictionary or run-end array, and the
+// position among them of each row.
+func encodingOf(d arrow.ArrayData) (values arrow.ArrayData, position func(row int) int) {
+	if t, ok := d.DataType().(*arrow.DictionaryType); ok {
+		return d.Dictionary(), integersOf(retyped{d, t.IndexType})
+	}
+	ends := d.Children()[0]
+	end := integersOf(ends)
+	return d.Children()[1], func(row int) int {
+		return sort.Search(ends.Len(), func(run int) bool { return end(run) > d.Offset()+row })
+	}
+}
+
+func integersOf(d arrow.ArrayData) func(row int) int {
+	e := exactOf(d.DataType())
+	raw := e.bytesOf(d)
+	return func(row int) int {
+		var v [1]int64
+		e.loadPiece(v[:], raw, row)
+		return int(v[0])
+	}
+}
+
+func (j *job) allNull() (arrow.ArrayData, error) { return allNull(j.mem, j.to, j.in.Len()) }
+
+// allNull takes n null indices from nothing, which leaves it to package
+// selection to know how each type spells a null.
+func allNull(mem memory.Allocator, t arrow.DataType, n int) (arrow.ArrayData, error) {
+	block, zeros := newValues[int64](mem, n)
+	clear(zeros)
+	indices := newIndices(block, newBitmap(mem, n).Buffer(), n)
+	defer indices.Release()
+	nothing := emptyOf(t)
+	defer nothing.Release()
+	return take(mem, nothing, indices)
+}
+
+// emptyOf returns an array without rows.
+func emptyOf(t arrow.DataType) arrow.ArrayData {
+	storage := t
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		storage = extension.StorageType()
+	}
+	count := max(len(storage.Layout().Buffers), 1)
+	if u, ok := storage.(arrow.UnionType); ok {
+		count = 2 + int(u.Mode()-arrow.SparseMode)
+	}
+	buffers := make([]*memory.Buffer, count)
+	for i := 1; i < count; i++ {
+		buffers[i] = memory.NewBufferBytes(make([]byte, arrow.Int64SizeBytes)) // room for one offset
+	}
+	var children []arrow.ArrayData
+	if parent, ok := storage.(arrow.NestedType); ok {
+		for _, f := range parent.Fields() {
+			children = append(children, emptyOf(f.Type))
+		}
+	}
+	defer releaseAll(children)
+	data := array.NewData(t, 0, buffers, children, 0, 0)
+	if dictionary, ok := storage.(*arrow.DictionaryType); ok {
+		values := emptyOf(dictionary.ValueType)
+		defer values.Release()
+		data.SetDictionary(values)
+	}
+	return data
+}

@@ -1,0 +1,209 @@
+package cast
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+// spansOf returns where in its child each row of a list or map lies.
+func spansOf(d arrow.ArrayData) func(row int) (start, end int) {
+	switch t := d.DataType().(type) {
+	case *arrow.FixedSizeListType:
+		size := int(t.Len())
+		return func(row int) (int, int) { return (d.Offset() + row) * size, (d.Offset() + row + 1) * size }
+	case *arrow.LargeListType, *arrow.LargeListViewType:
+		return offsetSpans[int64](d)
+	}
+	return offsetSpans[int32](d)
+}
+
+func offsetSpans[T int32 | int64](d arrow.ArrayData) func(row int) (start, end int) {
+	if d.Len() == 0 {
+		return nil
+	}
+	offsets := pool.As[T](d.Buffers()[1].Bytes())[d.Offset():]
+	if !isListView(d.DataType()) {
+		return func(row int) (int, int) { return int(offsets[row]), int(offsets[row+1]) }
+	}
+	sizes := pool.As[T](d.Buffers()[2].Bytes())[d.Offset():]
+	return func(row int) (int, int) { return int(offsets[row]), int(offsets[row]) + int(sizes[row]) }
+}
+
+func isListView(t arrow.DataType) bool {
+	return t.ID() == arrow.LIST_VIEW || t.ID() == arrow.LARGE_LIST_VIEW
+}
+
+// elements returns the elements of the job's lists, one row after another, and
+// where each row starts among them. If the target has a fixed size, so has each row.
+func (j *job) elements() (arrow.ArrayData, []int64, error) {
+	n, span, child := j.in.Len(), spansOf(j.in), j.in.Children()[0]
+	fixed, _ := j.to.(*arrow.FixedSizeListType)
+	offsets := make([]int64, n+1)
+	first, adjacent := 0, true
+	for row := range n {
+		start, end := span(row)
+		if row == 0 {
+			first = start
+		}
+		size := end - start
+		switch {
+		case fixed != nil:
+			size = int(fixed.Len())
+		case isListView(j.in.DataType()) && !j.valid(row):
+			size = 0
+		}
+		adjacent = adjacent && start == first+int(offsets[row]) && size == end-start
+		offsets[row+1] = offsets[row] + int64(size)
+	}
+	if offsets[n] > math.MaxInt32 && !isLargeList(j.to) && !adjacent {
+		return nil, nil, errTooManyElements
+	}
+	if adjacent && first >= 0 && first+int(offsets[n]) <= child.Len() {
+		return array.NewSliceData(child, int64(first), int64(first)+offsets[n]), offsets, nil
+	}
+	indices := j.elementIndices(offsets)
+	defer indices.Release()
+	gathered, err := take(j.mem, child, indices)
+	return gathered, offsets, err
+}
+
+var errTooManyElements = errors.New("the lists of one batch would have over 2^31 elements; use smaller batches")
+
+// elementIndices returns the position in the child of each element. They are
+// null for a row that is null, or that has not the size that offsets give it.
+func (j *job) elementIndices(offsets []int64) arrow.Array {
+	span, total := spansOf(j.in), int(offsets[len(offsets)-1])
+	block, indices := newValues[int64](j.mem, total)
+	clear(indices)
+	present, nulls := newBitmap(j.mem, total), total
+	for row := range j.in.Len() {
+		start, end := span(row)
+		if !j.valid(row) || int64(end-start) != offsets[row+1]-offsets[row] {
+			j.fail(row)
+			continue
+		}
+		for i := range end - start {
+			indices[int(offsets[row])+i] = int64(start + i)
+		}
+		bitutil.SetBitsTo(present.Bytes, offsets[row], int64(end-start), true)
+		nulls -= end - start
+	}
+	return newIndices(block, present.Buffer(), nulls)
+}
+
+// failRowsOf fails the rows that hold the given elements.
+func (j *job) failRowsOf(elements []int, offsets []int64) {
+	rows := j.failed
+	for _, element := range elements {
+		next, _ := slices.BinarySearch(offsets, int64(element)+1)
+		rows = append(rows, next-1)
+	}
+	slices.Sort(rows)
+	j.failed = nil
+	for _, row := range rows {
+		j.fail(row)
+	}
+}
+
+func (j *job) lists() (arrow.ArrayData, error) {
+	elements, offsets, err := j.elements()
+	if err != nil {
+		return nil, err
+	}
+	defer elements.Release()
+	child, failed, err := j.child(elements, j.to.(arrow.ListLikeType).Elem(), j.try)
+	if err != nil {
+		return nil, err
+	}
+	j.failRowsOf(failed, offsets)
+	return j.finishList(child, offsets)
+}
+
+func (j *job) finishList(child arrow.ArrayData, offsets []int64) (arrow.ArrayData, error) {
+	children := []arrow.ArrayData{child}
+	switch {
+	case j.to.ID() == arrow.FIXED_SIZE_LIST:
+		return j.finish(children)
+	case isLargeList(j.to):
+		return j.finish(children, listBuffers[int64](j, offsets)...)
+	case child.Len() > math.MaxInt32:
+		child.Release()
+		return nil, errTooManyElements
+	}
+	return j.finish(children, listBuffers[int32](j, offsets)...)
+}
+
+func listBuffers[T int32 | int64](j *job, offsets []int64) []*memory.Buffer {
+	block, starts := newValues[T](j.mem, len(offsets))
+	Numbers(starts, offsets)
+	if !isListView(j.to) {
+		return []*memory.Buffer{block.Buffer()}
+	}
+	sizeBlock, sizes := newValues[T](j.mem, len(offsets)-1)
+	for i := range sizes {
+		sizes[i] = starts[i+1] - starts[i]
+	}
+	return []*memory.Buffer{block.Buffer(), sizeBlock.Buffer()}
+}
+
+// maps casts keys and items by position. A key cannot become null or the same
+// as another, so that fails the whole map even in a TRY_CAST.
+func (j *job) maps() (arrow.ArrayData, error) {
+	entries, offsets, err := j.elements()
+	if err != nil {
+		return nil, err
+	}
+	defer entries.Release()
+	from, to := j.in.DataType().(*arrow.MapType), j.to.(*arrow.MapType)
+	keys, failed, err := j.field(entries, 0, to.KeyType(), false)
+	if err != nil {
+		return nil, err
+	}
+	defer keys.Release()
+	items, failedItems, err := j.field(entries, 1, to.ItemType(), j.try)
+	if err != nil {
+		return nil, err
+	}
+	defer items.Release()
+	if keysMayMerge(from.KeyType(), to.KeyType()) {
+		failed = append(failed, repeatedKeys(keys, offsets)...)
+	}
+	j.failRowsOf(append(failed, failedItems...), offsets)
+
+	// arrow-go insists that keys say outright that they have no nulls.
+	counted := array.MakeFromData(keys)
+	defer counted.Release()
+	counted.NullN()
+	return j.finishList(array.NewData(to.Elem(), entries.Len(), []*memory.Buffer{nil}, []arrow.ArrayData{keys, items}, 0, 0), offsets)
+}
+
+func keysMayMerge(from, to arrow.DataType) bool {
+	source, target := kindOf(Logical(from)), kindOf(to)
+	distinct := target == varchar || source == blob || source == integer && target == integer
+	return !distinct && !arrow.TypeEqual(Logical(from), Logical(to))
+}
+
+// repeatedKeys returns the positions of keys that occur earlier in the same map.
+func repeatedKeys(keys arrow.ArrayData, offsets []int64) []int {
+	var repeated []int
+	var key []byte
+	format, lastRow := memberFormatter(keys), map[string]int{}
+	for row := range len(offsets) - 1 {
+		for i := int(offsets[row]); i < int(offsets[row+1]); i++ {
+			key = format(key[:0], i)
+			if last, seen := lastRow[string(key)]; seen && last == row {
+				repeated = append(repeated, i)
+			}
+			lastRow[string(key)] = row
+		}
+	}
+	return repeated
+}

@@ -1,0 +1,223 @@
+package cast
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/text"
+)
+
+// parsing picks the conversion from strings.
+func parsing(to kind) conversion {
+	switch {
+	case to == boolean:
+		return (*job).parseBooleans
+	case to == integer, to == decimal:
+		return (*job).parseExacts
+	case to == floating:
+		return (*job).parseFloats
+	case to.isTemporal():
+		return (*job).parseTemporals
+	case to == blob:
+		return (*job).parseBlobs
+	}
+	return nil
+}
+
+// parseValues makes an array of what parse gives for each valid row.
+func parseValues[T, Parsed Number](j *job, parse func(string) (Parsed, bool)) (arrow.ArrayData, error) {
+	column := text.Of(j.in)
+	block, dst := newValues[T](j.mem, column.Len())
+	for row := range dst {
+		value, ok := parse(pool.String(column.Value(row)))
+		if dst[row] = T(value); !ok {
+			dst[row] = 0
+			j.fail(row)
+		}
+	}
+	return j.finish(nil, block.Buffer())
+}
+
+func (j *job) parseBooleans() (arrow.ArrayData, error) {
+	column := text.Of(j.in)
+	block := newBitmap(j.mem, column.Len())
+	for row := range column.Len() {
+		switch s := pool.String(column.Value(row)); {
+		case isOneOf(s, "true", "t", "yes", "y", "1"):
+			bitutil.SetBit(block.Bytes, row)
+		case !isOneOf(s, "false", "f", "no", "n", "0"):
+			j.fail(row)
+		}
+	}
+	return j.finish(nil, block.Buffer())
+}
+
+// isOneOf ignores the case of ASCII letters.
+func isOneOf(s string, words ...string) bool {
+	for _, word := range words {
+		if len(s) == len(word) && strings.EqualFold(s, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// blanks may surround a number or a time.
+const blanks = " \t\n\v\f\r"
+
+func isBlank(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func trimBlanks(s string) string {
+	if s != "" && (isBlank(s[0]) || isBlank(s[len(s)-1])) {
+		return strings.Trim(s, blanks)
+	}
+	return s
+}
+
+// withoutSeparators removes each underscore that stands between two digits.
+func withoutSeparators(s string) string {
+	if strings.IndexByte(s, '_') < 0 {
+		return s
+	}
+	var kept []byte
+	for i := range len(s) {
+		if s[i] != '_' || i == 0 || i == len(s)-1 || !isDigit(s[i-1]) || !isDigit(s[i+1]) {
+			kept = append(kept, s[i])
+		}
+	}
+	return string(kept)
+}
+
+func (j *job) parseFloats() (arrow.ArrayData, error) {
+	if j.to.ID() == arrow.FLOAT32 {
+		return parseValues[float32](j, func(s string) (float64, bool) { return parseFloat(s, 32) })
+	}
+	return parseValues[float64](j, func(s string) (float64, bool) { return parseFloat(s, 64) })
+}
+
+func parseFloat(s string, bits int) (float64, bool) {
+	s = withoutSeparators(trimBlanks(s))
+	switch digits, _ := cutSign(s); {
+	case digits == "", len(digits) > 1 && digits[1]|0x20 == 'x': // Go would take hexadecimal
+		return 0, false
+	case isOneOf(digits, "nan"):
+		return math.NaN(), true
+	}
+	f, err := strconv.ParseFloat(s, bits)
+	return f, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+func cutSign(s string) (rest string, negative bool) {
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		return s[1:], s[0] == '-'
+	}
+	return s, false
+}
+
+func cutDigits(s string) (digits, rest string) {
+	n := 0
+	for n < len(s) && isDigit(s[n]) {
+		n++
+	}
+	return s[:n], s[n:]
+}
+
+func (j *job) parseExacts() (arrow.ArrayData, error) {
+	column, scale := text.Of(j.in), scaleOf(j.to)
+	return j.toExact(func(dst []int64, first int) {
+		for i := range dst {
+			dst[i] = parsePlain(pool.String(column.Value(first+i)), scale)
+		}
+	}, func(row int) (wide, bool) {
+		s := trimBlanks(pool.String(column.Value(row)))
+		if kindOf(j.to) == decimal {
+			return parseWide(s, scale)
+		}
+		return parseInteger(s, arrow.IsSignedInteger(j.to.ID()))
+	})
+}
+
+// parsePlain reads a number in its usual form: a minus sign, digits and a point,
+// with nothing to round. For anything else it returns tooWide.
+func parsePlain(s string, scale int) int64 {
+	s, negative := cutSign(s)
+	if s == "" || s == "." || len(s) > maxPower {
+		return tooWide
+	}
+	var v int64
+	whole := len(s)
+	for i := range len(s) {
+		switch c := s[i]; {
+		case isDigit(c):
+			v = 10*v + int64(c-'0')
+		case c == '.' && whole == len(s):
+			whole = i
+		default:
+			return tooWide
+		}
+	}
+	missing := scale - max(len(s)-whole-1, 0)
+	if missing < 0 || whole+scale > maxPower {
+		return tooWide
+	}
+	for range missing {
+		v *= 10
+	}
+	if negative {
+		return -v
+	}
+	return v
+}
+
+func parseInteger(s string, signed bool) (wide, bool) {
+	if len(s) > 2 && isOneOf(s[:2], "0x", "0b") && s[2] != '_' {
+		n, err := strconv.ParseUint(s, 0, 64)
+		return wide{words: [4]uint64{n}}, err == nil
+	}
+	if !signed && strings.HasPrefix(s, "-") && strings.Trim(s[1:], "0") != "" {
+		return wide{}, false
+	}
+	return parseWide(s, 0)
+}
+
+// parseWide reads a number with an optional fraction and exponent, and returns
+// it times 10 to the scale, with a half rounded away from zero.
+func parseWide(s string, scale int) (w wide, ok bool) {
+	s, w.negative = cutSign(withoutSeparators(s))
+	whole, s := cutDigits(s)
+	var fraction string
+	if strings.HasPrefix(s, ".") {
+		fraction, s = cutDigits(s[1:])
+	}
+	if len(whole)+len(fraction) == 0 {
+		return w, false
+	}
+	if s != "" {
+		exponent, err := strconv.ParseInt(s[1:], 10, 16)
+		if s[0]|0x20 != 'e' || err != nil {
+			return w, false
+		}
+		scale += int(exponent)
+	}
+	wanted := len(whole) + scale // how many digits come before the point
+	for _, digits := range [...]string{whole, fraction} {
+		for i := range len(digits) {
+			if wanted <= 0 {
+				return w, wanted < 0 || digits[i] < '5' || w.mulAdd(1, 1)
+			}
+			if wanted--; !w.mulAdd(10, uint64(digits[i]-'0')) {
+				return w, false
+			}
+		}
+	}
+	ok = w.shift(wanted)
+	return w, ok
+}

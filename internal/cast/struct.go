@@ -1,0 +1,104 @@
+package cast
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/names"
+)
+
+// nested picks the conversion between two nested types of one kind.
+func nested(from, to arrow.DataType) conversion {
+	switch from := from.(type) {
+	case *arrow.StructType:
+		return when(structsConvert(from, to.(*arrow.StructType)), (*job).structs)
+	case *arrow.MapType:
+		to := to.(*arrow.MapType)
+		return when(Can(from.KeyType(), to.KeyType()) && Can(from.ItemType(), to.ItemType()), (*job).maps)
+	case arrow.ListLikeType:
+		return when(Can(from.Elem(), to.(arrow.ListLikeType).Elem()), (*job).lists)
+	}
+	return nil
+}
+
+// structsConvert allows a struct to gain fields, which are null. It may lose some
+// too, as long as it keeps one.
+func structsConvert(from, to *arrow.StructType) bool {
+	kept := 0
+	for i, partner := range partners(from, to) {
+		if partner >= 0 {
+			if kept++; !Can(from.Field(partner).Type, to.Field(i).Type) {
+				return false
+			}
+		}
+	}
+	return kept > 0 || from.NumFields() == 0
+}
+
+// partners returns for each field of b the field of a with the same name, or -1.
+// An exact match goes before one that ignores case, and equal names pair up in order.
+func partners(a, b *arrow.StructType) []int {
+	result, taken := slices.Repeat([]int{-1}, b.NumFields()), make([]bool, a.NumFields())
+	exact := func(name string) string { return name }
+	folded := func(name string) string { return string(names.Fold(nil, name)) }
+	for _, key := range []func(string) string{exact, folded} {
+		free := map[string][]int{}
+		for i := range taken {
+			if !taken[i] {
+				k := key(a.Field(i).Name)
+				free[k] = append(free[k], i)
+			}
+		}
+		for i := range result {
+			if k := key(b.Field(i).Name); result[i] < 0 && len(free[k]) > 0 {
+				result[i], free[k] = free[k][0], free[k][1:]
+				taken[result[i]] = true
+			}
+		}
+	}
+	return result
+}
+
+func (j *job) structs() (arrow.ArrayData, error) {
+	to := j.to.(*arrow.StructType)
+	var children []arrow.ArrayData
+	var failed []int
+	for i, partner := range partners(j.in.DataType().(*arrow.StructType), to) {
+		var child arrow.ArrayData
+		var rows []int
+		var err error
+		if partner < 0 {
+			child, err = allNull(j.mem, to.Field(i).Type, j.in.Len())
+		} else {
+			child, rows, err = j.field(j.in, partner, to.Field(i).Type, j.try)
+		}
+		if err != nil {
+			releaseAll(children)
+			return nil, err
+		}
+		children, failed = append(children, child), append(failed, rows...)
+	}
+	slices.Sort(failed)
+	for _, row := range failed {
+		j.fail(row)
+	}
+	return j.finish(children)
+}
+
+// field casts a child of a struct. It returns the failures that are left for
+// the parent to answer for, which is none if they have become nulls.
+func (j *job) field(parent arrow.ArrayData, i int, to arrow.DataType, try bool) (arrow.ArrayData, []int, error) {
+	child := array.NewSliceData(parent.Children()[i], int64(parent.Offset()), int64(parent.Offset()+parent.Len()))
+	defer child.Release()
+	return j.child(child, to, try)
+}
+
+func (j *job) child(child arrow.ArrayData, to arrow.DataType, try bool) (arrow.ArrayData, []int, error) {
+	out, failed, err := run(j.mem, child, to, try)
+	if try {
+		failed = nil
+	}
+	return out, failed, err
+}

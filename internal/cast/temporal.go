@@ -1,0 +1,151 @@
+package cast
+
+import (
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+const day = 24 * time.Hour
+
+// infinity stands for DuckDB's dates and timestamps of that name, which it stores
+// as the greatest value of their type. Its negation is -infinity.
+const infinity = math.MaxInt64
+
+// tickOf returns the time that one unit of a temporal type stands for.
+func tickOf(t arrow.DataType) time.Duration {
+	switch t.ID() {
+	case arrow.DATE32:
+		return day
+	case arrow.DATE64:
+		return time.Millisecond
+	}
+	return t.(arrow.TemporalWithUnit).TimeUnit().Multiplier()
+}
+
+// ticksOf returns the reader of a temporal array's values.
+func ticksOf(d arrow.ArrayData) func(row int) int64 {
+	if widthOf(d.DataType()) == 8 {
+		values := valuesOf[int64](d)
+		return func(row int) int64 { return values[row] }
+	}
+	values := valuesOf[int32](d)
+	return func(row int) int64 {
+		if v := values[row]; v != math.MaxInt32 && v != -math.MaxInt32 {
+			return int64(v)
+		}
+		return int64(values[row]) / math.MaxInt32 * infinity
+	}
+}
+
+// toTicks makes a temporal array of what value gives for each row.
+func (j *job) toTicks(value func(row int) (int64, bool)) (arrow.ArrayData, error) {
+	if widthOf(j.to) == 8 {
+		return storeTicks[int64](j, infinity, value)
+	}
+	return storeTicks[int32](j, math.MaxInt32, value)
+}
+
+func storeTicks[T int32 | int64](j *job, most int64, value func(row int) (int64, bool)) (arrow.ArrayData, error) {
+	block, dst := newValues[T](j.mem, j.in.Len())
+	for row := range dst {
+		switch v, ok := value(row); {
+		case ok && isInfinite(v):
+			dst[row] = T(v / infinity * most)
+		case ok && int64(T(v)) == v:
+			dst[row] = T(v)
+		default:
+			dst[row] = 0
+			j.fail(row)
+		}
+	}
+	return j.finish(nil, block.Buffer())
+}
+
+func isInfinite(v int64) bool { return v == infinity || v == -infinity }
+
+// temporal casts among dates, times, timestamps and durations. A timestamp with
+// a time zone is an instant, and its date and time are those in UTC.
+func (j *job) temporal() (arrow.ArrayData, error) {
+	source, target := kindOf(j.in.DataType()), kindOf(j.to)
+	from, to := tickOf(j.in.DataType()), tickOf(j.to)
+	if source == target && from == to {
+		return j.retype()
+	}
+	ticks, perDay := ticksOf(j.in), int64(day/from)
+	wholeDays := source == date || target == date
+	if wholeDays {
+		from = day
+	}
+	change := unitChange(from, to)
+	return j.toTicks(func(row int) (int64, bool) {
+		v := ticks(row)
+		switch {
+		case isInfinite(v) && source != duration:
+			return v, target != clock
+		case wholeDays && perDay > 1:
+			v, _ = floorDivide(v, perDay)
+		case target == clock && source == timestamp:
+			_, v = floorDivide(v, perDay)
+		}
+		return change.apply(v)
+	})
+}
+
+// A ratio changes a count of one unit into a count of another.
+type ratio struct{ times, over int64 }
+
+func unitChange(from, to time.Duration) ratio {
+	return ratio{times: int64(from / to), over: int64(to / from)}
+}
+
+// apply rounds a half away from zero, and reports whether the result fits.
+func (r ratio) apply(v int64) (int64, bool) {
+	if r.times == 0 {
+		return divideRounding(v, r.over), true
+	}
+	return mulAdd(v, r.times, 0)
+}
+
+// mulAdd returns v*factor + addend, for a positive factor, and whether that fits.
+func mulAdd(v, factor, addend int64) (int64, bool) {
+	high, low := bits.Mul64(uint64(v), uint64(factor))
+	low, carry := bits.Add64(low, uint64(addend), 0)
+	return int64(low), int64(high+carry)-v>>63&factor+addend>>63 == int64(low)>>63
+}
+
+func floorDivide(v, divisor int64) (quotient, remainder int64) {
+	quotient, remainder = v/divisor, v%divisor
+	if remainder < 0 {
+		return quotient - 1, remainder + divisor
+	}
+	return quotient, remainder
+}
+
+// intervalsOf returns the reader of an array of any of Arrow's interval types.
+func intervalsOf(d arrow.ArrayData) func(row int) arrow.MonthDayNanoInterval {
+	switch d.DataType().ID() {
+	case arrow.INTERVAL_MONTHS:
+		values := valuesOf[int32](d)
+		return func(row int) arrow.MonthDayNanoInterval { return arrow.MonthDayNanoInterval{Months: values[row]} }
+	case arrow.INTERVAL_DAY_TIME:
+		values := valuesOf[arrow.DayTimeInterval](d)
+		return func(row int) arrow.MonthDayNanoInterval {
+			return arrow.MonthDayNanoInterval{Days: values[row].Days, Nanoseconds: int64(values[row].Milliseconds) * 1e6}
+		}
+	}
+	values := valuesOf[arrow.MonthDayNanoInterval](d)
+	return func(row int) arrow.MonthDayNanoInterval { return values[row] }
+}
+
+// intervalToDuration takes a day for 24 hours. A month has no such length.
+func (j *job) intervalToDuration() (arrow.ArrayData, error) {
+	intervals, tick := intervalsOf(j.in), tickOf(j.to)
+	return j.toTicks(func(row int) (int64, bool) {
+		v := intervals(row)
+		ticks, ok := mulAdd(int64(v.Days), int64(day/tick), v.Nanoseconds/int64(tick))
+		return ticks, ok && v.Months == 0
+	})
+}
