@@ -7,7 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // Full checks an array, its descendants and their dictionaries. To the checks
@@ -53,7 +54,7 @@ func (n node) checkNullCount() error {
 	if len(validity) == 0 || n.NullN() == array.UnknownNullCount {
 		return nil
 	}
-	if nulls := n.length - bitutil.CountSetBits(validity, n.offset, n.length); nulls != n.NullN() {
+	if nulls := n.length - simd.CountBits(validity, n.offset, n.length); nulls != n.NullN() {
 		return fmt.Errorf("the null count is %d, but the validity buffer has %d nulls", n.NullN(), nulls)
 	}
 	return nil

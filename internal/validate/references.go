@@ -3,10 +3,11 @@ package validate
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // checkOffsets checks that the offsets never decrease and stay within limit.
@@ -18,7 +19,7 @@ func checkOffsets[T int32 | int64](n node, limit int, unit string) error {
 	if err != nil {
 		return err
 	}
-	if !slices.IsSorted(offsets) {
+	if !simd.Ascending(offsets) {
 		row := 0
 		for offsets[row] <= offsets[row+1] {
 			row++
@@ -53,9 +54,8 @@ func (n node) checkViews() error {
 	if err != nil {
 		return err
 	}
-	// Short and long values mix unpredictably, so sound views are passed
-	// without a branch on which they are: a short one counts as empty, at the
-	// start of buffer 0.
+	// Short and long values mix unpredictably, so a mask takes the place of a
+	// branch: it sends short ones to slot 0 of sizes, and excuses their bounds.
 	var few [8]int64
 	sizes := append(few[:0], 0)
 	for slot := 2; slot < len(n.Buffers()); slot++ {
@@ -111,6 +111,9 @@ func checkIndices[T integer](n node, size int) error {
 	indices, err := items[T](n, 1, "indices", n.length)
 	if err != nil {
 		return err
+	}
+	if lowest, highest := simd.MinMax(indices); lowest >= 0 && uint64(highest) < uint64(size) {
+		return nil
 	}
 	for row, index := range indices {
 		if uint64(index) >= uint64(size) && n.isValid(row) {

@@ -1,0 +1,110 @@
+// Package body flattens arrays into the nodes and buffers of an IPC message.
+//
+// A body holds the rows that it was given and nothing else: slices are trimmed,
+// offsets start at zero, and the spare bits of bitmaps are clear. Wherever an
+// array's own memory already qualifies, the body points into it.
+package body
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/codec"
+	"github.com/broadhead-go/broadhead/internal/encode"
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+// scratchSize is that of the blocks which small rewritten buffers share.
+const scratchSize = 64 << 10
+
+// A Resolver is told the dictionary of each encoded array, depth first; it is
+// nil for an array that has none. The Resolver returns the index to write for
+// each of its values, or nil to keep the indices as they are.
+type Resolver func(dictionary *array.Data) (indices []int64, err error)
+
+// A Body is the content of one message. After Reset it can hold another.
+type Body struct {
+	Allocator memory.Allocator
+	Resolve   Resolver
+
+	batch encode.Batch
+	parts [][]byte // one for each buffer
+	err   error
+
+	spare  []byte // the unused end of a scratch block
+	blocks []pool.Block
+	copies []arrow.Array
+}
+
+// Reserve makes room for arrays of the given extent.
+func (b *Body) Reserve(extent meta.Position) {
+	b.batch.Nodes = slices.Grow(b.batch.Nodes, int(extent.Node))
+	b.parts = slices.Grow(b.parts, int(extent.Buffer+extent.Views))
+}
+
+// Add appends the first rows of an array, which must stay alive until Reset.
+func (b *Body) Add(data arrow.ArrayData, rows int) error {
+	b.add(data, 0, rows)
+	return b.err
+}
+
+// Finish compresses the buffers, on up to the given number of threads, and
+// places them one after another, each at a multiple of 8 bytes. It returns
+// their description and their bytes, valid until Reset.
+func (b *Body) Finish(rows int64, c codec.Codec, threads int) (*encode.Batch, [][]byte) {
+	b.compress(c, threads)
+	buffers := slices.Grow(b.batch.Buffers[:0], len(b.parts))[:len(b.parts)]
+	var size int64
+	for i, part := range b.parts {
+		buffers[i] = encode.Buffer{Offset: size, Length: int64(len(part))}
+		size += int64(len(part)+7) &^ 7
+	}
+	b.batch.Rows, b.batch.Buffers, b.batch.BodySize = rows, buffers, size
+	return &b.batch, b.parts
+}
+
+// Reset empties the body and gives back the memory that it took.
+func (b *Body) Reset() {
+	for _, block := range b.blocks {
+		block.Free()
+	}
+	for _, a := range b.copies {
+		a.Release()
+	}
+	b.batch.Nodes, b.batch.VariadicCounts = b.batch.Nodes[:0], b.batch.VariadicCounts[:0]
+	b.parts, b.blocks, b.copies = emptiedFrom(b.parts, 0), emptiedFrom(b.blocks, 0), emptiedFrom(b.copies, 0)
+	b.spare, b.err = nil, nil
+}
+
+// emptiedFrom cuts s at n, and lets go of whatever the rest pointed to.
+func emptiedFrom[T any](s []T, n int) []T {
+	clear(s[n:])
+	return s[:n]
+}
+
+// fail keeps the first error. Flattening goes on after one, but reads nothing
+// that it has not checked.
+func (b *Body) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+func (b *Body) put(part []byte) { b.parts = append(b.parts, part) }
+
+// scratch returns size bytes of undefined content that last until Reset.
+func (b *Body) scratch(size int) []byte {
+	padded := (size + 7) &^ 7
+	if padded > len(b.spare) {
+		block := pool.Get(b.Allocator, max(padded, scratchSize))
+		b.blocks = append(b.blocks, block)
+		b.spare = block.Bytes
+	}
+	part := b.spare[:size:size]
+	b.spare = b.spare[padded:]
+	return part
+}

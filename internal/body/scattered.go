@@ -1,0 +1,137 @@
+package body
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/validate"
+	"github.com/broadhead-go/broadhead/selection"
+)
+
+// The rows of views, list views and dense unions may point anywhere, so a slice
+// or a filtered array can carry data that none of its rows reaches. Each check
+// below follows how far the rows have reached so far. If none starts beyond
+// that mark, they cover a prefix of the data without a gap, and cutting the data
+// there is enough. Otherwise the array is compacted.
+
+// compact replaces r with a copy that holds only what its rows reach.
+func (b *Body) compact(r *rows) bool {
+	from := int64(r.start - r.Offset())
+	data := array.NewSliceData(r.Data, from, from+int64(r.n))
+	defer data.Release()
+	if b.fail(validate.Node(data)); b.err != nil {
+		return false
+	}
+	slice := array.MakeFromData(data)
+	defer slice.Release()
+	compacted, err := selection.Compact(slice, selection.WithAllocator(b.Allocator))
+	if err != nil {
+		b.fail(err)
+		return false
+	}
+	b.copies = append(b.copies, compacted)
+	r.Data, r.start = compacted.Data().(*array.Data), 0
+	return true
+}
+
+func (b *Body) addViews(r rows) {
+	first := len(b.parts)
+	b.putViews(&r)
+	if !cutViewData(&r, b.parts[first], b.parts[first+1:]) && b.compact(&r) {
+		b.parts = emptiedFrom(b.parts, first)
+		b.putViews(&r)
+	}
+	for len(b.parts) > first+1 && len(b.parts[len(b.parts)-1]) == 0 {
+		b.parts = emptiedFrom(b.parts, len(b.parts)-1)
+	}
+	b.batch.VariadicCounts = append(b.batch.VariadicCounts, int64(len(b.parts)-first-1))
+}
+
+func (b *Body) putViews(r *rows) {
+	b.put(b.values(r, 1, arrow.ViewHeaderSizeBytes))
+	for slot := 2; slot < len(r.Buffers()); slot++ {
+		b.put(r.bytes(slot))
+	}
+}
+
+// cutViewData shortens each data buffer to what the views reach, if they leave
+// no gap, and those under nulls are empty.
+func cutViewData(r *rows, views []byte, data [][]byte) bool {
+	var few [4]int
+	reached := slices.Grow(few[:0], len(data))[:len(data)]
+	for i, view := range pool.As[arrow.ViewHeader](views) {
+		if r.isNull(i) && view != (arrow.ViewHeader{}) {
+			return false
+		}
+		if view.IsInline() {
+			continue
+		}
+		buffer, offset := int(view.BufferIndex()), int(view.BufferOffset())
+		if uint(buffer) >= uint(len(data)) || uint(offset) > uint(reached[buffer]) || offset+view.Len() > len(data[buffer]) {
+			return false
+		}
+		reached[buffer] = max(reached[buffer], offset+view.Len())
+	}
+	for i := range data {
+		data[i] = data[i][:reached[i]]
+	}
+	return true
+}
+
+func (b *Body) addListViews(r rows, large bool) {
+	width, reach := 4, listViewReach[int32]
+	if large {
+		width, reach = 8, listViewReach[int64]
+	}
+	elements, ok := reach(&r, b.values(&r, 1, width), b.values(&r, 2, width))
+	if !ok && b.compact(&r) {
+		elements = r.Children()[0].Len()
+	}
+	b.put(b.values(&r, 1, width))
+	b.put(b.values(&r, 2, width))
+	b.add(r.Children()[0], 0, elements)
+}
+
+// listViewReach returns how many elements the lists cover, if they leave no
+// gap, and those under nulls are empty.
+func listViewReach[T int32 | int64](r *rows, offsetBytes, sizeBytes []byte) (reached int, ok bool) {
+	offsets, sizes := pool.As[T](offsetBytes), pool.As[T](sizeBytes)
+	for i := range min(len(offsets), len(sizes)) {
+		offset, size := int(offsets[i]), int(sizes[i])
+		if uint(offset) > uint(reached) || size < 0 || size > 0 && r.isNull(i) {
+			return 0, false
+		}
+		reached = max(reached, offset+size)
+	}
+	return reached, true
+}
+
+func (b *Body) addDenseUnion(r rows, t arrow.UnionType) {
+	var reached [256]int
+	whole := !unionReach(&reached, b.values(&r, 1, 1), pool.As[int32](b.values(&r, 2, 4))) && b.compact(&r)
+	b.put(b.values(&r, 1, 1))
+	b.put(b.values(&r, 2, 4))
+	for i, child := range r.Children() {
+		n := reached[uint8(t.TypeCodes()[i])]
+		if whole {
+			n = child.Len()
+		}
+		b.add(child, 0, n)
+	}
+}
+
+// unionReach finds how many rows of each type code's child are used, if they
+// are used in order and without a gap.
+func unionReach(reached *[256]int, codes []uint8, offsets []int32) bool {
+	for i := range min(len(codes), len(offsets)) {
+		offset, next := int(offsets[i]), &reached[codes[i]]
+		if offset != *next && (offset != *next-1 || offset < 0) {
+			return false
+		}
+		*next = offset + 1
+	}
+	return true
+}

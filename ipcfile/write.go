@@ -1,0 +1,244 @@
+package ipcfile
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/atomicfile"
+	"github.com/broadhead-go/broadhead/internal/body"
+	"github.com/broadhead-go/broadhead/internal/codec"
+	"github.com/broadhead-go/broadhead/internal/encode"
+	"github.com/broadhead-go/broadhead/internal/index"
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+var errWriterClosed = errors.New("the writer is closed")
+
+// A Writer writes record batches as an Arrow IPC file or stream. It is not safe
+// for concurrent use.
+//
+// Only the rows of a batch are written, never the rest of the memory that a
+// slice or a filtered array shares. Dictionaries are the exception: like the
+// levels of a factor, they are written whole, with values that no row uses.
+//
+// When the dictionary of a column changes between batches, a stream replaces
+// it. A file ends with one dictionary that has the values of all; that fails if
+// they are too many for the index type, or if an ordered dictionary changes in
+// a way that leaves their order in doubt.
+//
+// After any failure, every later call returns the same error.
+type Writer struct {
+	writerOptions
+	schema *arrow.Schema
+	file   *atomicfile.File // set by Create
+	out    output
+	err    error
+
+	encoded  *encode.Schema
+	messages encode.Messages
+	bodies   []*body.Body // for batches, their dictionaries, the dictionaries in those, …
+
+	dictionaries []writtenDictionary // by ID
+	batches      []meta.Block
+	index        index.Builder
+}
+
+// NewWriter returns a writer of the file format, with a position index, unless
+// options say otherwise. It needs no seeking, does its own buffering, and never
+// closes w.
+func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer, error) {
+	writer := &Writer{schema: schema}
+	for _, apply := range opts {
+		apply(&writer.writerOptions)
+	}
+	switch {
+	case schema == nil:
+		return nil, errors.New("a writer needs a schema")
+	case writer.compression > Zstd:
+		return nil, fmt.Errorf("unknown compression %d", writer.compression)
+	case writer.threads < 1:
+		writer.threads = runtime.GOMAXPROCS(0)
+	}
+	var err error
+	if writer.encoded, err = encode.NewSchema(schema); err != nil {
+		return nil, err
+	}
+	if n := len(writer.encoded.Dictionaries); n > 0 {
+		writer.dictionaries = make([]writtenDictionary, writer.encoded.Dictionaries[n-1].ID+1)
+	}
+	buffer := pool.Get(writer.allocator, outputBufferSize)
+	writer.out = output{destination: w, buffer: buffer, pending: buffer.Bytes[:0]}
+	return writer, nil
+}
+
+// Create is like [NewWriter], for a file that appears at path only when Close
+// succeeds. Until then, and after a failure or Abort, path stays as it was.
+func Create(path string, schema *arrow.Schema, opts ...WriterOption) (*Writer, error) {
+	file, err := atomicfile.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	w, err := NewWriter(file.File, schema, opts...)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	w.file = file
+	return w, nil
+}
+
+// Write appends a batch, whose columns must have the names and types of the
+// writer's schema. The caller may release the batch as soon as Write returns.
+func (w *Writer) Write(batch arrow.RecordBatch) error {
+	if w.err != nil {
+		return w.err
+	}
+	if err := w.writeBatch(batch); err != nil {
+		w.stop(err)
+	}
+	return w.err
+}
+
+// Close completes the file or stream. Calling it again does nothing.
+func (w *Writer) Close() error {
+	if w.err == nil {
+		if err := w.finish(); err != nil {
+			w.stop(err)
+		} else {
+			w.stop(errWriterClosed)
+		}
+	}
+	if errors.Is(w.err, errWriterClosed) {
+		return nil
+	}
+	return w.err
+}
+
+// Abort gives up on the output without completing it. It does nothing after
+// Close, so it can be deferred.
+func (w *Writer) Abort() {
+	if w.err == nil {
+		w.stop(errors.New("the writer was aborted"))
+	}
+}
+
+// stop frees everything, and makes err the result of later calls.
+func (w *Writer) stop(err error) {
+	if w.file != nil {
+		_ = w.file.Close() // discards what was not committed
+	}
+	for i := range w.dictionaries {
+		w.dictionaries[i].release()
+	}
+	w.out.buffer.Free()
+	*w = Writer{err: err}
+}
+
+func (w *Writer) indexed() bool { return !w.stream && !w.omitIndex }
+
+// begin writes whatever comes before the first batch.
+func (w *Writer) begin() {
+	if w.out.position > 0 {
+		return
+	}
+	if !w.stream {
+		w.out.write([]byte(meta.Magic))
+	}
+	w.out.write(w.encoded.Message())
+}
+
+func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
+	if err := matchSchema(w.schema, batch); err != nil {
+		return err
+	}
+	w.begin()
+	content := w.bodyAt(0, w.encoded.Dictionaries)
+	defer content.Reset()
+	content.Reserve(w.encoded.Extent)
+	for i, column := range batch.Columns() {
+		if err := content.Add(column.Data(), int(batch.NumRows())); err != nil {
+			return fmt.Errorf("column %.100q: %w", w.schema.Field(i).Name, err)
+		}
+	}
+	described, parts := content.Finish(batch.NumRows(), codec.Codec(w.compression), w.threads)
+	header, err := w.messages.RecordBatch(described)
+	if err != nil {
+		return err
+	}
+	block := w.writeMessage(header, parts)
+	if w.stream {
+		w.out.flush()
+		return w.out.err
+	}
+	w.batches = append(w.batches, block)
+	if w.out.err == nil && w.indexed() {
+		return w.index.Add(block.Offset, header)
+	}
+	return w.out.err
+}
+
+func (w *Writer) writeMessage(header []byte, parts [][]byte) meta.Block {
+	offset := w.out.position
+	w.out.write(header)
+	for _, part := range parts {
+		w.out.write(part)
+	}
+	return meta.Block{Offset: offset, HeaderSize: int32(len(header)), BodySize: w.out.position - offset - int64(len(header))}
+}
+
+func (w *Writer) finish() error {
+	w.begin()
+	if err := w.writeUnified(w.encoded.Dictionaries); err != nil {
+		return err
+	}
+	w.bodies, w.messages = nil, encode.Messages{} // large for a wide schema, and the index is yet to come
+
+	w.out.write(binary.LittleEndian.AppendUint64(nil, meta.Continuation)) // the end of the stream
+	var trailer []byte
+	if !w.stream {
+		size, err := w.writeFooter()
+		if err != nil {
+			return err
+		}
+		trailer = append(binary.LittleEndian.AppendUint32(nil, uint32(size)), meta.Magic...)
+	}
+	if w.out.end(trailer); w.out.err != nil || w.file == nil {
+		return w.out.err
+	}
+	return w.file.Commit()
+}
+
+// writeFooter writes the index and the footer, and returns the latter's size.
+func (w *Writer) writeFooter() (int, error) {
+	var dictionaries []meta.Block
+	for i := range w.dictionaries {
+		d := &w.dictionaries[i]
+		if d.header == nil {
+			continue
+		}
+		dictionaries = append(dictionaries, d.block)
+		if w.indexed() {
+			if err := w.index.Add(d.block.Offset, d.header); err != nil {
+				return 0, err
+			}
+		}
+	}
+	footer, err := w.encoded.Footer(dictionaries, w.batches)
+	if err != nil {
+		return 0, err
+	}
+	if w.indexed() {
+		embedded, err := w.index.Embedded(footer, w.out.position)
+		if err != nil {
+			return 0, err
+		}
+		w.out.write(embedded)
+	}
+	w.out.write(footer)
+	return len(footer), nil
+}

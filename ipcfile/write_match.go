@@ -1,0 +1,35 @@
+package ipcfile
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// matchSchema checks that batch can be written under schema. Metadata may
+// differ, and so may a column's nullability while it holds no nulls.
+func matchSchema(schema *arrow.Schema, batch arrow.RecordBatch) error {
+	if batch == nil {
+		return errors.New("the batch is nil")
+	}
+	columns := batch.Columns()
+	if len(columns) != schema.NumFields() {
+		return fmt.Errorf("the batch has %d columns, but the schema has %d", len(columns), schema.NumFields())
+	}
+	own := batch.Schema()
+	if own == schema {
+		return nil
+	}
+	for i, column := range columns {
+		switch got, want := own.Field(i), schema.Field(i); {
+		case got.Name != want.Name:
+			return fmt.Errorf("column %d is named %.100q in the batch, but %.100q in the schema", i, got.Name, want.Name)
+		case !arrow.TypeEqual(got.Type, want.Type):
+			return fmt.Errorf("column %.100q has type %.300s in the batch, but %.300s in the schema", want.Name, got.Type, want.Type)
+		case got.Nullable && !want.Nullable && column.NullN() > 0:
+			return fmt.Errorf("column %.100q has nulls, but is not nullable in the schema", want.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package ipcfile
+
+import (
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/codec"
+)
+
+// Compression says how the buffers of a file or stream are compressed.
+type Compression uint8
+
+// The choices that the Arrow format offers.
+const (
+	Uncompressed = Compression(codec.None)
+	LZ4          = Compression(codec.LZ4)  // the faster to write and to read
+	Zstd         = Compression(codec.Zstd) // the smaller
+)
+
+// String returns "none", "lz4" or "zstd".
+func (c Compression) String() string { return codec.Codec(c).String() }
+
+// A WriterOption changes how [NewWriter] and [Create] write.
+type WriterOption func(*writerOptions)
+
+type writerOptions struct {
+	stream      bool
+	omitIndex   bool
+	compression Compression
+	allocator   memory.Allocator
+	threads     int
+}
+
+// AsStream writes the stream format, which has neither footer nor index. Each
+// batch reaches the destination before [Writer.Write] returns.
+func AsStream() WriterOption { return func(o *writerOptions) { o.stream = true } }
+
+// WithCompression compresses every buffer. The default is [Uncompressed].
+func WithCompression(c Compression) WriterOption {
+	return func(o *writerOptions) { o.compression = c }
+}
+
+// OmitIndex leaves the position index out of a file. The index sits in a gap
+// before the footer, which the Arrow specification neither offers nor forbids.
+func OmitIndex() WriterOption { return func(o *writerOptions) { o.omitIndex = true } }
+
+// WithWriterAllocator takes the memory for rewritten and compressed buffers
+// from mem instead of from the recycling pool.
+func WithWriterAllocator(mem memory.Allocator) WriterOption {
+	return func(o *writerOptions) { o.allocator = mem }
+}
+
+// WithWriterThreads lets the writer work on at most n threads. The default,
+// also for n below 1, is GOMAXPROCS.
+func WithWriterThreads(n int) WriterOption { return func(o *writerOptions) { o.threads = n } }
