@@ -34,8 +34,9 @@ const (
 	TrailerSize = 88
 	// PageSize is the unit in which an index lists shared parts of the footer.
 	PageSize = 1024
+	// Magic ends an index.
+	Magic = "BHIX"
 
-	magic        = "BHIX"
 	checksumSize = 8
 
 	fieldSize      = 24
@@ -60,6 +61,9 @@ var le = binary.LittleEndian
 
 // ErrAbsent says that there is no index at the place given.
 var ErrAbsent = errors.New("not a Broadhead index")
+
+// ErrStale says that an index was built for other content.
+var ErrStale = errors.New("it is stale: the file has changed since it was indexed")
 
 // A Trailer describes an index and the file that it was built for.
 type Trailer struct {
@@ -98,11 +102,11 @@ func (t *Trailer) put(p []byte) {
 	}
 	le.PutUint64(p[trailerChecksum:], xxh3.Hash(p[:trailerChecksum]))
 	le.PutUint32(p[trailerVersion:], Version)
-	copy(p[trailerVersion+4:], magic)
+	copy(p[trailerVersion+4:], Magic)
 }
 
 func (t *Trailer) parse(p []byte) error {
-	if string(p[trailerVersion+4:]) != magic {
+	if string(p[trailerVersion+4:]) != Magic {
 		return ErrAbsent
 	}
 	if version := le.Uint32(p[trailerVersion:]); version != Version {
@@ -164,6 +168,10 @@ func (t *Trailer) sections() (sections [sectionCount]section, size int64) {
 }
 
 func (s *section) blocks() int { return (s.count + s.perBlock - 1) / s.perBlock }
+
+func (s *section) damaged(block int) error {
+	return fmt.Errorf("block %d of its %s is damaged", block, s.name)
+}
 
 // block returns the place of a block, with its padding and checksum.
 func (s *section) block(i int) meta.Span {

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +80,7 @@ func (x *Index) record(ctx context.Context, id, i int) ([]byte, error) {
 			return nil, err
 		}
 		if le.Uint64(p[len(p)-checksumSize:]) != x.checksum(p, place.Offset-x.place.Offset) {
-			return nil, fmt.Errorf("block %d of its %s is damaged", number, s.name)
+			return nil, s.damaged(number)
 		}
 		block = &verifiedBlock{number, p}
 		x.latest[id].Store(block)
@@ -255,4 +256,33 @@ func (x *Index) search(ctx context.Context, id, guess int, past func(key int64) 
 		}
 	}
 	return low, nil
+}
+
+// Verify reads the whole index and compares it with rebuilt, which a [Builder]
+// made from the same file. Only the list of pages may differ, being a hint.
+func (x *Index) Verify(ctx context.Context, rebuilt []byte) error {
+	var want Trailer
+	if err := want.parse(rebuilt[len(rebuilt)-TrailerSize:]); err != nil {
+		return err
+	}
+	if want.Hash != x.Hash {
+		return ErrStale
+	}
+	if want.pages = x.pages; want != x.Trailer {
+		return errors.New("its trailer does not describe the file")
+	}
+	for _, s := range x.sections[:pageSection] {
+		for i := range s.blocks() {
+			place := s.block(i)
+			have, err := x.store.Bytes(ctx, meta.Span{Offset: x.place.Offset + place.Offset, Size: place.Size})
+			if err != nil {
+				return err
+			}
+			if !bytes.Equal(have, rebuilt[place.Offset:place.End()]) {
+				return s.damaged(i)
+			}
+		}
+	}
+	_, err := x.SharedPages(ctx)
+	return err
 }

@@ -92,8 +92,12 @@ func (b *Buf) Failf(format string, args ...any) {
 
 func (b *Buf) spend(cost int) {
 	if b.budget -= cost; b.budget < 0 {
-		b.Failf("the schema reuses its tables to describe far more than its %d bytes can hold", b.size)
+		b.overspent()
 	}
+}
+
+func (b *Buf) overspent() {
+	b.Failf("the schema reuses its tables to describe far more than its %d bytes can hold", b.size)
 }
 
 // Bytes returns the n bytes at pos, or nil after a failure.
@@ -157,7 +161,10 @@ func (b *Buf) follow(pos int) int { return pos + b.uint32(pos) }
 func (b *Buf) CanHold(fields int) bool {
 	// Each field takes a slot in a vector, unless vectors are shared.
 	if fields > minimumBudget/tableCost+b.size/4 {
-		b.spend(b.budget + 1)
+		b.overspent()
 	}
 	return b.err == nil
 }
+
+// Preload gives a lazy Buf the first bytes of its flatbuffer.
+func (b *Buf) Preload(first []byte) { b.start, b.window = 0, first[:min(len(first), b.size)] }

@@ -27,13 +27,8 @@ type fieldShape struct {
 	offsets [FieldMetadata + 1]uint16
 }
 
-// shape returns the vtable at pos, decoded.
-func (b *Buf) shape(pos int) *fieldShape {
-	for i := range b.shapes {
-		if s := &b.shapes[i]; s.vtable == pos && s.size != 0 {
-			return s
-		}
-	}
+// newShape decodes the vtable at pos, in place of the oldest.
+func (b *Buf) newShape(pos int) *fieldShape {
 	b.nextShape = (b.nextShape + 1) % len(b.shapes)
 	s := &b.shapes[b.nextShape]
 	*s = fieldShape{vtable: pos, size: 4}
@@ -47,22 +42,43 @@ func (b *Buf) shape(pos int) *fieldShape {
 	return s
 }
 
-// Field decodes the Field table at pos into f.
+// Field decodes the Field table at pos into f. A pass over a schema spends most
+// of its time here, so reads within the window make no call.
 func (b *Buf) Field(f *Field, pos int) {
-	s := b.shape(pos - int(b.Int32(pos)))
-	table := b.Bytes(pos, s.size)
+	le, window, start := binary.LittleEndian, b.window, b.start
+	word := func(pos int) int {
+		if i := pos - start; i >= 0 && i+4 <= len(window) {
+			return int(le.Uint32(window[i : i+4]))
+		}
+		return b.uint32(pos)
+	}
+	bytes := func(pos, n int) []byte {
+		if i := pos - start; i >= 0 && i+n <= len(window) {
+			return window[i : i+n]
+		}
+		return b.Bytes(pos, n)
+	}
+	var s *fieldShape
+	vtable := pos - int(int32(word(pos)))
+	for i := range b.shapes {
+		if s = &b.shapes[i]; s.vtable == vtable {
+			break
+		}
+	}
+	if s.vtable != vtable || s.size == 0 {
+		s = b.newShape(vtable)
+	}
 	*f = Field{Pos: pos}
+	table := bytes(pos, s.size)
 	if table == nil {
 		return
 	}
-	target := func(offset uint16) int {
-		return pos + int(offset) + int(binary.LittleEndian.Uint32(table[offset:]))
-	}
+	target := func(offset uint16) int { return pos + int(offset) + int(le.Uint32(table[offset:])) }
 	if offset := s.offsets[FieldName]; offset != 0 {
 		at := target(offset)
-		f.Name = b.Bytes(at+4, b.uint32(at))
+		f.Name = bytes(at+4, word(at))
 	}
-	if offset := s.offsets[FieldChildren]; offset != 0 {
+	if offset := s.offsets[FieldChildren]; offset != 0 && word(target(offset)) != 0 {
 		f.Children = b.vector(target(offset), 4)
 	}
 	if offset := s.offsets[FieldMetadata]; offset != 0 {
@@ -83,7 +99,9 @@ func (b *Buf) Field(f *Field, pos int) {
 	if s.offsets[FieldDictionary] != 0 {
 		f.Encoded, f.Layout = true, LayoutFixed
 	}
-	b.spend(tableCost + len(f.Name))
+	if b.budget -= tableCost + len(f.Name); b.budget < 0 {
+		b.overspent()
+	}
 }
 
 func (b *Buf) typeTable(f *Field) Table {

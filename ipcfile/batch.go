@@ -1,0 +1,268 @@
+package ipcfile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"sort"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/index"
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
+
+// A Batch is a handle on one record batch, none of whose data has been decoded.
+// It stays valid until it is released or its reader is closed, and several may
+// be read at once.
+type Batch struct {
+	r            *Reader
+	number       int
+	message      *message
+	dictionaries dictionarySource
+	released     atomic.Bool
+}
+
+// NumRows returns the number of rows.
+func (b *Batch) NumRows() int64 { return b.message.Rows }
+
+// Release frees the body of a batch that came from a pipe. Other batches hold
+// nothing. What has been read stays valid.
+func (b *Batch) Release() {
+	if !b.released.Swap(true) && b.r.pipe != nil {
+		b.message.head.memory.Release()
+		b.message.body.memory.Release()
+	}
+}
+
+// Batches yields the record batches from number first on. An error ends it.
+func (r *Reader) Batches(ctx context.Context, first int) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) {
+		batches := r.fileBatches
+		if r.format == FormatStream {
+			batches = r.streamBatches
+		}
+		if err := batches(ctx, max(first, 0), func(b *Batch) bool { return yield(b, nil) }); err != nil {
+			yield(nil, r.named(err))
+		}
+	}
+}
+
+func (r *Reader) fileBatches(ctx context.Context, next int, yield func(*Batch) bool) error {
+	const slowRound = 1024
+	for first := next; next < r.batches; next++ {
+		if err := r.ready(ctx); err != nil {
+			return err
+		}
+		x := r.indexes.stored.Load()
+		if x == nil {
+			break
+		}
+		if (next-first)%slowRound == batchesAhead {
+			x.PrefetchBatches(ctx, next, slowRound)
+		}
+		m, err := r.indexedMessage(ctx, x, next)
+		if err != nil {
+			if err = r.indexFailed(ctx, x, err); !errors.Is(err, errNoIndex) {
+				return err
+			}
+			break
+		}
+		if !yield(&Batch{r: r, number: next, message: m, dictionaries: r}) {
+			return nil
+		}
+	}
+	if next >= r.batches {
+		return nil
+	}
+	for m, err := range r.fileMessages(ctx, meta.KindRecordBatch, next) {
+		if err = cmp.Or(err, r.ready(ctx)); err != nil {
+			return fmt.Errorf("batch %d: %w", next, err)
+		}
+		if !yield(&Batch{r: r, number: next, message: m, dictionaries: r}) {
+			break
+		}
+		next++
+	}
+	return nil
+}
+
+// SeekRow returns the batch that holds a row, and the number of that batch's
+// first row. Past the end, it returns the numbers of batches and of rows. For a
+// stream it returns zeros.
+func (r *Reader) SeekRow(ctx context.Context, row int64) (batch int, firstRow int64, err error) {
+	if r.format == FormatStream || row <= 0 {
+		return 0, 0, r.named(r.ready(ctx))
+	}
+	if x := r.indexes.stored.Load(); x != nil {
+		if row >= x.Rows {
+			return x.Batches, x.Rows, nil
+		}
+		var found index.Batch
+		if batch, err = x.BatchOfRow(ctx, row); err == nil {
+			found, err = x.Batch(ctx, batch)
+		}
+		if err = r.indexFailed(ctx, x, err); !errors.Is(err, errNoIndex) {
+			return batch, found.FirstRow, r.named(err)
+		}
+	}
+	ends, err := r.rowEndsPast(ctx, row)
+	if batch = sort.Search(len(ends), func(i int) bool { return ends[i] > row }); batch > 0 {
+		firstRow = ends[batch-1]
+	}
+	return batch, firstRow, r.named(err)
+}
+
+// rowEndsPast returns the row at which each batch ends, at least up to the one
+// that holds row. It remembers them for the next call.
+func (r *Reader) rowEndsPast(ctx context.Context, row int64) ([]int64, error) {
+	r.mu.Lock()
+	ends := slices.Clip(r.rowEnds)
+	r.mu.Unlock()
+	var end int64
+	if len(ends) > 0 {
+		if end = ends[len(ends)-1]; end > row {
+			return ends, nil
+		}
+	}
+	for m, err := range r.fileMessages(ctx, meta.KindRecordBatch, len(ends)) {
+		if err != nil {
+			return nil, err
+		}
+		if end += m.Rows; end < 0 {
+			return nil, errTooManyRows()
+		}
+		if ends = append(ends, end); end > row {
+			break
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(ends) > len(r.rowEnds) {
+		r.rowEnds = ends
+	}
+	return ends, nil
+}
+
+// Read reads the projection's columns.
+func (b *Batch) Read(ctx context.Context, p *Projection) (arrow.RecordBatch, error) {
+	return b.read(ctx, p, nil, false)
+}
+
+// ReadRange reads the rows from one up to another. Where the data is not
+// compressed, it leaves the bytes of other rows alone.
+func (b *Batch) ReadRange(ctx context.Context, p *Projection, from, to int64) (arrow.RecordBatch, error) {
+	if from < 0 || from > to || to > b.NumRows() {
+		return nil, b.failed(fmt.Errorf("rows %d to %d are out of range: there are %d", from, to, b.NumRows()))
+	}
+	if to-from == b.NumRows() {
+		return b.Read(ctx, p)
+	}
+	return b.read(ctx, p, rangeOfRows(from, to), false)
+}
+
+// ReadWhere reads the rows at which mask is true. Where the data is not
+// compressed and it pays, it leaves the bytes of other rows alone.
+func (b *Batch) ReadWhere(ctx context.Context, p *Projection, mask *array.Boolean) (arrow.RecordBatch, error) {
+	if int64(mask.Len()) != b.NumRows() {
+		return nil, b.failed(fmt.Errorf("the mask has %d rows, but the batch has %d", mask.Len(), b.NumRows()))
+	}
+	rows := maskOfRows(mask, b.r.mem)
+	defer rows.release()
+	if rows.count == b.NumRows() {
+		return b.Read(ctx, p)
+	}
+	return b.read(ctx, p, rows, false)
+}
+
+// Size returns how many bytes the projection's buffers take in the file,
+// dictionaries aside.
+func (b *Batch) Size(ctx context.Context, p *Projection) (int64, error) {
+	var total atomic.Int64
+	err := b.eachColumnSize(ctx, p, func(_ int, size int64) { total.Add(size) })
+	return total.Load(), err
+}
+
+// eachColumnSize calls add, from any goroutine, for each column of p.
+func (b *Batch) eachColumnSize(ctx context.Context, p *Projection, add func(column int, size int64)) error {
+	if err := b.usable(ctx, p); err != nil {
+		return err
+	}
+	job := &job{r: b.r, message: b.message}
+	return b.failed(job.crew().each(ctx, len(p.groups), func(i int) error {
+		g := newGroupReader(ctx, job, p.groups[i].plan)
+		defer g.recycle()
+		if err := g.locate(); err != nil {
+			return err
+		}
+		for column, n := p.groups[i].firstColumn, 0; n < len(g.plan); column, n = column+1, n+int(g.plan[n].size) {
+			add(column, sizeOf(g.buffersUnder(n)))
+		}
+		return nil
+	}))
+}
+
+func (b *Batch) usable(ctx context.Context, p *Projection) error {
+	switch {
+	case p.r != b.r:
+		return b.failed(errors.New("the projection belongs to another reader"))
+	case b.released.Load():
+		return b.failed(errors.New("the batch has been released"))
+	}
+	return b.failed(b.r.ready(ctx))
+}
+
+func (b *Batch) failed(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return b.r.named(fmt.Errorf("batch %d: %w", b.number, err))
+}
+
+func (b *Batch) read(ctx context.Context, p *Projection, rows *rowChoice, strict bool) (arrow.RecordBatch, error) {
+	if err := b.usable(ctx, p); err != nil {
+		return nil, err
+	}
+	if p.all && b.message.Nodes.Len != len(p.plan) {
+		return nil, b.failed(meta.Corruptf("it has %d field nodes, but the schema has %d fields", b.message.Nodes.Len, len(p.plan)))
+	}
+	job := &job{r: b.r, message: b.message, dictionaries: b.dictionaries, mem: b.r.mem, rows: rows, all: p.all, strict: strict}
+	defer job.close()
+	columns := make([]arrow.Array, p.columns)
+	defer func() {
+		for _, column := range columns {
+			if column != nil {
+				column.Release()
+			}
+		}
+	}()
+	err := job.crew().each(ctx, len(p.groups), func(i int) error {
+		g := newGroupReader(ctx, job, p.groups[i].plan)
+		defer g.recycle()
+		return g.readColumns(p, p.groups[i].firstColumn, columns)
+	})
+	if err == nil && len(columns) > 0 && b.r.format != FormatStream {
+		err = b.r.input.unchanged()
+	}
+	if err != nil {
+		return nil, b.failed(err)
+	}
+	return p.record(columns, job.rowCount()), nil
+}
+
+// record puts columns in the order of the projection's schema.
+func (p *Projection) record(columns []arrow.Array, rows int64) arrow.RecordBatch {
+	if p.outputs != nil {
+		ordered := make([]arrow.Array, len(p.outputs))
+		for i, column := range p.outputs {
+			ordered[i] = columns[column]
+		}
+		columns = ordered
+	}
+	return array.NewRecordBatch(p.schema, columns, rows)
+}

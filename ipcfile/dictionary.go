@@ -1,0 +1,282 @@
+package ipcfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/selection"
+)
+
+// A dictionary is one message and the deltas that extend it. Its values are read
+// when a column first needs them, and are left to the collector.
+type dictionary struct {
+	mu       sync.Mutex
+	messages []*message
+	values   arrow.ArrayData // of the first len(ends) messages
+	ends     []int
+	inner    []arrow.ArrayData // the dictionaries that values refers to
+}
+
+// A dictionaryVersion is a dictionary as it was after some of its messages. The
+// zero version is that of a dictionary that has none.
+type dictionaryVersion struct {
+	*dictionary
+	count int
+}
+
+// extend returns the version that follows from one more message.
+func (v dictionaryVersion) extend(m *message) dictionaryVersion {
+	if v.dictionary == nil || !m.IsDelta {
+		v = dictionaryVersion{dictionary: new(dictionary)}
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.messages = append(v.messages, m)
+	return dictionaryVersion{v.dictionary, len(v.messages)}
+}
+
+// A dictionarySource knows the dictionaries that hold for a batch.
+type dictionarySource interface {
+	findDictionary(ctx context.Context, id int64) (dictionaryVersion, error)
+}
+
+// streamDictionaries is what a stream has defined so far. Once a batch has it,
+// it does not change.
+type streamDictionaries map[int64]dictionaryVersion
+
+func (s streamDictionaries) findDictionary(_ context.Context, id int64) (dictionaryVersion, error) {
+	return s[id], nil
+}
+
+// fileDictionaries is the dictionaries of a file that have been found so far.
+type fileDictionaries struct {
+	mu       sync.Mutex
+	found    map[int64]dictionaryVersion
+	complete bool
+	scan     sync.Mutex // held while looking at every message
+}
+
+func (d *fileDictionaries) get(id int64) (v dictionaryVersion, known bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	v, known = d.found[id]
+	return v, known || d.complete
+}
+
+// put keeps the first version that is offered, so that batches share its values.
+func (d *fileDictionaries) put(id int64, v dictionaryVersion) dictionaryVersion {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if earlier, ok := d.found[id]; ok {
+		return earlier
+	}
+	if d.found == nil {
+		d.found = make(map[int64]dictionaryVersion)
+	}
+	d.found[id] = v
+	return v
+}
+
+func (d *fileDictionaries) close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.found, d.complete = nil, false
+}
+
+func (r *Reader) findDictionary(ctx context.Context, id int64) (dictionaryVersion, error) {
+	if v, known := r.dictionaries.get(id); known {
+		return v, nil
+	}
+	if x := r.indexes.stored.Load(); x != nil {
+		blocks, err := x.Dictionary(ctx, id)
+		if err = r.indexFailed(ctx, x, err); err == nil {
+			return r.dictionaryAt(ctx, id, blocks)
+		} else if !errors.Is(err, errNoIndex) {
+			return dictionaryVersion{}, err
+		}
+	}
+	return r.scanForDictionary(ctx, id)
+}
+
+func (r *Reader) dictionaryAt(ctx context.Context, id int64, blocks []meta.Block) (v dictionaryVersion, err error) {
+	r.prefetchHeaders(ctx, blocks)
+	for _, block := range blocks {
+		m, err := r.readMessage(ctx, block, meta.KindDictionaryBatch)
+		if err != nil {
+			return v, err
+		}
+		if m.DictionaryID != id {
+			return v, meta.Corruptf("the message at offset %d has ID %d", block.Offset, m.DictionaryID)
+		}
+		v = v.extend(m).inFile(v)
+	}
+	return r.dictionaries.put(id, v), nil
+}
+
+// replaced is the count of a dictionary that a file defines twice.
+const replaced = -1
+
+// inFile marks v if it replaced the previous version, which only a stream may do.
+func (v dictionaryVersion) inFile(previous dictionaryVersion) dictionaryVersion {
+	if previous.dictionary != nil && (v.dictionary != previous.dictionary || previous.count == replaced) {
+		v.count = replaced
+	}
+	return v
+}
+
+// scanForDictionary opens every dictionary message, because the footer does not
+// say which has which ID.
+func (r *Reader) scanForDictionary(ctx context.Context, id int64) (dictionaryVersion, error) {
+	d := &r.dictionaries
+	d.scan.Lock()
+	defer d.scan.Unlock()
+	if v, known := d.get(id); known {
+		return v, nil
+	}
+	all := make(map[int64]dictionaryVersion)
+	for m, err := range r.fileMessages(ctx, meta.KindDictionaryBatch, 0) {
+		if err != nil {
+			return dictionaryVersion{}, err
+		}
+		previous := all[m.DictionaryID]
+		all[m.DictionaryID] = previous.extend(m).inFile(previous)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	maps.Copy(all, d.found)
+	d.found, d.complete = all, true
+	return all[id], nil
+}
+
+// preloadDictionaries overlaps the round trips for a remote file's dictionaries.
+// A failure shows again when the dictionary is used.
+func (g *groupReader) preloadDictionaries() {
+	if !g.message.body.Slow() {
+		return
+	}
+	var plans []*dictionaryPlan
+	for i := range g.plan {
+		if values := g.plan[i].values; values != nil {
+			plans = append(plans, values)
+		}
+	}
+	_ = g.crew().each(g.ctx, len(plans), func(i int) error {
+		_, err := g.r.dictionary(g.ctx, g.dictionaries, plans[i])
+		return err
+	})
+}
+
+// dictionaryOf returns the dictionary of an encoded node.
+func (g *groupReader) dictionaryOf(n *node) (arrow.ArrayData, error) {
+	if g.dictionaries != nil {
+		return g.r.dictionary(g.ctx, g.dictionaries, n.values)
+	}
+	next := g.inner[0]
+	g.inner = g.inner[1:]
+	return next, nil
+}
+
+// dictionary returns the values of a dictionary, which need no release.
+func (r *Reader) dictionary(ctx context.Context, source dictionarySource, p *dictionaryPlan) (arrow.ArrayData, error) {
+	// Dictionaries within the values are found before this one is locked, so
+	// that IDs that form a cycle cannot deadlock.
+	var inner []arrow.ArrayData
+	for i := range p.plan {
+		if values := p.plan[i].values; values != nil {
+			data, err := r.dictionary(ctx, source, values)
+			if err != nil {
+				return nil, err
+			}
+			inner = append(inner, data)
+		}
+	}
+	v, err := source.findDictionary(ctx, p.id)
+	var values arrow.ArrayData
+	switch {
+	case err != nil:
+	case v.count == replaced:
+		err = meta.Corruptf("it is defined twice, but a file may not replace a dictionary")
+	case v.dictionary == nil:
+		// A column that is all null needs no dictionary.
+		values, err = r.readValues(ctx, p, inner, nil)
+	default:
+		values, err = v.load(ctx, r, p, inner)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("dictionary %d: %w", p.id, err)
+	}
+	return values, nil
+}
+
+func (v dictionaryVersion) load(ctx context.Context, r *Reader, p *dictionaryPlan, inner []arrow.ArrayData) (arrow.ArrayData, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.values != nil && !arrow.TypeEqual(v.values.DataType(), p.plan[0].dataType) {
+		return nil, meta.Corruptf("fields of different types share it")
+	}
+	if !slices.Equal(inner, v.inner) {
+		v.values, v.ends, v.inner = nil, nil, inner
+	}
+	if len(v.ends) < v.count {
+		if err := v.readMore(ctx, r, p); err != nil {
+			return nil, err
+		}
+	}
+	if len(v.ends) > v.count {
+		return array.NewSliceData(v.values, 0, int64(v.ends[v.count-1])), nil
+	}
+	return v.values, nil
+}
+
+// readMore extends the values to cover this version's messages.
+func (v dictionaryVersion) readMore(ctx context.Context, r *Reader, p *dictionaryPlan) error {
+	var parts []arrow.Array
+	ends, end := v.ends, 0
+	if v.values != nil {
+		parts, end = append(parts, array.MakeFromData(v.values)), v.values.Len()
+	}
+	for _, m := range v.messages[len(ends):v.count] {
+		values, err := r.readValues(ctx, p, v.inner, m)
+		if err != nil {
+			return err
+		}
+		end += values.Len()
+		parts, ends = append(parts, array.MakeFromData(values)), append(ends, end)
+	}
+	all := parts[0]
+	if len(parts) > 1 {
+		var err error
+		if all, err = selection.Concat(parts); err != nil {
+			return err
+		}
+	}
+	v.values, v.ends = all.Data(), ends
+	return nil
+}
+
+// readValues reads one message of a dictionary. A nil message has no values.
+func (r *Reader) readValues(ctx context.Context, p *dictionaryPlan, inner []arrow.ArrayData, m *message) (arrow.ArrayData, error) {
+	g := newGroupReader(ctx, &job{r: r, message: m, lasting: true, inner: inner}, p.plan)
+	defer g.recycle()
+	if m == nil {
+		g.locateNothing()
+		return g.assemble(0)
+	}
+	if err := g.locate(); err != nil {
+		return nil, err
+	}
+	g.wanted = g.wanted[:0]
+	g.want(0)
+	if err := g.load(); err != nil {
+		return nil, err
+	}
+	return g.assemble(0)
+}

@@ -1,0 +1,165 @@
+package ipcfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/index"
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
+
+// An IndexKind says where an index is.
+type IndexKind uint8
+
+// The places of an index.
+const (
+	IndexNone     IndexKind = iota
+	IndexEmbedded           // in the file, before its footer
+	IndexSidecar            // in a file of its own
+)
+
+// String returns "none", "embedded" or "sidecar".
+func (k IndexKind) String() string { return [...]string{"none", "embedded", "sidecar"}[k] }
+
+// An IndexState says which index a [Reader] uses.
+type IndexState struct {
+	Kind IndexKind
+	// Path names the sidecar, if one was found.
+	Path string
+	// Problem says why an index that was found is not in use. Answers are the
+	// same without it, but slower.
+	Problem error
+}
+
+// String describes the state in a line.
+func (s IndexState) String() string {
+	switch {
+	case s.Kind == IndexSidecar:
+		return "sidecar " + s.Path
+	case s.Kind == IndexNone && s.Problem != nil:
+		return fmt.Sprintf("none (%v)", s.Problem)
+	}
+	return s.Kind.String()
+}
+
+// IndexState returns the state of the index. Blocks are verified as they are
+// used, so a read may be the first to find a problem.
+func (r *Reader) IndexState() IndexState {
+	r.indexes.mu.Lock()
+	defer r.indexes.mu.Unlock()
+	return r.indexes.state
+}
+
+var errNoIndex = errors.New("no index can answer")
+
+// indexes holds what a reader has in place of passes over the footer.
+type indexes struct {
+	stored atomic.Pointer[index.Index] // embedded or in a sidecar
+	built  atomic.Pointer[index.Index] // in memory, of the fields only
+	passed atomic.Int64                // fields passed over for want of either
+	build  sync.Once
+
+	beside  string // the default path of the sidecar
+	sidecar *store
+
+	mu    sync.Mutex
+	state IndexState
+}
+
+func (s *indexes) adopt(x *index.Index, kind IndexKind) {
+	s.stored.Store(x)
+	s.state.Kind = kind
+}
+
+// reject stops using x, and records why.
+func (s *indexes) reject(x *index.Index, why error) {
+	s.built.CompareAndSwap(x, nil)
+	if s.stored.CompareAndSwap(x, nil) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.state.Kind, s.state.Problem = IndexNone, s.problem(s.state.Kind, why)
+	}
+}
+
+func (s *indexes) problem(kind IndexKind, why error) error {
+	if kind == IndexSidecar {
+		return fmt.Errorf("the sidecar %s is not used: %w", s.state.Path, why)
+	}
+	return fmt.Errorf("the embedded index is not used: %w", why)
+}
+
+func (s *indexes) close() error {
+	s.built.Store(nil)
+	if s.sidecar == nil {
+		return nil
+	}
+	return s.sidecar.close()
+}
+
+// indexFailed turns an error in using x into errNoIndex, and gives x up. If the
+// fault lay in the file, doing without the index will show it again.
+func (r *Reader) indexFailed(ctx context.Context, x *index.Index, err error) error {
+	if err == nil {
+		return nil
+	}
+	if stopped := r.ready(ctx); stopped != nil {
+		return stopped
+	}
+	r.indexes.reject(x, err)
+	return errNoIndex
+}
+
+// findIndex looks for an index in the file, and then for a sidecar.
+func (r *Reader) findIndex(ctx context.Context) error {
+	sidecar := r.readFooterStart(ctx)
+	if r.noIndex {
+		return nil
+	}
+	x, err := index.Open(ctx, r.data, r.schema.place.Offset)
+	if err == nil && !r.fits(x) {
+		err = index.ErrStale
+	}
+	if err == nil {
+		r.indexes.adopt(x, IndexEmbedded)
+		return nil
+	}
+	if !errors.Is(err, index.ErrAbsent) {
+		r.indexes.state.Problem = r.indexes.problem(IndexEmbedded, err)
+	}
+	r.useSidecar(ctx, sidecar)
+	return ctx.Err()
+}
+
+func (r *Reader) fits(x *index.Index) bool {
+	return x.FileSize == r.data.size && int64(x.FooterSize) == r.schema.place.Size
+}
+
+// fieldIndex returns an index of the fields, or nil. A reader that keeps being
+// asked builds one, once its passes have cost about as much as that will.
+func (r *Reader) fieldIndex(ctx context.Context) *index.Index {
+	const bytesPerField, passesPerBuild, worthIndexing = 50, 3, 4 << 10
+	s := &r.indexes
+	if x := s.stored.Load(); x != nil {
+		return x
+	}
+	if s.passed.Load() >= worthIndexing+passesPerBuild*r.schema.place.Size/bytesPerField {
+		s.build.Do(func() { s.built.Store(r.indexFields(context.WithoutCancel(ctx))) })
+	}
+	return s.built.Load()
+}
+
+// indexFields returns nil for a damaged schema, which a pass will report.
+func (r *Reader) indexFields(ctx context.Context) *index.Index {
+	var encoded []byte
+	err := r.withSchema(ctx, meta.MaxSize, func(b *meta.Buf, o *outline) { encoded, _ = index.OfSchema(b, o.table) })
+	if err != nil {
+		return nil
+	}
+	x, _ := index.Open(ctx, newMemoryStore(memory.NewBufferBytes(encoded)), int64(len(encoded)))
+	return x
+}

@@ -1,0 +1,84 @@
+package ipcfile
+
+import (
+	"context"
+
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
+
+// Info describes an input as a whole.
+type Info struct {
+	Format Format
+	// Version is that of the metadata: 4 or 5. It is 0 for Feather v1.
+	Version   int
+	BigEndian bool
+	Size      int64 // in bytes
+	Columns   int
+	Rows      int64
+	Batches   int
+	// Compression is the codec of the first batch that has one.
+	Compression Compression
+	Index       IndexState
+	IndexSize   int64 // in bytes
+}
+
+// Info goes through the batches without reading their data. That uses up a
+// stream in a pipe.
+func (r *Reader) Info(ctx context.Context) (Info, error) {
+	info := Info{Format: r.format, Columns: r.columns}
+	var version meta.Version
+	err := r.withSchema(ctx, 0, func(_ *meta.Buf, o *outline) { version, info.BigEndian = o.version, o.BigEndian })
+	if err != nil {
+		return Info{}, r.named(err)
+	}
+	for b, err := range r.Batches(ctx, 0) {
+		if err != nil {
+			return Info{}, err
+		}
+		b.Release()
+		// Some writers give the footer another version than the messages.
+		version = b.message.Version
+		info.Batches++
+		if info.Rows += b.NumRows(); info.Rows < 0 {
+			return Info{}, r.named(errTooManyRows())
+		}
+		if info.Compression == Uncompressed {
+			info.Compression = Compression(codecOf(b.message.Compression))
+		}
+	}
+	if r.format != FormatFeatherV1 {
+		info.Version = int(max(version, meta.V4)) + 1
+	}
+	if r.pipe != nil {
+		info.Size = r.pipe.offset
+	} else {
+		info.Size = r.input.size
+	}
+	if x := r.indexes.stored.Load(); x != nil {
+		info.IndexSize = x.Place().Size
+	}
+	info.Index = r.IndexState()
+	return info, nil
+}
+
+func errTooManyRows() error { return meta.Corruptf("the batches hold more rows than can be counted") }
+
+// ColumnSizes returns how many bytes each column's buffers take in all batches,
+// dictionaries aside. It uses up a stream in a pipe.
+func (r *Reader) ColumnSizes(ctx context.Context) ([]int64, error) {
+	p, err := r.ProjectAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sizes := make([]int64, r.columns)
+	for b, err := range r.Batches(ctx, 0) {
+		if err != nil {
+			return nil, err
+		}
+		err = b.eachColumnSize(ctx, p, func(column int, size int64) { sizes[column] += size })
+		if b.Release(); err != nil {
+			return nil, err
+		}
+	}
+	return sizes, nil
+}

@@ -1,0 +1,153 @@
+package ipcfile
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/names"
+	"github.com/broadhead-go/broadhead/internal/validate"
+)
+
+// A job is one read of one message, shared by the readers of its groups.
+type job struct {
+	r            *Reader
+	message      *message
+	dictionaries dictionarySource
+	inner        []arrow.ArrayData // in place of dictionaries: those still to be used, in the order of the plan
+	mem          memory.Allocator
+	rows         *rowChoice // nil for all
+	all          bool       // every column is wanted
+	lasting      bool       // nobody will release the result, so it must pin nothing
+	strict       bool       // contents are checked too
+
+	loaded atomic.Int64 // stored bytes
+
+	mapOnce sync.Once
+	mapped  *memory.Buffer // the body, for picking rows out of
+}
+
+func (j *job) crew() *crew {
+	if j.message.body.Slow() {
+		return j.message.body.crew
+	}
+	return j.r.crew
+}
+
+func (j *job) rowCount() int64 {
+	if j.rows != nil {
+		return j.rows.count
+	}
+	return j.message.Rows
+}
+
+func (j *job) close() {
+	if j.mapped != nil {
+		j.mapped.Release()
+	}
+}
+
+func (j *job) bigEndian() bool { return j.r.schema.outline.Load().BigEndian }
+
+// A groupReader reads the columns of one group from one message, in three steps:
+// it locates their buffers, loads them, and assembles arrays.
+type groupReader struct {
+	*job
+	ctx  context.Context
+	plan []node
+
+	entries []entry          // one for each node of plan, and one to end them
+	buffers []span           // within the body
+	data    []*memory.Buffer // one for each of buffers; results keep pieces of it
+	slab    []array.Data     // one for each node of plan, likewise
+
+	// Room that is used again.
+	wanted   []int32
+	spans    []span
+	clusters []cluster
+}
+
+var groupReaders sync.Pool
+
+func newGroupReader(ctx context.Context, j *job, plan []node) *groupReader {
+	g, ok := groupReaders.Get().(*groupReader)
+	if !ok {
+		g = new(groupReader)
+	}
+	g.job, g.ctx, g.plan = j, ctx, plan
+	return g
+}
+
+// recycle drops the reader's references to what it loaded.
+func (g *groupReader) recycle() {
+	for _, buffer := range g.data {
+		if buffer != nil {
+			buffer.Release()
+		}
+	}
+	g.job, g.ctx, g.plan, g.data, g.slab = nil, nil, nil, nil, nil
+	groupReaders.Put(g)
+}
+
+// readColumns reads the group into columns, from first on.
+func (g *groupReader) readColumns(p *Projection, first int, columns []arrow.Array) error {
+	if err := g.locate(); err != nil {
+		return err
+	}
+	var parts []part // the columns of which only the chosen rows are read
+	g.wanted = g.wanted[:0]
+	for column, n := first, 0; n < len(g.plan); column, n = column+1, n+int(g.plan[n].size) {
+		switch rows := g.entries[n].length; {
+		case rows != g.message.Rows:
+			return columnError(p, column, meta.Corruptf("it has %d rows, but its batch has %d", rows, g.message.Rows))
+		case g.rows != nil && g.worthPicking(n):
+			parts = append(parts, part{column, n})
+		default:
+			g.want(n)
+		}
+	}
+	if err := g.load(); err != nil {
+		return err
+	}
+	g.preloadDictionaries()
+	if err := g.pickColumns(p, parts, columns); err != nil {
+		return err
+	}
+	for column, n := first, 0; n < len(g.plan); column, n = column+1, n+int(g.plan[n].size) {
+		if columns[column] == nil {
+			var err error
+			if columns[column], err = g.column(n); err != nil {
+				return columnError(p, column, err)
+			}
+		}
+	}
+	return nil
+}
+
+// column returns the chosen rows of a column that has been loaded whole.
+func (g *groupReader) column(n int) (arrow.Array, error) {
+	data, err := g.assemble(n)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Release()
+	if g.strict {
+		if err := validate.Full(data); err != nil {
+			return nil, meta.Corruptf("%w", err)
+		}
+	}
+	if g.rows != nil {
+		return g.rows.apply(data)
+	}
+	return array.MakeFromData(data), nil
+}
+
+func columnError(p *Projection, column int, err error) error {
+	return fmt.Errorf("column %s: %w", names.Quote(p.columnName(column)), err)
+}

@@ -1,0 +1,18 @@
+package ipcfile
+
+import "github.com/broadhead-go/broadhead/internal/meta"
+
+// Limits on what a [Reader] accepts. Apart from these, a length is always checked
+// against what the input can hold before that much is allocated.
+const (
+	// MaxNesting is how deeply types may nest.
+	MaxNesting = meta.MaxNesting
+	// MaxMetadataSize is the size of the largest footer or message header,
+	// and is the format's own limit.
+	MaxMetadataSize = meta.MaxSize
+	// MaxDecompressedSize is the size to which one buffer may expand.
+	MaxDecompressedSize = 16 << 30
+)
+
+// ErrCorrupt marks, for [errors.Is], input that is damaged or cut short.
+var ErrCorrupt = meta.ErrCorrupt

@@ -1,0 +1,249 @@
+package ipcfile
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/codec"
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+const (
+	// Up to fewBuffers, local reads merge only across padding, so that no byte
+	// of another field is read.
+	fewBuffers = 64
+	maxPadding = 7
+	// A local buffer of directSize is read straight into its place, since a
+	// read costs less than copying it again.
+	directSize = 8 << 10
+	// Buffers up to smallSize share a slab that the collector frees. Counting
+	// references to each would cost more than its bytes do.
+	smallSize = 512
+	// The stored bytes that are worth waking another thread for.
+	heavyCopy, heavyDecompression = 1 << 20, 64 << 10
+	// Buffers may overlap, but not so that a small file fills memory.
+	maxOverlap, overlapAllowance = 16, 64 << 20
+)
+
+// want asks for the buffers of node n and its descendants to be loaded.
+func (g *groupReader) want(n int) {
+	for i, end := g.entries[n].first, g.entries[n+int(g.plan[n].size)].first; i < end; i++ {
+		if g.buffers[i].Size > 0 {
+			g.wanted = append(g.wanted, int32(i))
+		}
+	}
+}
+
+// load fills g.data with the wanted buffers, decompressed and aligned.
+func (g *groupReader) load() error {
+	m := g.message
+	g.data, g.slab = make([]*memory.Buffer, len(g.buffers)), nil
+	g.share()
+	byOffset := func(a, b int32) int { return cmp.Compare(g.buffers[a].Offset, g.buffers[b].Offset) }
+	if !slices.IsSortedFunc(g.wanted, byOffset) {
+		slices.SortFunc(g.wanted, byOffset)
+	}
+	g.spans = g.spans[:0]
+	for _, i := range g.wanted {
+		g.spans = append(g.spans, span{Offset: m.bodyOffset + g.buffers[i].Offset, Size: g.buffers[i].Size})
+	}
+	total := sizeOf(g.spans)
+	if loaded := g.loaded.Add(total); loaded > maxOverlap*m.BodySize+overlapAllowance {
+		return meta.Corruptf("its buffers overlap: they take %d bytes of a body of %d", loaded, m.BodySize)
+	}
+	heavy := total >= heavyCopy || m.Compression != meta.NoCompression && total >= heavyDecompression
+	g.planReads()
+	var crew *crew
+	if heavy || m.body.Slow() {
+		crew = g.crew()
+	}
+	return crew.each(g.ctx, len(g.clusters), func(i int) error { return g.loadCluster(g.clusters[i]) })
+}
+
+// share serves the wanted buffers that need no copy, because the body is mapped
+// by request or came from a pipe, and leaves the rest wanted.
+func (g *groupReader) share() {
+	m := g.message
+	if m.Compression != meta.NoCompression || g.lasting || g.bigEndian() {
+		return
+	}
+	whole, least := g.r.retainMapping(), int64(0)
+	if whole != nil {
+		defer whole.Release()
+	} else if whole = m.body.memory; whole == nil || g.r.pipe == nil {
+		return
+	} else if !g.all {
+		least = m.BodySize / 8 // a small column should not pin a large body
+	}
+	rest := g.wanted[:0]
+	for _, i := range g.wanted {
+		s := g.buffers[i]
+		if offset := m.bodyOffset + s.Offset; offset%8 == 0 && s.Size >= least {
+			g.data[i] = memory.SliceBuffer(whole, int(offset), int(s.Size))
+		} else {
+			rest = append(rest, i)
+		}
+	}
+	g.wanted = rest
+}
+
+// retainMapping returns the mapping that results may point into, or nil.
+func (r *Reader) retainMapping() *memory.Buffer {
+	if !r.mapping {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.mapped != nil {
+		r.mapped.Retain()
+	}
+	return r.mapped
+}
+
+// planReads merges g.spans into g.clusters.
+func (g *groupReader) planReads() {
+	body := g.message.body
+	gap, limit := int64(body.hints.MergeGap), body.clusterSize()
+	if g.clusters = g.clusters[:0]; body.Slow() {
+		g.clusters = merge(g.clusters, g.spans, gap, limit)
+		return
+	}
+	if len(g.spans) <= fewBuffers {
+		gap = maxPadding
+	}
+	if g.message.Compression != meta.NoCompression {
+		limit = heavyDecompression / 2
+	}
+	for start := 0; start < len(g.spans); {
+		end := start + 1
+		for end < len(g.spans) && g.spans[start].Size < directSize && g.spans[end].Size < directSize {
+			end++
+		}
+		merged := len(g.clusters)
+		g.clusters = merge(g.clusters, g.spans[start:end], gap, limit)
+		for i := range g.clusters[merged:] {
+			g.clusters[merged+i].first += start
+			g.clusters[merged+i].end += start
+		}
+		start = end
+	}
+}
+
+func (g *groupReader) loadCluster(c cluster) error {
+	m, wanted, spans := g.message, g.wanted[c.first:c.end], g.spans[c.first:c.end]
+	if len(wanted) == 1 && c.Size > smallSize && m.Compression == meta.NoCompression {
+		block := pool.Get(g.mem, int(c.Size))
+		err := m.body.read(g.ctx, block.Bytes, c.Offset)
+		g.data[wanted[0]] = block.Buffer()
+		return err
+	}
+	raw, scratch, err := m.body.borrow(g.ctx, c.span)
+	if err != nil {
+		return err
+	}
+	defer scratch.Free()
+	stored := func(i int) []byte { return raw[spans[i].Offset-c.Offset:][:spans[i].Size] }
+	if m.Compression == meta.NoCompression {
+		out := newBufferMaker(g.mem, spans)
+		for i, slot := range wanted {
+			g.data[slot] = out.copy(stored(i))
+		}
+		return nil
+	}
+	// A remote cluster is long, and its buffers are worth spreading over threads.
+	var crew *crew
+	if m.body.Slow() && c.Size >= heavyDecompression {
+		crew = g.r.crew
+	}
+	return crew.each(g.ctx, len(wanted), func(i int) (err error) {
+		g.data[wanted[i]], err = decompress(g.mem, codecOf(m.Compression), stored(i))
+		return err
+	})
+}
+
+// A bufferMaker copies bytes into buffers. Without an allocator of the caller's,
+// small ones are cut from slabs.
+type bufferMaker struct {
+	mem     memory.Allocator
+	bytes   []byte
+	buffers []memory.Buffer
+}
+
+// smallAlignment suits every type, up to decimals that C reads as 128-bit words.
+const smallAlignment = 16
+
+func alignSmall(size int) int { return (size + smallAlignment - 1) &^ (smallAlignment - 1) }
+
+func newBufferMaker(mem memory.Allocator, spans []span) bufferMaker {
+	var count, size int
+	for _, s := range spans {
+		if s.Size <= smallSize && mem == nil {
+			count, size = count+1, size+alignSmall(int(s.Size))
+		}
+	}
+	return bufferMaker{mem, make([]byte, size), newSlab[memory.Buffer](count)}
+}
+
+func (m *bufferMaker) copy(p []byte) *memory.Buffer {
+	if len(p) > smallSize || m.mem != nil {
+		block := pool.Get(m.mem, len(p))
+		copy(block.Bytes, p)
+		return block.Buffer()
+	}
+	buffer := &m.buffers[0]
+	buffer.Reset(m.bytes[:copy(m.bytes, p):len(p)])
+	m.buffers, m.bytes = m.buffers[1:], m.bytes[alignSmall(len(p)):]
+	return buffer
+}
+
+// newSlab is make for values that will be read before they are written. Reading
+// a fresh page first would fault it twice.
+func newSlab[T any](n int) []T {
+	slab := make([]T, n)
+	clear(slab)
+	return slab
+}
+
+func codecOf(c meta.Compression) codec.Codec {
+	switch c {
+	case meta.LZ4Frame:
+		return codec.LZ4
+	case meta.Zstd:
+		return codec.Zstd
+	}
+	return codec.None
+}
+
+// decompress decodes one buffer of a compressed batch. An empty one gives nil.
+func decompress(mem memory.Allocator, c codec.Codec, stored []byte) (*memory.Buffer, error) {
+	if len(stored) < 8 {
+		return nil, meta.Corruptf("a compressed buffer of %d bytes has no room for its length", len(stored))
+	}
+	size, frames := int64(binary.LittleEndian.Uint64(stored)), stored[8:]
+	if size == meta.Uncompressed {
+		size, c = int64(len(frames)), codec.None
+	}
+	switch most := c.MaxDecompressed(frames); {
+	case size < 0 || size > most:
+		return nil, meta.Corruptf("a buffer claims to expand to %d bytes, but its %s data holds at most %d", size, c, most)
+	case size > MaxDecompressedSize:
+		return nil, fmt.Errorf("a buffer expands to %d bytes, more than the limit of %d", size, int64(MaxDecompressedSize))
+	case len(frames) == 0:
+		return nil, nil
+	}
+	block := pool.Get(mem, int(size))
+	if err := c.Decompress(block.Bytes, frames); err != nil {
+		block.Free()
+		return nil, meta.Corruptf("%w", err)
+	}
+	if size == 0 {
+		block.Free()
+		return nil, nil
+	}
+	return block.Buffer(), nil
+}

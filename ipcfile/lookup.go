@@ -1,0 +1,161 @@
+package ipcfile
+
+import (
+	"context"
+	"errors"
+
+	"github.com/broadhead-go/broadhead/internal/index"
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/names"
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+// Errors in finding a field by name, for [errors.Is].
+var (
+	ErrUnknownName   = names.ErrUnknown
+	ErrAmbiguousName = names.ErrAmbiguous
+)
+
+// Lookup returns the child with the given name. An exact match wins, else a
+// single match that ignores case. Otherwise the error wraps [ErrUnknownName] or
+// [ErrAmbiguousName].
+func (f Field) Lookup(ctx context.Context, name string) (Field, error) {
+	fields, failures, err := f.LookupAll(ctx, []string{name})
+	if err != nil {
+		return Field{}, err
+	}
+	return fields[0], failures[0]
+}
+
+// LookupAll is [Field.Lookup] for many names, at no more than the cost of one
+// pass over the children. It returns a field or a failure for each name, unless
+// the input cannot be read.
+func (f Field) LookupAll(ctx context.Context, wanted []string) ([]Field, []error, error) {
+	l := lookup{parent: &f, wanted: wanted, fields: make([]Field, len(wanted)), failures: make([]error, len(wanted))}
+	if len(wanted) == 0 {
+		return l.fields, l.failures, nil
+	}
+	err := errNoIndex
+	if len(wanted) <= fewNames+int(f.children)/fieldsPerProbe {
+		if err = l.byIndex(ctx); errors.Is(err, errNoIndex) {
+			f.r.indexes.passed.Add(int64(f.children))
+		}
+	}
+	if errors.Is(err, errNoIndex) {
+		err = l.byPass(ctx)
+	}
+	if err != nil {
+		return nil, nil, f.r.named(err)
+	}
+	return l.fields, l.failures, nil
+}
+
+// A probe of the index costs as much as passing over fieldsPerProbe fields.
+// The index always serves fewNames, which keeps the bytes read small.
+const (
+	fieldsPerProbe = 512
+	fewNames       = 8
+)
+
+type lookup struct {
+	parent   *Field
+	wanted   []string
+	fields   []Field
+	failures []error
+}
+
+// settle applies the name rule to candidates, which are grouped by name and
+// include every child that matches.
+func (l *lookup) settle(b *meta.Buf, candidates []index.Candidate) {
+	var decoded meta.Field
+	for i, want := range l.wanted {
+		var match names.Match
+		n := 0
+		for ; n < len(candidates) && candidates[n].Name == i; n++ {
+			b.Field(&decoded, int(candidates[n].Table))
+			match.Add(want, pool.String(decoded.Name), candidates[n].Position)
+		}
+		var position int
+		position, l.failures[i] = match.Position(want)
+		for _, c := range candidates[:n] {
+			if c.Position != position || l.failures[i] != nil {
+				continue
+			}
+			if n > 1 {
+				b.Field(&decoded, int(c.Table))
+			}
+			if string(decoded.Name) != want {
+				want = string(decoded.Name)
+			}
+			l.fields[i] = l.parent.child(b, &decoded, want, position, c.At)
+		}
+		candidates = candidates[n:]
+	}
+}
+
+func (l *lookup) byIndex(ctx context.Context) error {
+	r := l.parent.r
+	return l.parent.withIndex(ctx, func(x *index.Index, first int32) error {
+		shared := r.startPrefetch(ctx, x)
+		candidates, err := x.Find(ctx, first, int(l.parent.children), l.wanted)
+		shared.Wait()
+		if err != nil {
+			return err
+		}
+		r.prefetchFields(ctx, x, candidates)
+		return r.withSchema(ctx, len(candidates), func(b *meta.Buf, _ *outline) { l.settle(b, candidates) })
+	})
+}
+
+func (f *Field) childByIndex(ctx context.Context, i int) (child Field, err error) {
+	err = f.withIndex(ctx, func(x *index.Index, first int32) error {
+		shared := f.r.startPrefetch(ctx, x)
+		entry, err := x.Field(ctx, first+int32(i))
+		shared.Wait()
+		if err != nil {
+			return err
+		}
+		f.r.prefetchFields(ctx, x, []index.Candidate{{Field: entry}})
+		return f.r.withSchema(ctx, 1, func(b *meta.Buf, _ *outline) {
+			var decoded meta.Field
+			b.Field(&decoded, int(entry.Table))
+			child = f.child(b, &decoded, string(decoded.Name), i, entry.At)
+		})
+	})
+	return child, err
+}
+
+// withIndex calls use with an index and the number that f's first child has in
+// it. It returns errNoIndex if the caller must do without.
+func (f *Field) withIndex(ctx context.Context, use func(x *index.Index, first int32) error) error {
+	if f.encoded || f.children == 0 {
+		return errNoIndex
+	}
+	x := f.r.fieldIndex(ctx)
+	if x == nil {
+		return errNoIndex
+	}
+	first, err := f.firstChildIn(ctx, x)
+	if err == nil {
+		err = use(x, first)
+	}
+	if errors.Is(err, index.ErrCrowded) {
+		return errNoIndex
+	}
+	return f.r.indexFailed(ctx, x, err)
+}
+
+func (f *Field) firstChildIn(ctx context.Context, x *index.Index) (int32, error) {
+	if f.parent == nil {
+		return 0, nil
+	}
+	first, err := f.parent.firstChildIn(ctx, x)
+	if err != nil {
+		return 0, err
+	}
+	entry, err := x.Field(ctx, first+f.position)
+	if err == nil && entry.Table != f.table {
+		err = index.ErrStale
+	}
+	return entry.FirstChild, err
+}

@@ -1,0 +1,200 @@
+package ipcfile
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/index"
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
+
+// A message is a batch or a dictionary batch that has been found but not read.
+type message struct {
+	meta.Message
+	block      meta.Block
+	prefixSize int
+
+	// The header is the flatbuffer at headerPlace of head.
+	head        *store
+	headerPlace span
+	// The body begins at bodyOffset of body.
+	body       *store
+	bodyOffset int64
+
+	// If index is set, the facts came from its record of batch number, and
+	// VariadicCounts is unknown.
+	index  *index.Index
+	number int
+
+	mu   sync.Mutex
+	sums []uint32 // of the variadic counts, once needed
+}
+
+// headerStart returns what to read of a header of the given size to decode it.
+// A short one is taken whole, which saves going back for its entries.
+func (s *store) headerStart(offset, size int64) span {
+	short := int64(4 << 10)
+	if s.Slow() {
+		short = 32 << 10
+	}
+	if size > short {
+		size = 512
+	}
+	return span{Offset: offset, Size: size}
+}
+
+// A headerLoader fetches parts of a message's header.
+type headerLoader struct {
+	ctx context.Context
+	m   *message
+}
+
+// Load implements [meta.Loader].
+func (l headerLoader) Load(pos, n int) (int, []byte, error) {
+	const margin = 128
+	base := l.m.headerPlace.Offset
+	need := span{Offset: base + int64(pos), Size: int64(n)}
+	start, window, err := l.m.head.window(l.ctx, need, span{Offset: need.Offset - margin, Size: need.Size + 2*margin}, l.m.head.Slow())
+	return int(start - base), window, err
+}
+
+func (m *message) newBuf(ctx context.Context) *meta.Buf {
+	return meta.NewLazyBuf(int(m.headerPlace.Size), headerLoader{ctx, m})
+}
+
+// decode reads the header, of which known holds the first bytes.
+func (m *message) decode(ctx context.Context, known []byte) error {
+	buf := m.newBuf(ctx)
+	buf.Preload(known)
+	if m.Message = buf.Message(); int64(len(known)) >= m.headerPlace.Size {
+		m.head, m.headerPlace.Offset = newMemoryStore(memory.NewBufferBytes(known)), 0
+	}
+	return buf.Err()
+}
+
+// placeMessage returns the message in a block of the file, not yet decoded.
+func (r *Reader) placeMessage(block meta.Block, prefixSize int) (*message, error) {
+	header := span{Offset: block.Offset, Size: int64(block.HeaderSize)}
+	limit := r.schema.place.Offset
+	if header.Size < 8 || !header.Within(limit) || !(span{Offset: header.End(), Size: block.BodySize}).Within(limit) {
+		return nil, meta.Corruptf("the footer, at offset %d, lists a message of %d + %d bytes at offset %d",
+			limit, block.HeaderSize, block.BodySize, block.Offset)
+	}
+	m := &message{block: block, head: r.data, headerPlace: header, body: r.data, bodyOffset: header.End()}
+	m.dropPrefix(prefixSize)
+	return m, nil
+}
+
+func (m *message) dropPrefix(size int) {
+	m.prefixSize = size
+	m.headerPlace.Offset += int64(size)
+	m.headerPlace.Size -= int64(size)
+}
+
+// readMessage decodes the header in a block of the file.
+func (r *Reader) readMessage(ctx context.Context, block meta.Block, kind meta.Kind) (*message, error) {
+	m, err := r.placeMessage(block, 0)
+	if err != nil {
+		return nil, err
+	}
+	first := r.data.headerStart(block.Offset, int64(block.HeaderSize))
+	start, known, err := r.data.window(ctx, first, first, false)
+	if err != nil {
+		return nil, err
+	}
+	known = known[block.Offset-start:]
+	prefixSize, size := meta.ParsePrefix(known)
+	if m.dropPrefix(prefixSize); size <= 0 || int64(size) > m.headerPlace.Size {
+		return nil, meta.Corruptf("the message at offset %d claims a header of %d bytes, but has room for %d",
+			block.Offset, size, m.headerPlace.Size)
+	}
+	if err := m.decode(ctx, known[prefixSize:]); err != nil {
+		return nil, err
+	}
+	if m.Kind != kind || m.BodySize > block.BodySize {
+		return nil, meta.Corruptf("the message at offset %d is not the one that the footer lists", block.Offset)
+	}
+	return m, nil
+}
+
+// fileMessages yields the messages of one kind that the footer lists, from the
+// given one on, without using an index.
+func (r *Reader) fileMessages(ctx context.Context, kind meta.Kind, first int) iter.Seq2[*message, error] {
+	return func(yield func(*message, error) bool) {
+		// Rounds grow, so that a caller who wants one message pays for little more.
+		for round := 4; ; round = min(4*round, 256) {
+			blocks, err := r.footerBlocks(ctx, kind, first, round)
+			if err != nil {
+				yield(nil, err)
+			}
+			if err != nil || len(blocks) == 0 {
+				return
+			}
+			r.prefetchHeaders(ctx, blocks)
+			for _, block := range blocks {
+				m, err := r.readMessage(ctx, block, kind)
+				if !yield(m, err) || err != nil {
+					return
+				}
+			}
+			first += len(blocks)
+		}
+	}
+}
+
+// footerBlocks returns up to n blocks of one kind, from the given one on.
+func (r *Reader) footerBlocks(ctx context.Context, kind meta.Kind, first, n int) (blocks []meta.Block, err error) {
+	err = r.withSchema(ctx, 0, func(b *meta.Buf, o *outline) {
+		v := o.Batches
+		if kind == meta.KindDictionaryBatch {
+			v = o.Dictionaries
+		}
+		if n = min(n, v.Len-first); n > 0 {
+			b.Bytes(v.Pos+first*meta.BlockSize, n*meta.BlockSize) // one read for all
+		}
+		for i := range n {
+			blocks = append(blocks, b.Block(v, first+i))
+		}
+	})
+	return blocks, err
+}
+
+// indexedMessage returns record batch i without reading its header.
+func (r *Reader) indexedMessage(ctx context.Context, x *index.Index, i int) (*message, error) {
+	batch, err := x.Batch(ctx, i)
+	if err != nil {
+		return nil, err
+	}
+	m, err := r.placeMessage(batch.Block, int(batch.PrefixSize))
+	if err != nil {
+		return nil, err
+	}
+	m.index, m.number = x, i
+	m.Message = meta.Message{
+		Kind: meta.KindRecordBatch, Version: batch.Version, BodySize: batch.Block.BodySize,
+		Rows: batch.Rows, Compression: batch.Compression, Nodes: batch.Nodes, Buffers: batch.Buffers,
+	}
+	return m, nil
+}
+
+// variadicSums returns the running sums of the variadic counts in the header.
+func (m *message) variadicSums(ctx context.Context) ([]uint32, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.sums == nil {
+		buf, header := m.newBuf(ctx), m.Message
+		if m.index != nil {
+			header = buf.Message()
+		}
+		sums := buf.VariadicSums(make([]uint32, 1, 1+header.VariadicCounts.Len), &header)
+		if buf.Err() != nil {
+			return nil, fmt.Errorf("counting variadic buffers: %w", buf.Err())
+		}
+		m.sums = sums
+	}
+	return m.sums, nil
+}

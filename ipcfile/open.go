@@ -1,0 +1,190 @@
+package ipcfile
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/broadhead-go/broadhead/internal/featherv1"
+	"github.com/broadhead-go/broadhead/internal/index"
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
+
+// A Format is a way of storing Arrow data.
+type Format uint8
+
+// The formats that a [Reader] tells apart by their content.
+const (
+	FormatFile      Format = iota // the IPC file format, which is also Feather v2
+	FormatStream                  // the IPC stream format
+	FormatFeatherV1               // Feather before Arrow 0.17
+)
+
+// String returns "file", "stream" or "feather v1".
+func (f Format) String() string { return [...]string{"file", "stream", "feather v1"}[f] }
+
+// Open opens a path, which may also be a named pipe. It uses the file's index,
+// or else its sidecar, if there is a sound one.
+func Open(ctx context.Context, path string, opts ...Option) (*Reader, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r := newReader(path, opts)
+	info, err := f.Stat()
+	if err == nil && info.IsDir() {
+		err = errors.New("it is a folder, not a file")
+	}
+	switch {
+	case err != nil:
+		f.Close()
+		return r.opened(err)
+	case !info.Mode().IsRegular():
+		return r.opened(r.openPipe(ctx, f, f))
+	}
+	r.input, r.indexes.beside = r.newFileStore(f, info), path+SidecarSuffix
+	return r.opened(r.openInput(ctx))
+}
+
+// NewReader reads the first size bytes of at, which Close leaves open.
+func NewReader(ctx context.Context, at io.ReaderAt, size int64, opts ...Option) (*Reader, error) {
+	r := newReader("input", opts)
+	r.input = r.newLocalStore(at, max(size, 0))
+	return r.opened(r.openInput(ctx))
+}
+
+// NewStreamReader reads from a pipe, which Close leaves open. A stream is read
+// as it arrives, so its batches can be gone through only once. A file has its
+// schema at the end, and is first copied to a temporary one if it is large.
+func NewStreamReader(ctx context.Context, in io.Reader, opts ...Option) (*Reader, error) {
+	r := newReader("input", opts)
+	return r.opened(r.openPipe(ctx, in, nil))
+}
+
+// OpenSource reads from a source of high latency. It takes source over, and
+// closes it also when it fails.
+func OpenSource(ctx context.Context, source Source, opts ...Option) (*Reader, error) {
+	r := newReader(source.Name(), opts)
+	var err error
+	if r.input, err = r.newRemoteStore(ctx, source); err != nil {
+		return nil, errors.Join(err, source.Close())
+	}
+	return r.opened(r.openInput(ctx))
+}
+
+func (r *Reader) opened(err error) (*Reader, error) {
+	if err != nil {
+		err = r.named(err)
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+const (
+	fileHeadSize = 8                          // the magic and its padding
+	fileTailSize = int64(4 + len(meta.Magic)) // the footer's size and the magic
+
+	// localTailSize covers the vtables that writers put at the footer's end.
+	localTailSize = 1 << 10
+)
+
+// openInput finds out what r.input holds.
+func (r *Reader) openInput(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	r.data = r.input
+	tail, err := r.data.tail(ctx)
+	if err != nil {
+		return err
+	}
+	// A remote file is spared the request for its head.
+	if !r.data.Slow() || !bytes.HasSuffix(tail, []byte(meta.Magic)) {
+		head, err := r.data.Bytes(ctx, r.data.clamp(span{Size: sniffSize}))
+		switch {
+		case err != nil:
+			return err
+		case bytes.HasPrefix(head, []byte(featherv1.Magic)):
+			return r.openFeather(ctx)
+		case !bytes.HasPrefix(head, []byte(meta.Magic)):
+			return r.openStream(ctx, head)
+		}
+	}
+	return r.openFile(ctx, tail)
+}
+
+func (s *store) tail(ctx context.Context) ([]byte, error) {
+	return s.Bytes(ctx, s.clamp(span{Offset: s.size - localTailSize, Size: localTailSize}))
+}
+
+func (r *Reader) openFile(ctx context.Context, tail []byte) error {
+	size := r.data.size
+	if size < fileHeadSize+fileTailSize || !bytes.HasSuffix(tail, []byte(meta.Magic)) {
+		return meta.Corruptf("the file is truncated: it ends after %d bytes, without a footer", size)
+	}
+	footerSize := int64(int32(binary.LittleEndian.Uint32(tail[len(tail)-int(fileTailSize):])))
+	if footerSize <= 0 || footerSize > size-fileHeadSize-fileTailSize {
+		return meta.Corruptf("the file is truncated or damaged: it has %d bytes, but claims a footer of %d", size, footerSize)
+	}
+	r.schema.store, r.schema.place = r.data, span{Offset: size - fileTailSize - footerSize, Size: footerSize}
+	r.mapIfAsked()
+	if err := r.findIndex(ctx); err != nil {
+		return err
+	}
+	x := r.indexes.stored.Load()
+	if x != nil && r.data.Slow() {
+		// The rest of the footer's outline comes with the first lookup.
+		r.columns, r.batches = x.Columns, x.Batches
+		return nil
+	}
+	return r.withSchema(ctx, 0, func(_ *meta.Buf, o *outline) {
+		r.columns, r.batches = o.Fields.Len, o.Batches.Len
+		if x != nil && (x.Columns != r.columns || x.Batches != r.batches) {
+			r.indexes.reject(x, index.ErrStale)
+		}
+	})
+}
+
+func (r *Reader) mapIfAsked() {
+	if r.mapping {
+		r.mapped = r.data.mapSpan(span{Size: r.data.size})
+	}
+}
+
+// openFeather serves a Feather v1 file as the IPC file that it translates to.
+func (r *Reader) openFeather(ctx context.Context) error {
+	translated, size, err := featherv1.Translate(storeReader{context.WithoutCancel(ctx), r.input}, r.input.size)
+	if err != nil {
+		return err
+	}
+	r.format, r.noIndex = FormatFeatherV1, true
+	r.data = r.newLocalStore(translated, size)
+	r.data.count = new(atomic.Int64) // r.input counts what is really read
+	tail, err := r.data.tail(ctx)
+	if err != nil {
+		return err
+	}
+	return r.openFile(ctx, tail)
+}
+
+// A storeReader is a store as an [io.ReaderAt].
+type storeReader struct {
+	ctx   context.Context
+	store *store
+}
+
+func (s storeReader) ReadAt(p []byte, offset int64) (int, error) {
+	have := s.store.clamp(span{Offset: offset, Size: int64(len(p))})
+	if err := s.store.read(s.ctx, p[:have.Size], have.Offset); err != nil {
+		return 0, err
+	}
+	if int(have.Size) < len(p) {
+		return int(have.Size), io.EOF
+	}
+	return len(p), nil
+}

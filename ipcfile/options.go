@@ -1,0 +1,54 @@
+package ipcfile
+
+import (
+	"runtime"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// An Option configures a [Reader].
+type Option func(*options)
+
+type options struct {
+	mem     memory.Allocator
+	threads int
+	name    string
+	sidecar string
+	mapping bool
+	noIndex bool
+}
+
+func newOptions(name string, opts []Option) options {
+	o := options{name: name}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	if o.threads <= 0 {
+		o.threads = runtime.GOMAXPROCS(0)
+	}
+	return o
+}
+
+// WithAllocator sets where the buffers of results come from. The default is a
+// pool that Release refills. Dictionaries are shared by all batches, and are
+// left to the garbage collector.
+func WithAllocator(mem memory.Allocator) Option { return func(o *options) { o.mem = mem } }
+
+// WithThreads sets how many threads one read may use. The default is all.
+func WithThreads(n int) Option { return func(o *options) { o.threads = n } }
+
+// WithName sets what errors call the input.
+func WithName(name string) Option { return func(o *options) { o.name = name } }
+
+// WithSidecar sets the path of the sidecar index. The default is the file's own
+// path followed by [SidecarSuffix].
+func WithSidecar(path string) Option { return func(o *options) { o.sidecar = path } }
+
+// WithMapping lets results point into a memory mapping of the file, where it is
+// local and uncompressed, so that nothing is copied. They stay valid after
+// Close, but the file must not change while they are in use: touching a part
+// that it has lost kills the process.
+func WithMapping() Option { return func(o *options) { o.mapping = true } }
+
+// WithoutIndex ignores an embedded index and any sidecar.
+func WithoutIndex() Option { return func(o *options) { o.noIndex = true } }

@@ -1,0 +1,121 @@
+package ipcfile
+
+import (
+	"context"
+	"sync"
+
+	"github.com/broadhead-go/broadhead/internal/index"
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
+
+// Reading one column of an indexed remote object takes six round trips:
+//
+//  1. the tail, which locates the footer;
+//  2. the start of the footer and the index's trailer, or the sidecar's tail;
+//  3. the name's bucket, the footer's shared pages and the first batch records;
+//  4. the field's record;
+//  5. its Field table, and its entries in the headers of the first batches;
+//  6. the data.
+//
+// This file fetches, along with each step, what the later ones will need.
+
+const (
+	// batchesAhead is how many batches a lookup prepares for.
+	batchesAhead = 16
+	// entriesAhead is a guess at how many nodes or buffers a column has.
+	entriesAhead = 64
+	// maxGuesses bounds the requests that a lookup makes on speculation.
+	maxGuesses = 256
+)
+
+// readFooterStart reads both sides of the footer's first byte. It returns a
+// function that opens the sidecar, which for a remote object it has done meanwhile.
+func (r *Reader) readFooterStart(ctx context.Context) (openSidecar func() (*store, error)) {
+	before, after := int64(localWindow), int64(localWindow)
+	openSidecar = func() (*store, error) { return r.openSidecar(ctx) }
+	var early sync.WaitGroup
+	if r.data.Slow() {
+		before, after = 16<<10, 16<<10
+		if _, cached := r.data.cache.find(span{Offset: r.schema.place.Offset - index.TrailerSize, Size: 1}); cached == nil && !r.noIndex {
+			openSidecar = sync.OnceValues(openSidecar)
+			early.Go(func() { _, _ = openSidecar() })
+		}
+	}
+	start := r.schema.place.Offset
+	need := r.data.clamp(span{Offset: start - index.TrailerSize, Size: index.TrailerSize + 4})
+	_, _ = r.data.bytesWithin(ctx, need, span{Offset: start - before, Size: before + after}) // fails again when used
+	early.Wait()
+	return openSidecar
+}
+
+// startPrefetch fetches, in the background, what the first lookup needs whatever
+// it finds.
+func (r *Reader) startPrefetch(ctx context.Context, x *index.Index) *sync.WaitGroup {
+	tasks := new(sync.WaitGroup)
+	if r.schema.store.Slow() && r.schema.outline.Load() == nil {
+		tasks.Go(func() { r.prefetchSharedPages(ctx) })
+		tasks.Go(func() { x.PrefetchBatches(ctx, 0, batchesAhead) })
+	}
+	return tasks
+}
+
+func (r *Reader) prefetchSharedPages(ctx context.Context) {
+	x := r.indexes.stored.Load()
+	if x == nil || !r.data.Slow() {
+		return
+	}
+	pages, _ := x.SharedPages(ctx)
+	for i := range pages {
+		pages[i].Offset += r.schema.place.Offset
+	}
+	r.data.Prefetch(ctx, pages)
+}
+
+// prefetchFields fetches the tables of fields that are about to be confirmed, and
+// what reading them from the first batches will need.
+func (r *Reader) prefetchFields(ctx context.Context, x *index.Index, fields []index.Candidate) {
+	if !r.schema.store.Slow() || len(fields) == 0 || x != r.indexes.stored.Load() {
+		return
+	}
+	var spans []span
+	var views []int
+	for _, f := range fields {
+		spans = append(spans, r.schema.around(span{Offset: r.schema.place.Offset + int64(f.Table)}, 0))
+		views = append(views, int(f.At.Views), int(f.At.Views)+1)
+	}
+	batches := min(x.Batches, batchesAhead, maxGuesses/len(fields))
+	for i := range batches {
+		batch, err := x.Batch(ctx, i)
+		if err != nil {
+			break
+		}
+		entries := func(v meta.Vector, first int32) span {
+			offset := batch.Block.Offset + int64(batch.PrefixSize) + int64(v.Pos) + int64(first)*meta.NodeSize
+			return span{Offset: offset, Size: int64(min(entriesAhead, v.Len-int(first))) * meta.NodeSize}
+		}
+		for _, f := range fields {
+			spans = append(spans, entries(batch.Nodes, f.At.Node))
+			if f.At.Views == 0 {
+				spans = append(spans, entries(batch.Buffers, f.At.Buffer))
+			}
+		}
+	}
+	var sums sync.WaitGroup
+	if x.Views > 0 {
+		sums.Go(func() { x.PrefetchVariadic(ctx, 0, batches, views) })
+	}
+	r.data.Prefetch(ctx, spans)
+	sums.Wait()
+}
+
+// prefetchHeaders fetches the start of each message, which describes the rest.
+func (r *Reader) prefetchHeaders(ctx context.Context, blocks []meta.Block) {
+	if !r.data.Slow() {
+		return
+	}
+	spans := make([]span, len(blocks))
+	for i, block := range blocks {
+		spans[i] = r.data.headerStart(block.Offset, int64(block.HeaderSize))
+	}
+	r.data.Prefetch(ctx, spans)
+}
