@@ -93,9 +93,8 @@ func KeepWords(live []uint64, data []byte, at []int32, shift int32, mask, value 
 	for w, rows := range live {
 		var differ uint64
 		for ; rows != 0; rows &= rows - 1 {
-			if binary.LittleEndian.Uint64(data[at[64*w+bits.TrailingZeros64(rows)]+shift:])&mask != value {
-				differ |= rows & -rows
-			}
+			start := int(at[64*w+bits.TrailingZeros64(rows)] + shift)
+			differ |= rows & -rows & -bitOf(binary.LittleEndian.Uint64(data[start:start+8])&mask != value)
 		}
 		live[w] &^= differ
 	}
@@ -103,7 +102,8 @@ func KeepWords(live []uint64, data []byte, at []int32, shift int32, mask, value 
 
 // KeepMarked keeps the live strings for which marks has a bit set at a position
 // from from[i]+skip to ends[i]-room, and stores the first such position in
-// found[i]. Marks must reach 8 bytes past the bit for any end. Found may be from.
+// found[i]. The search must start within the string or at its end, and marks
+// must reach 8 bytes past the bit for any end. Found may be from.
 func KeepMarked(live []uint64, found, from, ends []int32, marks []byte, skip, room int32) {
 	if w := len(ends) / 64; gatherPays(live) {
 		keepMarkedAVX512(live[:w], found[:len(ends)], from[:len(ends)], ends, marks, skip, room)
@@ -113,13 +113,16 @@ func KeepMarked(live []uint64, found, from, ends []int32, marks []byte, skip, ro
 		var missed uint64
 		for ; rows != 0; rows &= rows - 1 {
 			i := 64*w + bits.TrailingZeros64(rows)
-			at, last := from[i]+skip, ends[i]-room
-			for step := int32(markStep); step == markStep && at <= last; at += step {
-				step = int32(bits.TrailingZeros64(binary.LittleEndian.Uint64(marks[at>>3:])>>(at&7) | 1<<markStep))
+			at, last := int(from[i]+skip), int(ends[i]-room)
+			// One test, which a short string always fails, stands for two that
+			// the processor could not predict: no mark yet, and bytes left.
+			for more := true; more; {
+				step := bits.TrailingZeros64(binary.LittleEndian.Uint64(marks[at>>3:at>>3+8])>>(at&7) | 1<<markStep)
+				at += step
+				more = (step-markStep)|(last-at) >= 0
 			}
-			if found[i] = at; at > last {
-				missed |= rows & -rows
-			}
+			found[i] = int32(at)
+			missed |= rows & -rows & uint64((last-at)>>63)
 		}
 		live[w] &^= missed
 	}

@@ -46,13 +46,26 @@ func (c *Column) totalSize() int {
 		return c.rows * c.width
 	case viewed:
 		size := 0
-		for i := range c.rows {
-			size += len(c.Value(i))
+		for b := range c.blocks() {
+			size += b.totalSize()
 		}
 		return size
 	}
 	start, end := c.extent()
 	return end - start
+}
+
+func (b *block) totalSize() (size int) {
+	if !b.flat {
+		for i := range b.rows {
+			size += len(b.Value(i))
+		}
+		return size
+	}
+	for i, end := range b.ends {
+		size += int(end - b.starts[i])
+	}
+	return size
 }
 
 // copyWhole copies a column that has offsets, and reports whether c is one.
