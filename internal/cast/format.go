@@ -58,6 +58,9 @@ func exactFormatter(d arrow.ArrayData) formatter {
 	return func(dst []byte, row int) []byte {
 		var small [1]int64
 		e.loadPiece(small[:], raw, row)
+		if e.scale == 0 && small[0] != tooWide {
+			return strconv.AppendInt(dst, small[0], 10)
+		}
 		w := wide{negative: small[0] < 0, words: [4]uint64{uint64(max(small[0], -small[0]))}}
 		if small[0] == tooWide {
 			w = e.load(raw, row)

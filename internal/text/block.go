@@ -128,4 +128,3 @@ func rebase[T int32 | int64](dst []int32, offsets []T) []int32 {
 	}
 	return dst
 }
-
