@@ -1,0 +1,161 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// A role says what an entrant's time is used for.
+type role string
+
+const (
+	ours      role = "ours"      // gets a ratio to the fastest peer
+	peer      role = "peer"      // competes to be the fastest peer
+	reference role = "reference" // is only shown, like a floor or another format
+)
+
+// An entrant is one way of doing a cell's job in Go.
+type entrant struct {
+	name string
+	role role // ours, if empty
+
+	// run does the job for the i-th time, so that it can rotate through inputs.
+	// The result is released inside the timing. That of run 0 is compared with
+	// everyone else's, unless it is nil.
+	run func(i int) (result, error)
+
+	// enter, if set, is called before the entrant's runs, and what it returns
+	// after them.
+	enter func() (leave func())
+
+	// reset, if set, is called before each run, outside the timing.
+	reset func() error
+}
+
+// A cell is one job, and all who are timed on it.
+type cell struct {
+	name     string
+	group    string // cells of a group share a geometric mean
+	entrants []entrant
+
+	// peers names a function of bench/peers, such as "wide.read". Called with
+	// args, it returns the entrants that run in Python.
+	peers string
+	args  args
+
+	oneThread bool   // confines the peers' thread pools to one thread
+	note      string // shown beside the cell
+}
+
+// A timing is the median time of one entrant.
+type timing struct {
+	Name    string  `json:"name"`
+	Role    role    `json:"role"`
+	Seconds float64 `json:"seconds"`
+}
+
+// A row is a measured cell.
+type row struct {
+	name, group, note string
+	timings           []timing
+}
+
+// measure checks that a cell's entrants agree, times them, and adds the row to
+// the table. It does nothing for a cell that is not wanted.
+func (s *session) measure(c cell) error {
+	if !s.wants(c.name) || s.prepare {
+		return nil
+	}
+	r := row{name: c.name, group: c.group, note: c.note}
+	var answers []answer
+	for i, e := range c.entrants {
+		if s.alone && e.role == peer {
+			continue
+		}
+		a := answer{Name: e.name, Path: s.temp(fmt.Sprint("answer-", i))}
+		t, err := s.enter(e, &a)
+		if err != nil {
+			return fmt.Errorf("%s: %s: %w", c.name, e.name, err)
+		}
+		r.timings = append(r.timings, t)
+		if a.Kind != "" {
+			answers = append(answers, a)
+		}
+	}
+	if !s.alone && (c.peers != "" || len(answers) > 1) {
+		var timings []timing
+		ask := request{Verb: "contest", Function: c.peers, Args: c.args, Answers: answers, Budget: s.budget.Seconds()}
+		if err := s.ask(c.oneThread, ask, &timings); err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+		r.timings = append(r.timings, timings...)
+	}
+	s.rows = append(s.rows, r)
+	return nil
+}
+
+// enter saves an entrant's answer, which also warms it up, and then times it.
+func (s *session) enter(e entrant, a *answer) (timing, error) {
+	if e.enter != nil {
+		defer e.enter()()
+	}
+	if e.role == "" {
+		e.role = ours
+	}
+	if e.reset != nil {
+		if err := e.reset(); err != nil {
+			return timing{}, err
+		}
+	}
+	first, err := e.run(0)
+	if err == nil && first != nil {
+		if !s.alone {
+			err = a.save(first)
+		}
+		first.Release()
+	}
+	if err != nil {
+		return timing{}, err
+	}
+	runtime.GC() // so that nobody pays for the garbage of the entrant before
+	seconds, err := median(e, s.budget)
+	return timing{Name: e.name, Role: e.role, Seconds: seconds}, err
+}
+
+// median samples an entrant. peers/worker.py samples in the same way.
+func median(e entrant, budget time.Duration) (float64, error) {
+	const shortestSample = 20 * time.Microsecond // far above the cost of reading the clock
+	var samples []float64
+	runs, perSample := 1, 1
+	for begin := time.Now(); !enough(len(samples), time.Since(begin), budget); {
+		if e.reset != nil {
+			if err := e.reset(); err != nil {
+				return 0, err
+			}
+		}
+		start := time.Now()
+		for range perSample {
+			out, err := e.run(runs)
+			if err != nil {
+				return 0, err
+			}
+			if runs++; out != nil {
+				out.Release()
+			}
+		}
+		took := time.Since(start)
+		samples = append(samples, took.Seconds()/float64(perSample))
+		if took < shortestSample && e.reset == nil {
+			perSample *= 2
+		}
+	}
+	slices.Sort(samples)
+	return samples[len(samples)/2], nil
+}
+
+// enough asks for nine samples, but lets slow entrants off with fewer.
+func enough(samples int, spent, budget time.Duration) bool {
+	return spent >= budget && (samples >= 9 || samples >= 3 && spent >= 300*time.Millisecond || spent >= 2*time.Second)
+}

@@ -1,0 +1,97 @@
+// Command bench times Broadhead and its peers side by side, after checking that
+// they agree, and prints the ratios. See README.md beside it.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// A table is a set of cells that are measured and reported together.
+type table struct {
+	name   string // what -run matches, before "/" and the cell's name
+	order  int    // its place in the report
+	title  string
+	method string // a paragraph that says what is timed
+	run    func(*session) error
+}
+
+var tables []table
+
+// register adds a table. Each table's file calls it from init.
+func register(t table) { tables = append(tables, t) }
+
+type settings struct {
+	pattern *regexp.Regexp
+	data    string
+	budget  time.Duration
+	prepare bool
+	alone   bool
+}
+
+func main() {
+	s := settings{pattern: regexp.MustCompile("")}
+	flag.Func("run", "measure only the cells whose `table/name` matches this regular expression", func(text string) (err error) {
+		s.pattern, err = regexp.Compile(text)
+		return err
+	})
+	flag.StringVar(&s.data, "data", os.Getenv("BROADHEAD_BENCH_DATA"), "`folder` that keeps the generated workloads (default bench/.data)")
+	flag.DurationVar(&s.budget, "time", 60*time.Millisecond, "least time for which each entrant of a cell is sampled")
+	flag.BoolVar(&s.prepare, "prepare", false, "generate the workloads and time nothing")
+	flag.BoolVar(&s.alone, "alone", false, "leave the peers out")
+	flag.Parse()
+	if err := run(s); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(set settings) error {
+	root, err := moduleRoot()
+	if err != nil {
+		return err
+	}
+	if set.data, err = filepath.Abs(cmp.Or(set.data, filepath.Join(root, "bench", ".data"))); err != nil {
+		return err
+	}
+	s, err := newSession(set, root)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+
+	slices.SortFunc(tables, func(a, b table) int { return cmp.Compare(a.order, b.order) })
+	var failures []error
+	for _, t := range tables {
+		s.table, s.rows = t.name, nil
+		if err := t.run(s); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", t.name, err))
+		}
+		if len(s.rows) > 0 {
+			fmt.Println(markdown(t, s.rows))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// moduleRoot finds the checkout that holds the working directory.
+func moduleRoot() (string, error) {
+	dir, err := os.Getwd()
+	for err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "bench", "peers", "worker.py")); err == nil {
+			return dir, nil
+		}
+		if dir == filepath.Dir(dir) {
+			return "", errors.New("run this from a checkout of Broadhead")
+		}
+		dir = filepath.Dir(dir)
+	}
+	return "", err
+}

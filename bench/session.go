@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/ipcfile"
+)
+
+// A session is one run of the benchmarks: what tables use to get their
+// workloads and to measure their cells.
+type session struct {
+	settings
+	root    string
+	scratch string
+	workers map[bool]*worker // by whether they have one thread
+	binary  string
+
+	table string
+	rows  []row
+}
+
+func newSession(set settings, root string) (*session, error) {
+	if err := os.MkdirAll(set.data, 0o777); err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp(set.data, "scratch-")
+	return &session{settings: set, root: root, scratch: scratch, workers: map[bool]*worker{}}, err
+}
+
+func (s *session) close() {
+	for _, w := range s.workers {
+		w.stop()
+	}
+	_ = os.RemoveAll(s.scratch)
+}
+
+// wants reports whether a cell of the current table is to be run. Ask before
+// doing any work for it.
+func (s *session) wants(name string) bool { return s.pattern.MatchString(s.table + "/" + name) }
+
+// temp returns a path in a folder that is removed when the run ends.
+func (s *session) temp(name string) string { return filepath.Join(s.scratch, name) }
+
+// made returns the path of a workload, which create writes unless an earlier run
+// did. The name must say all that the content depends on.
+func (s *session) made(name string, create func(path string) error) (string, error) {
+	path := filepath.Join(s.data, name)
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	fmt.Fprintln(os.Stderr, "generating", name)
+	if err := create(s.temp(name)); err != nil {
+		return "", fmt.Errorf("generating %s: %w", name, err)
+	}
+	return path, os.Rename(s.temp(name), path)
+}
+
+// generated is made for a workload that Python writes, as function(path, **with).
+func (s *session) generated(name, function string, with args) (string, error) {
+	return s.made(name, func(path string) error {
+		return s.ask(false, request{Verb: "generate", Function: function, Path: path, Args: with}, nil)
+	})
+}
+
+// command builds the broadhead command, once, and returns its path.
+func (s *session) command() (string, error) {
+	if s.binary == "" {
+		path := s.temp("broadhead.exe") // Windows needs the suffix, and others ignore it
+		build := exec.Command("go", "build", "-o", path, "./cmd/broadhead")
+		build.Dir, build.Stderr = s.root, os.Stderr
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if err := build.Run(); err != nil {
+			return "", fmt.Errorf("building the command: %w", err)
+		}
+		s.binary = path
+	}
+	return s.binary, nil
+}
+
+// load reads a whole Arrow file into memory.
+func load(path string) (out batches, err error) {
+	ctx := context.Background()
+	r, err := ipcfile.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	all, err := r.ProjectAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for stored, err := range r.Batches(ctx, 0) {
+		var batch arrow.RecordBatch
+		if err == nil {
+			batch, err = stored.Read(ctx, all)
+			stored.Release()
+		}
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, batch)
+	}
+	return out, nil
+}
