@@ -1,0 +1,75 @@
+// Package expr compiles SQL expressions against an Arrow schema and evaluates
+// them on record batches.
+//
+// The language is a subset of DuckDB's, with its types, nulls and errors; see
+// docs/expressions.md. An expression costs only what it touches: s.a neither
+// reads nor copies the other children of s, even through CASE, COALESCE, a list
+// subscript or a lambda.
+//
+// CASE, COALESCE, AND and OR guard their operands from left to right. A row raises
+// no error in an operand that it does not come to, so b <> 0 AND a // b > 1 is safe.
+package expr
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/expr/internal/exec"
+)
+
+// A Program is a compiled expression. It is safe for concurrent use.
+type Program struct {
+	field arrow.Field
+	tree  *exec.Tree
+}
+
+// Field returns the name and type of the program's result. The name is the
+// expression's alias, the column or field that it selects, or else its text.
+func (p *Program) Field() arrow.Field { return p.field }
+
+// Eval returns the value of the expression for each row of batch. The caller
+// must release it. It may share memory with the batch, which it then retains,
+// and bytes that lie under its nulls may be those of the batch.
+//
+// The columns that the expression uses must be where the compiled schema has
+// them, with the same names and types. A value that has no result, such as a sum
+// that overflows, gives a [*RowError].
+func (p *Program) Eval(batch arrow.RecordBatch, opts ...Option) (arrow.Array, error) {
+	if batch == nil {
+		return nil, errors.New("the batch is nil")
+	}
+	var o options
+	for _, apply := range opts {
+		apply(&o)
+	}
+	result, err := p.tree.Run(o.mem, batch)
+	if failed, ok := errors.AsType[*exec.RowError](err); ok {
+		return nil, &RowError{Row: int64(failed.Row), Err: failed.Err}
+	}
+	return result, err
+}
+
+// An Option changes how [Program.Eval] works.
+type Option func(*options)
+
+type options struct{ mem memory.Allocator }
+
+// WithAllocator takes results and working memory from mem. The default, and the
+// meaning of nil, is a pool that recycles what is released.
+func WithAllocator(mem memory.Allocator) Option { return func(o *options) { o.mem = mem } }
+
+// A RowError reports a row for which an expression has no value: its arithmetic
+// overflows or divides by zero, or a cast fails.
+type RowError struct {
+	Row int64 // counted from 0
+	Err error // names the values
+}
+
+// Error names the row and the values.
+func (e *RowError) Error() string { return fmt.Sprintf("row %d: %v", e.Row, e.Err) }
+
+// Unwrap returns e.Err.
+func (e *RowError) Unwrap() error { return e.Err }

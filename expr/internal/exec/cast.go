@@ -1,0 +1,34 @@
+package exec
+
+import (
+	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/cast"
+)
+
+func (c *compiler) cast(t *typed.Term) node {
+	try := t.Op == typed.TryCast
+	canFail := !cast.Lossless(t.Args[0].Type, t.Type)
+	return c.apply(t.Args, nil, func(f frame, args []arrow.ArrayData) (d arrow.ArrayData, err error) {
+		if d = args[0]; canFail {
+			// A cast passes over nulls.
+			if d, err = f.hide(d, f.active); err != nil {
+				return nil, err
+			}
+		}
+		d, err = f.convert(d, t.Type, try)
+		if failed, ok := errors.AsType[*cast.Error](err); ok {
+			return nil, &RowError{failed.Row, failed}
+		}
+		return d, err
+	})
+}
+
+func (c *compiler) reinterpret(t *typed.Term) node {
+	return c.apply(t.Args, nil, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
+		return f.retype(args[0], t.Type), nil
+	})
+}

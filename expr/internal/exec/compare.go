@@ -1,0 +1,92 @@
+package exec
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/expr/internal/bitset"
+	"github.com/broadhead-go/broadhead/expr/internal/fused"
+	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/sql"
+	"github.com/broadhead-go/broadhead/internal/text"
+)
+
+// comparison compares what a kernel cannot.
+func (c *compiler) comparison(t *typed.Term) node {
+	if typed.IsBytes(t.Args[0].Type) {
+		return c.compareBytes(t)
+	}
+	relation := relationOf(t.Operator)
+	return c.applyLone(t.Args, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
+		var valid bitset.Set
+		for _, arg := range args {
+			own, err := f.logicalValidity(arg)
+			if err != nil {
+				return nil, err
+			}
+			valid = f.intersect(valid, own, arg.Len())
+		}
+		holds, err := f.relate(relation, args[0], args[1], valid)
+		if err != nil {
+			return nil, err
+		}
+		return f.booleans(holds, valid), nil
+	})
+}
+
+func (f frame) relate(relation fused.Relation, x, y arrow.ArrayData, valid bitset.Set) (bitset.Set, error) {
+	if relation.Swapped {
+		x, y = y, x
+	}
+	holds := f.newSet(f.rows)
+	if x.DataType().ID() == arrow.DECIMAL128 {
+		relateDecimals(holds, relation.Less, x, y, f.rows)
+	} else {
+		compare, err := f.valueOrder(x, y)
+		if err != nil {
+			return nil, err
+		}
+		xMask, yMask := rowMask(x), rowMask(y)
+		for row := range f.liveRows(valid).Rows() {
+			order := compare(row&xMask, row&yMask)
+			holds.Put(row, relation.Less && order < 0 || !relation.Less && order == 0)
+		}
+	}
+	if relation.Negated {
+		holds.Not(holds)
+	}
+	return holds, nil
+}
+
+func (c *compiler) compareBytes(t *typed.Term) node {
+	x, y := t.Args[0], t.Args[1]
+	op, mirrored := textOps(t.Operator)
+	if c.constant(x) != nil {
+		x, y, op = y, x, mirrored
+	}
+	if value := c.constant(y); value != nil && !value.isNull {
+		return c.match(x, text.Compare(op, value.text()), cheapTest)
+	}
+	return c.applyLone([]*typed.Term{x, y}, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
+		holds := f.newSet(f.rows)
+		text.CompareColumns(holds, op, f.textOf(args[0]), f.textOf(args[1]))
+		return f.booleans(holds, f.allValid(args...)), nil
+	})
+}
+
+// textOps returns the operator, and the one that means the same with its
+// operands swapped.
+func textOps(operator sql.Op) (op, mirrored text.Op) {
+	switch operator {
+	case sql.Eq:
+		return text.Eq, text.Eq
+	case sql.Ne:
+		return text.Ne, text.Ne
+	case sql.Lt:
+		return text.Lt, text.Gt
+	case sql.Le:
+		return text.Le, text.Ge
+	case sql.Gt:
+		return text.Gt, text.Lt
+	}
+	return text.Ge, text.Le
+}

@@ -1,0 +1,189 @@
+package exec
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/expr/internal/typed"
+)
+
+// A Tree is an expression that is ready to run. It is safe for concurrent use.
+type Tree struct {
+	root  node
+	slots int
+}
+
+// A compiler turns the terms of one expression into nodes.
+type compiler struct {
+	text     string
+	err      error // the first mistake found
+	depth    int   // how many lambdas enclose the current term
+	slots    int   // how many variables there are so far
+	bindings map[*typed.Term]*binding
+	facts    map[*typed.Term]*facts
+}
+
+// facts are the answers about one term that are worked out only once.
+type facts struct {
+	folded, inlineKnown bool
+	value               *constant // if it folded without an error
+	inline              bool
+	rewritten           *typed.Term
+}
+
+func (c *compiler) factsOf(t *typed.Term) *facts {
+	if c.facts[t] == nil {
+		c.facts[t] = &facts{}
+	}
+	return c.facts[t]
+}
+
+// Compile prepares t, which was bound from text.
+func Compile(text string, t *typed.Term) (*Tree, error) {
+	c := &compiler{text: text, bindings: map[*typed.Term]*binding{}, facts: map[*typed.Term]*facts{}}
+	root := c.node(t, nil)
+	if c.err != nil {
+		return nil, c.err
+	}
+	return &Tree{root, c.slots}, nil
+}
+
+// Run evaluates the tree for every row of batch.
+func (t *Tree) Run(mem memory.Allocator, batch arrow.RecordBatch) (arrow.Array, error) {
+	return t.run(mem, batch, int(batch.NumRows()))
+}
+
+func (t *Tree) run(mem memory.Allocator, batch arrow.RecordBatch, rows int) (_ arrow.Array, err error) {
+	e := &evaluation{mem: mem, batch: batch, variables: make([]arrow.ArrayData, t.slots)}
+	defer func() {
+		e.releaseSince(0)
+		// Paths check the nodes that are computed with. Below those, arrow-go's
+		// constructors and Go's bounds checks are what notice a broken array.
+		switch cause := recover().(type) {
+		case nil:
+		case runtime.Error, string, error:
+			err = invalid(fmt.Errorf("%v", cause))
+		default:
+			panic(cause)
+		}
+	}()
+	d, err := t.root.eval(frame{evaluation: e, rows: rows})
+	if err != nil {
+		return nil, err
+	}
+	return array.MakeFromData(d), nil
+}
+
+// node returns a node that yields the part of t that is needed.
+func (c *compiler) node(t *typed.Term, n *need) node {
+	if t.Op == typed.Null && n != nil {
+		t, n = typed.New(typed.Null, n.shape(t.Type).typ), nil // a null of a wide struct is wide
+	}
+	if value := c.constant(t); value != nil {
+		return value.trimmed(n)
+	}
+	if levels := c.levelsOut(t); levels > 0 {
+		return c.capture(t, n, levels)
+	}
+	if c.isPerValue(t) {
+		return c.perValue(t, n)
+	}
+	return c.operation(t, n)
+}
+
+// operation returns a node for the top of t itself.
+func (c *compiler) operation(t *typed.Term, n *need) node {
+	if t = c.rewrite(t); c.isFusable(t) {
+		return c.kernel(t)
+	}
+	// These pass the need on to their operands.
+	switch t.Op {
+	case typed.Column, typed.Variable, typed.Decode, typed.Field:
+		return c.path(t, n)
+	case typed.Let:
+		return c.let(t, n)
+	case typed.Case, typed.Coalesce:
+		return c.choice(t, n)
+	case typed.Each:
+		return c.each(t, n)
+	case typed.Element:
+		return c.element(t, n)
+	case typed.List:
+		return c.listLiteral(t, n)
+	case typed.Concat:
+		if typed.IsList(t.Type) {
+			return c.concatLists(t, n)
+		}
+	}
+	whole := c.wholeOperation(t)
+	if s := n.shape(t.Type); !s.whole {
+		return &path{source: whole, shape: s}
+	}
+	return whole
+}
+
+func (c *compiler) wholeOperation(t *typed.Term) node {
+	switch t.Op {
+	case typed.Null, typed.Literal:
+		return literal(t)
+	case typed.Reinterpret:
+		return c.reinterpret(t)
+	case typed.Cast, typed.TryCast:
+		return c.cast(t)
+	case typed.IsNull:
+		return c.isNull(t)
+	case typed.And, typed.Or:
+		return c.junction(t)
+	case typed.Compare:
+		return c.comparison(t)
+	case typed.In, typed.Position:
+		return c.byteSet(t)
+	case typed.Arithmetic, typed.Negate, typed.Abs:
+		return c.decimalArithmetic(t)
+	case typed.AddInterval:
+		return c.addInterval(t)
+	case typed.Length:
+		return c.length(t)
+	case typed.Lower, typed.Upper, typed.Concat:
+		return c.buildStrings(t)
+	default:
+		return c.pattern(t)
+	}
+}
+
+// An operator computes a result from whole operands.
+type operator func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error)
+
+// apply returns a node that evaluates the terms and then calls op.
+func (c *compiler) apply(terms []*typed.Term, n *need, op operator) node {
+	return application(c.nodes(terms, n), frame.eval, op)
+}
+
+// applyLone is like apply, for an op that takes a constant as one row.
+func (c *compiler) applyLone(terms []*typed.Term, op operator) node {
+	return application(c.nodes(terms, nil), frame.evalLone, op)
+}
+
+func (c *compiler) nodes(terms []*typed.Term, n *need) []node {
+	nodes := make([]node, len(terms))
+	for i, t := range terms {
+		nodes[i] = c.node(t, n)
+	}
+	return nodes
+}
+
+func application(operands []node, eval func(frame, node) (arrow.ArrayData, error), op operator) node {
+	return nodeFunc(func(f frame) (_ arrow.ArrayData, err error) {
+		args := make([]arrow.ArrayData, len(operands))
+		for i, operand := range operands {
+			if args[i], err = eval(f, operand); err != nil {
+				return nil, err
+			}
+		}
+		return op(f, args)
+	})
+}

@@ -1,0 +1,116 @@
+package exec
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/text"
+)
+
+// A constant is one row, in memory that the collector frees with the tree.
+type constant struct {
+	value  arrow.ArrayData
+	isNull bool
+}
+
+func (c *constant) eval(f frame) (arrow.ArrayData, error) {
+	zeros, finish := f.newIndices(f.rows)
+	clear(zeros)
+	return f.take(c.value, finish(nil))
+}
+
+// constant returns the value of t, or nil if it is not the same in every row. A
+// term that fails is not a constant: it stays in the tree, where it fails only
+// if an active row comes to it.
+func (c *compiler) constant(t *typed.Term) *constant {
+	if !t.Constant {
+		return nil
+	}
+	facts := c.factsOf(t)
+	if !facts.folded {
+		facts.value, facts.folded = c.fold(t), true
+	}
+	return facts.value
+}
+
+func (c *compiler) fold(t *typed.Term) *constant {
+	if t.Op == typed.Cast && typed.SameType(t.Type, t.Args[0].Type) {
+		return c.constant(t.Args[0])
+	}
+	root := c.operation(t, nil)
+	if c.err != nil {
+		return nil
+	}
+	f := compileTime(c.slots)
+	value, err := f.eval(root)
+	if err != nil {
+		if t.Op == typed.Literal || t.Op == typed.Null {
+			c.err = fmt.Errorf("in a literal: %w", err)
+		}
+		return nil
+	}
+	valid, err := f.logicalValidity(value)
+	if err != nil {
+		return nil
+	}
+	return &constant{value, !valid.Has(0)}
+}
+
+// compileTime returns a frame of one row whose holdings need no release.
+func compileTime(slots int) frame {
+	return frame{evaluation: &evaluation{mem: memory.NewGoAllocator(), variables: make([]arrow.ArrayData, slots)}, rows: 1}
+}
+
+// allConstant returns the values of the terms, if all are constants.
+func (c *compiler) allConstant(terms []*typed.Term) ([]*constant, bool) {
+	if slices.ContainsFunc(terms, func(t *typed.Term) bool { return !t.Constant }) {
+		return nil, false
+	}
+	values := make([]*constant, len(terms))
+	for i, t := range terms {
+		if values[i] = c.constant(t); values[i] == nil {
+			return nil, false
+		}
+	}
+	return values, true
+}
+
+// trimmed returns the part of the constant that is needed.
+func (c *constant) trimmed(n *need) node {
+	if n == nil {
+		return c
+	}
+	s := n.shape(c.value.DataType())
+	if value, err := compileTime(0).trim(c.value, s); err == nil {
+		return &constant{value, c.isNull}
+	}
+	return &path{source: c, shape: s}
+}
+
+// text returns a constant that is a string or binary value.
+func (c *constant) text() string {
+	column := text.Of(c.value)
+	return string(column.Value(0))
+}
+
+// literal returns a node for a frame of one row.
+func literal(t *typed.Term) node {
+	return nodeFunc(func(f frame) (arrow.ArrayData, error) {
+		switch {
+		case t.Op == typed.Null:
+			return f.nulls(t.Type)
+		case t.Type.ID() != arrow.BINARY:
+			return f.adopt(cast.Constant(f.mem, t.Text, t.Type))
+		}
+		bytes, err := f.adopt(cast.Constant(f.mem, t.Text, arrow.BinaryTypes.String))
+		if err != nil {
+			return nil, err
+		}
+		return f.retype(bytes, t.Type), nil
+	})
+}

@@ -1,0 +1,154 @@
+// Package exec turns a typed tree into one that runs on record batches.
+//
+// A node computes an array with a row for each row of its [frame]. The frame
+// also says which rows are active. A node may raise an error only for those, and
+// what it gives for the others is arbitrary but well-formed. So a CASE or an AND
+// guards its operands by narrowing the active rows, and never filters the batch.
+//
+// Nodes come in three sorts. A path selects part of an input without copying. A
+// kernel hands a whole subtree of fixed-width operations to package fused. The
+// others work an array at a time, on strings, decimals and nested values.
+package exec
+
+import (
+	"reflect"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/expr/internal/bitset"
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+// A node is a part of an executable tree. It is safe for concurrent use.
+type node interface {
+	// eval returns data that the frame's evaluation, or the batch, keeps alive.
+	eval(f frame) (arrow.ArrayData, error)
+}
+
+type nodeFunc func(f frame) (arrow.ArrayData, error)
+
+func (n nodeFunc) eval(f frame) (arrow.ArrayData, error) { return n(f) }
+
+// A RowError is a value that has no result.
+type RowError struct {
+	Row int // in the frame of the node that returns it
+	Err error
+}
+
+func (e *RowError) Error() string { return e.Err.Error() }
+
+// An evaluation is one run of a tree. It owns all that the nodes allocate, so
+// they release nothing, whether they succeed or not.
+type evaluation struct {
+	mem       memory.Allocator
+	batch     arrow.RecordBatch
+	variables []arrow.ArrayData
+	held      []holding // a stack
+}
+
+// A holding is an array, a buffer or a scratch block.
+type holding struct {
+	counted interface{ Release() }
+	block   pool.Block
+}
+
+// A frame is the rows that a node computes: those of the batch or, within a
+// lambda, the elements of a list.
+type frame struct {
+	*evaluation
+	rows   int
+	active bitset.Set // nil for all rows
+	outer  *enclosure // nil outside a lambda
+}
+
+// where returns f with only the given rows active.
+func (f frame) where(active bitset.Set) frame {
+	f.active = active
+	return f
+}
+
+// eval runs n, and frees what it needed on the way.
+func (f frame) eval(n node) (arrow.ArrayData, error) {
+	mark := f.mark()
+	d, err := n.eval(f)
+	if err != nil {
+		return nil, err
+	}
+	return f.keepOnly(mark, d), nil
+}
+
+// evalLone is like eval, but gives a constant as its one row.
+func (f frame) evalLone(n node) (arrow.ArrayData, error) {
+	if c, ok := n.(*constant); ok {
+		return c.value, nil
+	}
+	return f.eval(n)
+}
+
+// mark returns the point to which releaseSince goes back.
+func (e *evaluation) mark() int { return len(e.held) }
+
+func (e *evaluation) releaseSince(mark int) {
+	for _, h := range e.held[mark:] {
+		if h.counted != nil {
+			h.counted.Release()
+		}
+		h.block.Free()
+	}
+	clear(e.held[mark:])
+	e.held = e.held[:mark]
+}
+
+// keepOnly releases everything since mark, except d.
+func (e *evaluation) keepOnly(mark int, d arrow.ArrayData) arrow.ArrayData {
+	if mark == len(e.held) {
+		return d
+	}
+	d.Retain()
+	e.releaseSince(mark)
+	return hold(e, d)
+}
+
+// hold takes over one reference to x.
+func hold[T interface{ Release() }](e *evaluation, x T) T {
+	e.held = append(e.held, holding{counted: x})
+	return x
+}
+
+// scratch returns n values of undefined content.
+func scratch[T any](e *evaluation, n int) []T {
+	block := pool.Get(e.mem, n*sizeOf[T]())
+	e.held = append(e.held, holding{block: block})
+	return pool.As[T](block.Bytes)
+}
+
+// newBuffer returns a buffer for a result, and its n values, all to be written.
+func newBuffer[T any](e *evaluation, n int) (*memory.Buffer, []T) {
+	block := pool.Get(e.mem, n*sizeOf[T]())
+	return hold(e, block.Buffer()), pool.As[T](block.Bytes)[:n:n]
+}
+
+func sizeOf[T any]() int { return int(reflect.TypeFor[T]().Size()) }
+
+// newSet returns an empty set of n rows.
+func (e *evaluation) newSet(n int) bitset.Set {
+	s := scratch[uint64](e, bitset.Words(n))
+	clear(s)
+	return s
+}
+
+// activeRows returns a new set of the active rows.
+func (f frame) activeRows() bitset.Set {
+	rows := f.newSet(f.rows)
+	rows.Fill(f.rows)
+	rows.Keep(f.active)
+	return rows
+}
+
+// liveRows returns a new set of the rows that are active and valid.
+func (f frame) liveRows(valid bitset.Set) bitset.Set {
+	rows := f.activeRows()
+	rows.Keep(valid)
+	return rows
+}

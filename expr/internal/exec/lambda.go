@@ -1,0 +1,239 @@
+package exec
+
+import (
+	"errors"
+	"math/bits"
+	"sort"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/expr/internal/bitset"
+	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+// An each is list_filter, list_transform, or both at once. Its body runs once,
+// in a frame whose rows are the elements of all the lists.
+type each struct {
+	list              node
+	element, position *binding
+	condition         node // nil to keep every element
+	result            node // nil if nobody looks at the elements and they cannot fail
+	typ               arrow.DataType
+	dropsResult       bool
+}
+
+func (c *compiler) each(t *typed.Term, n *need) node {
+	e := &each{typ: n.shape(t.Type).typ}
+	resultNeed, isNeeded := n.ofElement()
+	e.dropsResult = !isNeeded
+	c.depth++
+	e.element = c.bind(t.Vars[0], func() {
+		e.position = c.bind(t.Vars[1], func() {
+			if len(t.Args) > 2 {
+				e.condition = c.node(t.Args[2], nil)
+			}
+			if isNeeded || t.Args[1].Fallible {
+				e.result = c.node(t.Args[1], resultNeed)
+			}
+		})
+	})
+	c.depth--
+	e.list = c.node(t.Args[0], &need{hasElement: e.element.used, element: e.element.need})
+	return e
+}
+
+func (e *each) eval(f frame) (arrow.ArrayData, error) {
+	list, err := f.eval(e.list)
+	if err != nil {
+		return nil, err
+	}
+	if list, err = f.contiguous(list); err != nil {
+		return nil, err
+	}
+	if list.DataType().ID() == arrow.LARGE_LIST {
+		return evalEach[int64](e, f, list)
+	}
+	return evalEach[int32](e, f, list)
+}
+
+// contiguous returns a list of any kind as a list or a large list.
+func (f frame) contiguous(list arrow.ArrayData) (arrow.ArrayData, error) {
+	switch t := list.DataType().(arrow.ListLikeType); t.ID() {
+	case arrow.LIST_VIEW, arrow.FIXED_SIZE_LIST:
+		return f.convert(list, arrow.ListOfField(t.ElemField()), false)
+	case arrow.LARGE_LIST_VIEW:
+		return f.convert(list, arrow.LargeListOfField(t.ElemField()), false)
+	}
+	return list, nil
+}
+
+// offsetsOf returns the offsets of a list, one more than it has rows.
+func offsetsOf[O simd.Offset](list arrow.ArrayData) []O {
+	if list.Len() == 0 {
+		return []O{0}
+	}
+	return pool.As[O](list.Buffers()[1].Bytes())[list.Offset():][:list.Len()+1]
+}
+
+func evalEach[O simd.Offset](e *each, f frame, list arrow.ArrayData) (arrow.ArrayData, error) {
+	buffer, offsets := newBuffer[O](f.evaluation, f.rows+1)
+	original := offsetsOf[O](list)
+	for i, offset := range original {
+		offsets[i] = offset - original[0]
+	}
+	valid := f.validity(list)
+	inner := enter(f, offsets, valid)
+	f.variables[e.element.slot] = f.slice(list.Children()[0], int(original[0]), inner.rows)
+	if e.position.used {
+		f.variables[e.position.slot] = positionsWithin(f, offsets)
+	}
+	values, kept, err := e.evalBody(inner)
+	if failed, ok := errors.AsType[*RowError](err); ok {
+		failed.Row = sort.Search(f.rows, func(row int) bool { return int(offsets[row+1]) > failed.Row })
+	}
+	if err != nil {
+		return nil, err
+	}
+	if kept != nil {
+		rank(f, offsets, kept)
+	}
+	return f.newData(e.typ, f.rows, valid, buffer, values), nil
+}
+
+// evalBody returns the new elements and, for a filter, which old ones they are.
+func (e *each) evalBody(f frame) (values arrow.ArrayData, kept bitset.Set, err error) {
+	count := f.rows
+	if e.condition != nil {
+		kept = f.activeRows()
+		if err = f.narrow(kept, e.condition); err != nil {
+			return nil, nil, err
+		}
+		f.active, count = kept, kept.Count()
+	}
+	if e.result != nil {
+		values, err = f.eval(e.result)
+	}
+	switch {
+	case err != nil:
+	case e.dropsResult:
+		values = f.untypedNulls(count)
+	case count < f.rows:
+		values, err = f.filter(values, kept)
+	}
+	return values, kept, err
+}
+
+// enter returns the frame of the elements. Those of a list that is null or not
+// active are not active.
+func enter[O simd.Offset](f frame, offsets []O, valid bitset.Set) frame {
+	inner := frame{evaluation: f.evaluation, rows: int(offsets[f.rows])}
+	inner.outer = &enclosure{frame: f, owners: func(dst []int64) {
+		for row := range f.rows {
+			for i := offsets[row]; i < offsets[row+1]; i++ {
+				dst[i] = int64(row)
+			}
+		}
+	}}
+	if f.active == nil && valid == nil {
+		return inner
+	}
+	idle := f.liveRows(valid)
+	idle.Not(idle)
+	idle.Trim(f.rows)
+	for row := range idle.Rows() {
+		if start, size := int(offsets[row]), int(offsets[row+1]-offsets[row]); size > 0 {
+			if inner.active == nil {
+				inner.active = inner.activeRows()
+			}
+			simd.FillBits(pool.Bytes(inner.active), start, size, false)
+		}
+	}
+	return inner
+}
+
+// positionsWithin numbers the elements of each list from 1.
+func positionsWithin[O simd.Offset](f frame, offsets []O) arrow.ArrayData {
+	positions, finish := f.newIndices(int(offsets[f.rows]))
+	for row, start := range offsets[:f.rows] {
+		for i := start; i < offsets[row+1]; i++ {
+			positions[i] = int64(i-start) + 1
+		}
+	}
+	return finish(nil)
+}
+
+// rank replaces each offset by the number of kept elements before it.
+func rank[O simd.Offset](f frame, offsets []O, kept bitset.Set) {
+	before := scratch[O](f.evaluation, len(kept)+1)
+	before[0] = 0
+	for w, word := range kept {
+		before[w+1] = before[w] + O(bits.OnesCount64(word))
+	}
+	for i, offset := range offsets {
+		w := int(offset >> 6)
+		offsets[i] = before[w]
+		if w < len(kept) {
+			offsets[i] += O(bits.OnesCount64(kept[w] & (1<<(offset&63) - 1)))
+		}
+	}
+}
+
+// An enclosure is the frame around a lambda.
+type enclosure struct {
+	frame
+	owners func(dst []int64) // gives each element the row of its list
+}
+
+// levelsOut returns how many lambdas lie between t and the input that it glances
+// at. It is zero for a term that computes something.
+func (c *compiler) levelsOut(t *typed.Term) int {
+	if c.depth == 0 || t.Encoded != nil && !c.isPerValue(t) {
+		return 0
+	}
+	switch root := glanced(t); {
+	case root == nil:
+		return 0
+	case root.Op == typed.Column:
+		return c.depth
+	default:
+		return c.depth - c.bindings[root].depth
+	}
+}
+
+// outside compiles t for the frame that lies some levels out.
+func (c *compiler) outside(t *typed.Term, n *need, levels int) node {
+	c.depth -= levels
+	defer func() { c.depth += levels }()
+	return c.node(t, n)
+}
+
+// capture repeats a value from outside a lambda for each element.
+func (c *compiler) capture(t *typed.Term, n *need, levels int) node {
+	value := c.outside(t, n, levels)
+	return nodeFunc(func(f frame) (arrow.ArrayData, error) {
+		outer, owners := f.out(levels)
+		d, err := outer.eval(value)
+		if err != nil {
+			return nil, err
+		}
+		return f.take(d, owners)
+	})
+}
+
+// out returns the frame one or more levels out, and its row for each row of f.
+func (f frame) out(levels int) (frame, arrow.ArrayData) {
+	owners, finish := f.newIndices(f.rows)
+	f.outer.owners(owners)
+	outer := f.outer.frame
+	for range levels - 1 {
+		further := scratch[int64](f.evaluation, outer.rows)
+		outer.outer.owners(further)
+		for i, row := range owners {
+			owners[i] = further[row]
+		}
+		outer = outer.outer.frame
+	}
+	return outer, finish(nil)
+}

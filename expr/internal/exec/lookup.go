@@ -1,0 +1,193 @@
+package exec
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/expr/internal/fused"
+	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/sql"
+	"github.com/broadhead-go/broadhead/internal/text"
+)
+
+// minHashed returns how many constants it takes for a hash table to beat
+// comparing x with each. It returns false if x cannot be hashed.
+func minHashed(x *typed.Term) (int, bool) {
+	switch kind, ok := fused.KindOf(x.Type); {
+	case ok && kind != fused.Bool:
+		// A probe takes about as long as comparing 96 bytes; see BenchmarkIn.
+		return 96 / kind.Width(), true
+	case typed.IsBytes(x.Type), arrow.IsDecimal(x.Type.ID()):
+		return 3, true
+	}
+	return 0, false
+}
+
+// rewrite returns a term that means the same as t and is ready to compile. An In
+// that it leaves has only constants, none of them null, that are worth hashing.
+func (c *compiler) rewrite(t *typed.Term) *typed.Term {
+	if t.Op != typed.In {
+		return t
+	}
+	facts := c.factsOf(t)
+	if facts.rewritten == nil {
+		facts.rewritten = c.splitIn(t)
+	}
+	return facts.rewritten
+}
+
+func (c *compiler) splitIn(t *typed.Term) *typed.Term {
+	var hashed, compared []*typed.Term
+	for _, candidate := range t.Args[1:] {
+		if value := c.constant(candidate); value != nil && !value.isNull {
+			hashed = append(hashed, candidate)
+		} else {
+			compared = append(compared, candidate)
+		}
+	}
+	if least, ok := minHashed(t.Args[0]); !ok || len(hashed) < least {
+		hashed, compared = nil, t.Args[1:]
+	}
+	if len(compared) == 0 {
+		return t
+	}
+	return typed.Share(t.Args[0], func(x *typed.Term) *typed.Term {
+		var tests []*typed.Term
+		for _, candidate := range compared {
+			tests = append(tests, typed.Equal(x, candidate))
+		}
+		if hashed != nil {
+			tests = append(tests, typed.New(typed.In, t.Type, slices.Concat([]*typed.Term{x}, hashed)...))
+		}
+		return typed.New(typed.Or, t.Type, tests...)
+	})
+}
+
+// candidateBytes returns the fixed-width constants of an In or a Position.
+func (c *compiler) candidateBytes(t *typed.Term) []byte {
+	var all []byte
+	for _, candidate := range t.Args[1:] {
+		all = append(all, bytesOf(c.constant(candidate).value, widthOf(candidate.Type))...)
+	}
+	return all
+}
+
+// byteSet is an In or a Position of strings, binary values or wide decimals.
+func (c *compiler) byteSet(t *typed.Term) node {
+	members := make([]string, len(t.Args)-1)
+	for i, candidate := range t.Args[1:] {
+		column := compileTime(0).textOf(c.constant(candidate).value)
+		members[i] = string(column.Value(0))
+	}
+	set := text.NewSet(members)
+	if t.Op == typed.In {
+		return c.match(t.Args[0], set, cheapTest)
+	}
+	return c.apply(t.Args[:1], nil, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
+		buffer, positions := newBuffer[int32](f.evaluation, f.rows)
+		set.Lookup(positions, f.textOf(args[0]))
+		missing := f.newSet(f.rows)
+		simd.Less(missing, positions, []int32{0}, f.rows)
+		simd.Blend(positions, missing, []int32{int32(len(members))}, positions)
+		return f.newData(t.Type, f.rows, f.validity(args[0]), buffer), nil
+	})
+}
+
+// caseParts returns the conditions of a CASE, and its results with ELSE last.
+func caseParts(t *typed.Term) (conditions, results []*typed.Term) {
+	for i, arg := range t.Args {
+		if i%2 == 0 && i < len(t.Args)-1 {
+			conditions = append(conditions, arg)
+		} else {
+			results = append(results, arg)
+		}
+	}
+	return conditions, results
+}
+
+// isLookup reports whether t is a CASE that maps many constants to constants.
+func (c *compiler) isLookup(t *typed.Term) bool {
+	if t.Op != typed.Case {
+		return false
+	}
+	conditions, results := caseParts(t)
+	if c.position(conditions) == nil {
+		return false
+	}
+	_, ok := c.allConstant(results)
+	return ok
+}
+
+// position returns the Position that finds the first true condition, if they all
+// compare one term with a constant and are worth hashing.
+func (c *compiler) position(conditions []*typed.Term) *typed.Term {
+	var args []*typed.Term
+	for _, condition := range conditions {
+		if condition.Op != typed.Compare || condition.Operator != sql.Eq {
+			return nil
+		}
+		x, key := condition.Args[0], condition.Args[1]
+		if args == nil {
+			args = append(args, x)
+		}
+		if value := c.constant(key); x != args[0] || value == nil || value.isNull {
+			return nil
+		}
+		args = append(args, key)
+	}
+	// An arm costs a blend as well as a comparison.
+	if least, ok := minHashed(args[0]); !ok || 2*len(conditions) < least {
+		return nil
+	}
+	return typed.New(typed.Position, arrow.PrimitiveTypes.Int32, args...)
+}
+
+// pick returns a node that takes the results of a CASE from a table, if they are
+// all constants and a kernel cannot simply blend them. Otherwise it returns nil.
+func (c *compiler) pick(t *typed.Term, n *need) node {
+	if t.Op != typed.Case || hasKind(t) && !c.isLookup(t) {
+		return nil
+	}
+	conditions, results := caseParts(t)
+	values, ok := c.allConstant(results)
+	if !ok {
+		return nil
+	}
+	rows := make([]arrow.ArrayData, len(values))
+	for i, value := range values {
+		rows[i] = value.value
+	}
+	f := compileTime(0)
+	table, err := f.concat(rows)
+	if err == nil {
+		table, err = f.trim(table, n.shape(t.Type))
+	}
+	if err != nil {
+		return nil
+	}
+	return c.apply([]*typed.Term{c.armTaken(conditions)}, nil, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
+		// A row that is not active may have any index.
+		indices, err := f.hide(args[0], f.active)
+		if err != nil {
+			return nil, err
+		}
+		return f.take(table, indices)
+	})
+}
+
+// armTaken returns the index of the first true condition, or else their count.
+func (c *compiler) armTaken(conditions []*typed.Term) *typed.Term {
+	index := func(i int) *typed.Term { return typed.NewLiteral(arrow.PrimitiveTypes.Int32, strconv.Itoa(i)) }
+	otherwise := index(len(conditions))
+	if position := c.position(conditions); position != nil {
+		return typed.New(typed.Coalesce, position.Type, position, otherwise)
+	}
+	var args []*typed.Term
+	for i, condition := range conditions {
+		args = append(args, condition, index(i))
+	}
+	return typed.New(typed.Case, otherwise.Type, append(args, otherwise)...)
+}

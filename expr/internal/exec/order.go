@@ -1,0 +1,194 @@
+package exec
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
+	"github.com/apache/arrow-go/v18/arrow/float16"
+
+	"github.com/broadhead-go/broadhead/expr/internal/fused"
+	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/text"
+	"github.com/broadhead-go/broadhead/internal/validate"
+)
+
+// An order compares row i of one array with row j of another of the same type.
+type order func(i, j int) int
+
+// childOrder orders the values inside nested ones. There, as in DuckDB, null
+// equals itself and comes after everything else.
+func (e *evaluation) childOrder(x, y arrow.ArrayData) (order, error) {
+	x, err := e.plain(x)
+	if err != nil {
+		return nil, err
+	}
+	if y, err = e.plain(y); err != nil {
+		return nil, err
+	}
+	xValid, err := e.logicalValidity(x)
+	if err != nil {
+		return nil, err
+	}
+	yValid, err := e.logicalValidity(y)
+	if err != nil {
+		return nil, err
+	}
+	values, err := e.valueOrder(x, y)
+	if err != nil || xValid == nil && yValid == nil {
+		return values, err
+	}
+	return func(i, j int) int {
+		if a, b := xValid.Has(i), yValid.Has(j); !a || !b {
+			return compareBools(b, a)
+		}
+		return values(i, j)
+	}, nil
+}
+
+// plain checks d, and decodes it if it is encoded.
+func (e *evaluation) plain(d arrow.ArrayData) (arrow.ArrayData, error) {
+	if err := validate.Node(d); err != nil {
+		return nil, invalid(err)
+	}
+	if t := cast.Logical(d.DataType()); t.ID() != d.DataType().ID() {
+		return e.convert(d, t, false)
+	}
+	return d, nil
+}
+
+// valueOrder orders rows that are not null.
+func (e *evaluation) valueOrder(x, y arrow.ArrayData) (order, error) {
+	if kind, ok := fused.KindOf(x.DataType()); ok {
+		return e.kindOrder(kind, x, y), nil
+	}
+	if typed.IsBytes(x.DataType()) {
+		a, b := text.Of(x), text.Of(y)
+		return func(i, j int) int { return bytes.Compare(a.Value(i), b.Value(j)) }, nil
+	}
+	switch t := x.DataType().(type) {
+	case *arrow.NullType:
+		return func(int, int) int { return 0 }, nil
+	case *arrow.Float16Type:
+		return orderBy(x, y, func(a, b float16.Num) int { return compareNumbers(a.Float32(), b.Float32()) }), nil
+	case *arrow.Decimal128Type:
+		return orderBy(x, y, decimal128.Num.Cmp), nil
+	case *arrow.Decimal256Type:
+		return orderBy(x, y, decimal256.Num.Cmp), nil
+	case *arrow.DayTimeIntervalType, *arrow.MonthDayNanoIntervalType:
+		a, b := periodsOf(x), periodsOf(y)
+		return func(i, j int) int { return a(i).compare(b(j)) }, nil
+	case *arrow.StructType:
+		return e.structOrder(x, y)
+	case arrow.ListLikeType:
+		return e.listOrder(x, y)
+	case arrow.UnionType:
+		return e.unionOrder(x, y, t)
+	}
+	return nil, fmt.Errorf("cannot compare values of type %s", x.DataType())
+}
+
+func (e *evaluation) kindOrder(kind fused.Kind, x, y arrow.ArrayData) order {
+	switch kind {
+	case fused.Int8:
+		return orderBy(x, y, compareNumbers[int8])
+	case fused.Int16:
+		return orderBy(x, y, compareNumbers[int16])
+	case fused.Int32:
+		return orderBy(x, y, compareNumbers[int32])
+	case fused.Int64:
+		return orderBy(x, y, compareNumbers[int64])
+	case fused.Uint8:
+		return orderBy(x, y, compareNumbers[uint8])
+	case fused.Uint16:
+		return orderBy(x, y, compareNumbers[uint16])
+	case fused.Uint32:
+		return orderBy(x, y, compareNumbers[uint32])
+	case fused.Uint64:
+		return orderBy(x, y, compareNumbers[uint64])
+	case fused.Float32:
+		return orderBy(x, y, compareNumbers[float32])
+	case fused.Float64:
+		return orderBy(x, y, compareNumbers[float64])
+	}
+	a, b := e.truths(x), e.truths(y)
+	return func(i, j int) int { return compareBools(a.Has(i), b.Has(j)) }
+}
+
+func orderBy[T any](x, y arrow.ArrayData, compare func(a, b T) int) order {
+	a, b := valuesOf[T](x), valuesOf[T](y)
+	return func(i, j int) int { return compare(a[i], b[j]) }
+}
+
+// compareNumbers puts NaN last, where cmp.Compare puts it first.
+func compareNumbers[T simd.Lane](a, b T) int {
+	if a != a || b != b { //nolint:staticcheck // only NaN differs from itself
+		return cmp.Compare(b, a)
+	}
+	return cmp.Compare(a, b)
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+func (e *evaluation) childOrders(x, y arrow.ArrayData) ([]order, error) {
+	orders := make([]order, len(x.Children()))
+	for i, child := range x.Children() {
+		var err error
+		if orders[i], err = e.childOrder(child, y.Children()[i]); err != nil {
+			return nil, err
+		}
+	}
+	return orders, nil
+}
+
+func (e *evaluation) structOrder(x, y arrow.ArrayData) (order, error) {
+	fields, err := e.childOrders(x, y)
+	xOffset, yOffset := x.Offset(), y.Offset()
+	return func(i, j int) int {
+		for _, field := range fields {
+			if order := field(xOffset+i, yOffset+j); order != 0 {
+				return order
+			}
+		}
+		return 0
+	}, err
+}
+
+func (e *evaluation) listOrder(x, y arrow.ArrayData) (order, error) {
+	elements, err := e.childOrder(x.Children()[0], y.Children()[0])
+	a, b := e.spansOf(x), e.spansOf(y)
+	return func(i, j int) int {
+		for k := range min(a.sizes[i], b.sizes[j]) {
+			if order := elements(int(a.starts[i]+k), int(b.starts[j]+k)); order != 0 {
+				return order
+			}
+		}
+		return cmp.Compare(a.sizes[i], b.sizes[j])
+	}, err
+}
+
+func (e *evaluation) unionOrder(x, y arrow.ArrayData, t arrow.UnionType) (order, error) {
+	members, err := e.childOrders(x, y)
+	inX, inY := unionMembers(x, t), unionMembers(y, t)
+	return func(i, j int) int {
+		a, i := inX(i)
+		b, j := inY(j)
+		if a != b {
+			return cmp.Compare(a, b)
+		}
+		return members[a](i, j)
+	}, err
+}

@@ -1,0 +1,148 @@
+package exec
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/expr/internal/bitset"
+	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/names"
+	"github.com/broadhead-go/broadhead/internal/validate"
+)
+
+func invalid(err error) error { return fmt.Errorf("invalid array: %w", err) }
+
+// A path selects a descendant of a struct, with its ancestors' nulls, and
+// touches no sibling. All input passes through one, which checks it.
+type path struct {
+	source node
+	steps  []step
+	shape  *shape
+	column *string // its name, if the source is a column
+}
+
+func (c *compiler) path(t *typed.Term, n *need) node {
+	p := &path{shape: n.shape(t.Type)}
+	for ; t.Op == typed.Field; t = t.Args[0] {
+		p.steps = append(p.steps, step{t.Index, t.Text})
+		n = needField(t.Index, n)
+	}
+	slices.Reverse(p.steps)
+	if b := c.bindings[t]; b != nil {
+		p.source = b.use(n)
+	} else if t.Op == typed.Column {
+		p.source, p.column = &column{t.Index, t.Text}, &t.Text
+	} else {
+		p.source = c.node(t, n)
+	}
+	return p
+}
+
+func (p *path) eval(f frame) (arrow.ArrayData, error) {
+	d, err := p.source.eval(f)
+	if err != nil {
+		return nil, err
+	}
+	if d, err = p.descend(f, d); err != nil && p.column != nil {
+		err = fmt.Errorf("column %s: %w", names.Quote(*p.column), err)
+	}
+	return d, err
+}
+
+func (p *path) descend(f frame, d arrow.ArrayData) (arrow.ArrayData, error) {
+	var valid bitset.Set
+	offset := 0 // of the first row, within d
+	for _, s := range p.steps {
+		if err := checkAncestor(d, offset+f.rows); err != nil {
+			return nil, err
+		}
+		offset += d.Offset()
+		if hasNullBitmap(d) {
+			valid = f.intersect(valid, f.bits(d.Buffers()[0], offset, f.rows), f.rows)
+		}
+		var err error
+		if d, err = s.from(d); err != nil {
+			return nil, err
+		}
+	}
+	if d.Len() < offset+f.rows {
+		return nil, tooShort(d, offset+f.rows)
+	}
+	d, err := f.trim(f.slice(d, offset, f.rows), p.shape)
+	if err != nil {
+		return nil, err
+	}
+	if err := validate.Node(d); err != nil {
+		return nil, invalid(err)
+	}
+	return f.hide(d, valid)
+}
+
+// checkAncestor checks what a path reads of a struct. validate.Node would look
+// at every child.
+func checkAncestor(d arrow.ArrayData, rows int) error {
+	switch {
+	case d.DataType().ID() != arrow.STRUCT:
+		return fmt.Errorf("found type %s where the schema has a struct", d.DataType())
+	case d.Len() < rows || d.Offset() < 0:
+		return tooShort(d, rows)
+	case hasNullBitmap(d) && 8*d.Buffers()[0].Len() < d.Offset()+rows:
+		return invalid(fmt.Errorf("a validity bitmap of %d bytes for %d rows", d.Buffers()[0].Len(), d.Offset()+rows))
+	}
+	return nil
+}
+
+func tooShort(d arrow.ArrayData, rows int) error {
+	return invalid(fmt.Errorf("%d rows where %d are needed", d.Len(), rows))
+}
+
+type column struct {
+	index int
+	name  string
+}
+
+func (c *column) eval(f frame) (arrow.ArrayData, error) {
+	if c.index >= int(f.batch.NumCols()) || f.batch.ColumnName(c.index) != c.name {
+		return nil, fmt.Errorf("the batch has no column %s at position %d, as the schema does", names.Quote(c.name), c.index)
+	}
+	return f.batch.Column(c.index).Data(), nil
+}
+
+// A binding is a variable that is in scope.
+type binding struct {
+	slot  int
+	depth int   // how many lambdas enclose it
+	need  *need // of all its uses so far
+	used  bool
+}
+
+// bind brings t into scope while body compiles what may use it.
+func (c *compiler) bind(t *typed.Term, body func()) *binding {
+	b := &binding{slot: c.slots, depth: c.depth, need: outline()}
+	c.slots++
+	c.bindings[t] = b
+	body()
+	delete(c.bindings, t)
+	return b
+}
+
+func (b *binding) use(n *need) node {
+	b.need, b.used = b.need.add(n), true
+	return b
+}
+
+func (b *binding) eval(f frame) (arrow.ArrayData, error) { return f.variables[b.slot], nil }
+
+func (c *compiler) let(t *typed.Term, n *need) node {
+	var body node
+	variable := c.bind(t.Vars[0], func() { body = c.node(t.Args[1], n) })
+	value := c.node(t.Args[0], variable.need)
+	return nodeFunc(func(f frame) (_ arrow.ArrayData, err error) {
+		if f.variables[variable.slot], err = f.eval(value); err != nil {
+			return nil, err
+		}
+		return body.eval(f)
+	})
+}

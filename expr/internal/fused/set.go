@@ -1,0 +1,51 @@
+package fused
+
+import "github.com/broadhead-go/broadhead/expr/internal/bitset"
+
+// In returns whether x is among the numbers in values.
+func In(kind Kind, x Expr, values []byte) Expr {
+	return &membership{kind, x, newTable(kind, values)}
+}
+
+// Position returns, as an Int32, the index of the first of the numbers in values
+// that equals x, or else their count.
+func Position(kind Kind, x Expr, values []byte) Expr {
+	return &position{membership{kind, x, newTable(kind, values)}, int32(len(values) / kind.Width())}
+}
+
+type membership struct {
+	kind  Kind
+	x     Expr
+	table *table
+}
+
+// keys evaluates the operand as keys of the table. It pushes two registers.
+func (e *membership) keys(m *machine, rows bitset.Set) (keys []uint64, valid bitset.Set) {
+	x, room := m.fullOperand(e.x, e.kind, rows), m.push()
+	if e.kind == Int64 || e.kind == Uint64 {
+		return first[uint64](x.Data, m.count), x.Valid
+	}
+	keys = first[uint64](room.Data, m.count)
+	numbersOf[e.kind].keys(keys, x.Data)
+	return keys, x.Valid
+}
+
+func (e *membership) eval(m *machine, rows bitset.Set, dst Vector) Vector {
+	keys, valid := e.keys(m, rows)
+	e.table.match(dst.Bits, keys)
+	m.pop(2)
+	return Vector{Bits: dst.Bits, Valid: dst.Valid.Both(valid, nil)}
+}
+
+type position struct {
+	membership
+	missing int32
+}
+
+func (e *position) eval(m *machine, rows bitset.Set, dst Vector) Vector {
+	keys, valid := e.keys(m, rows)
+	result := m.numbers(dst, Int32, valid, nil)
+	e.table.find(first[int32](result.Data, m.count), keys, e.missing)
+	m.pop(2)
+	return result
+}

@@ -1,0 +1,224 @@
+package typed
+
+import (
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/sql"
+)
+
+// The types that the language itself gives rise to.
+var (
+	boolean   arrow.DataType = &arrow.BooleanType{}
+	integer   arrow.DataType = &arrow.Int32Type{}
+	bigint    arrow.DataType = &arrow.Int64Type{}
+	hugeint   arrow.DataType = &arrow.Decimal128Type{Precision: maxDigits128}
+	float     arrow.DataType = &arrow.Float32Type{}
+	double    arrow.DataType = &arrow.Float64Type{}
+	varchar   arrow.DataType = &arrow.StringType{}
+	blob      arrow.DataType = &arrow.BinaryType{}
+	date      arrow.DataType = &arrow.Date32Type{}
+	timeOfDay arrow.DataType = &arrow.Time64Type{Unit: arrow.Microsecond}
+	interval  arrow.DataType = &arrow.DurationType{Unit: arrow.Microsecond}
+)
+
+// IsString reports whether t holds text, in any layout.
+func IsString(t arrow.DataType) bool {
+	return t.ID() == arrow.STRING || t.ID() == arrow.LARGE_STRING || t.ID() == arrow.STRING_VIEW
+}
+
+// IsBytes reports whether t holds text or binary values, in any layout.
+func IsBytes(t arrow.DataType) bool { return IsString(t) || isBinary(t) }
+
+func isBinary(t arrow.DataType) bool {
+	switch t.ID() {
+	case arrow.BINARY, arrow.LARGE_BINARY, arrow.BINARY_VIEW, arrow.FIXED_SIZE_BINARY:
+		return true
+	}
+	return false
+}
+
+// IsList reports whether t is a list of any kind. A map is not.
+func IsList(t arrow.DataType) bool {
+	switch t.ID() {
+	case arrow.LIST, arrow.LARGE_LIST, arrow.LIST_VIEW, arrow.LARGE_LIST_VIEW, arrow.FIXED_SIZE_LIST:
+		return true
+	}
+	return false
+}
+
+func isNumber(t arrow.DataType) bool {
+	return arrow.IsInteger(t.ID()) || isFloat(t) || arrow.IsDecimal(t.ID())
+}
+
+func isFloat(t arrow.DataType) bool {
+	return t.ID() == arrow.FLOAT16 || t.ID() == arrow.FLOAT32 || t.ID() == arrow.FLOAT64
+}
+
+func isHugeType(t arrow.DataType) bool {
+	d, ok := t.(*arrow.Decimal128Type)
+	return ok && d.Precision == maxDigits128 && d.Scale == 0
+}
+
+func bitWidth(t arrow.DataType) int { return t.(arrow.FixedWidthDataType).BitWidth() }
+
+// SameType is arrow.TypeEqual, without the cost of walking one type twice.
+func SameType(a, b arrow.DataType) bool { return a == b || arrow.TypeEqual(a, b) }
+
+func (t *Term) isUntypedNull() bool    { return t.Type.ID() == arrow.NULL }
+func (t *Term) isStringLiteral() bool  { return t.Op == Literal && t.Type.ID() == arrow.STRING }
+func (t *Term) isIntegerLiteral() bool { return t.Op == Literal && t.isInteger() }
+
+func (t *Term) isInteger() bool {
+	return arrow.IsInteger(t.Type.ID()) || isHugeType(t.Type) && !t.fromDecimal
+}
+
+// fits reports whether t is an integer literal that the integer type to can hold.
+func (t *Term) fits(to arrow.DataType) bool {
+	if !t.isIntegerLiteral() || !arrow.IsInteger(to.ID()) {
+		return false
+	}
+	var err error
+	if arrow.IsSignedInteger(to.ID()) {
+		_, err = strconv.ParseInt(t.Text, 10, bitWidth(to))
+	} else {
+		_, err = strconv.ParseUint(t.Text, 10, bitWidth(to))
+	}
+	return err == nil
+}
+
+// convert returns x as a value of type to. The cast must exist.
+func (b *Binder) convert(x *Term, to arrow.DataType) *Term {
+	if SameType(x.Type, to) {
+		return x
+	}
+	switch x = b.plain(x); {
+	case SameType(x.Type, to):
+		return x
+	case x.Op == Null:
+		return null(to)
+	case x.fits(to):
+		return New(Cast, to, NewLiteral(to, x.Text)) // spares a conversion for each of a long list
+	case x.Constant || arrow.IsNested(to.ID()):
+		return New(Cast, to, x)
+	}
+	return b.once(derivation{op: Cast, from: x, to: to.String()}, func() *Term { return New(Cast, to, x) })
+}
+
+func (b *Binder) convertAll(terms []*Term, to arrow.DataType) []*Term {
+	converted := make([]*Term, len(terms))
+	for i, term := range terms {
+		converted[i] = b.convert(term, to)
+	}
+	return converted
+}
+
+// A unifier finds the type in which several values meet. Literals adapt: a
+// string takes any type, and an integer any integer type that holds it.
+type unifier struct {
+	// lenient lets any string become the other type, as it does under = and IN.
+	lenient bool
+
+	common  arrow.DataType // nil before the first value
+	literal *Term          // the literal that common came from, while it can still adapt
+}
+
+// add reports whether x has a type in common with the values before it.
+func (u *unifier) add(x *Term) bool {
+	switch {
+	case u.common == nil || u.common.ID() == arrow.NULL:
+		u.common, u.literal = x.Type, x
+		return true
+	case x.isUntypedNull():
+		u.literal = nil
+		return true
+	}
+	first, earlier := u.literal, u.common
+	u.literal = nil
+	switch {
+	case x.isStringLiteral() && first != nil && first.isStringLiteral():
+	case x.isStringLiteral():
+		u.common = takingString(earlier)
+	case first != nil && first.isStringLiteral():
+		u.common = takingString(x.Type)
+	case x.fits(earlier) && (first == nil || !first.isIntegerLiteral()):
+	case first != nil && first.fits(x.Type) && !x.isIntegerLiteral():
+		u.common = x.Type
+	default:
+		common, ok := u.meet(earlier, x.Type)
+		if !ok {
+			return false
+		}
+		u.common = common
+	}
+	return true
+}
+
+// takingString returns the type in which a string literal meets a value of type t.
+func takingString(t arrow.DataType) arrow.DataType {
+	switch t.ID() {
+	case arrow.FIXED_SIZE_BINARY:
+		return blob
+	case arrow.FLOAT16:
+		return float
+	case arrow.TIME32:
+		return timeOfDay
+	case arrow.TIMESTAMP:
+		// DuckDB has coarse timestamps only without a zone.
+		if t.(*arrow.TimestampType).TimeZone != "" {
+			return timestampLike(t, workingUnit(t))
+		}
+	}
+	if isInterval(t) {
+		return &arrow.DurationType{Unit: workingUnit(t)}
+	}
+	return t
+}
+
+func (u *unifier) meet(a, b arrow.DataType) (arrow.DataType, bool) {
+	if a == b && a.ID() != arrow.FLOAT16 {
+		return a, true
+	}
+	common, ok := cast.Common(a, b)
+	switch {
+	case ok || !u.lenient:
+		return common, ok
+	case IsString(a):
+		return takingString(b), cast.Can(a, b)
+	case IsString(b):
+		return takingString(a), cast.Can(b, a)
+	}
+	return nil, false
+}
+
+// unify converts the results of a CASE or the like to one type. DuckDB folds
+// them in a set order, which matters for literals, so callers keep to it.
+func (b *Binder) unify(what string, at []sql.Expr, terms []*Term) ([]*Term, error) {
+	if t, ok := sharedExtension(terms); ok {
+		return b.convertAll(terms, t), nil
+	}
+	var u unifier
+	for i, term := range terms {
+		if term = b.plain(term); !u.add(term) {
+			return nil, b.errorf(at[i], "cannot mix %s with %s in %s; cast one of them", cast.TypeName(u.common), cast.TypeName(term.Type), what)
+		}
+	}
+	return b.convertAll(terms, u.common), nil
+}
+
+// sharedExtension returns the extension type that every term but NULL has.
+func sharedExtension(terms []*Term) (arrow.DataType, bool) {
+	var shared arrow.DataType
+	for _, term := range terms {
+		switch {
+		case term.Op == Null && term.isUntypedNull():
+		case term.Type.ID() != arrow.EXTENSION, shared != nil && !SameType(shared, term.Type):
+			return nil, false
+		default:
+			shared = term.Type
+		}
+	}
+	return shared, shared != nil
+}

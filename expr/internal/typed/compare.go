@@ -1,0 +1,74 @@
+package typed
+
+import (
+	"slices"
+
+	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/sql"
+)
+
+// comparable converts terms so that they can be compared with each other.
+func (b *Binder) comparable(at sql.Expr, lenient bool, terms ...*Term) ([]*Term, error) {
+	u := unifier{lenient: lenient}
+	for _, term := range terms {
+		if !u.add(term) {
+			return nil, b.errorf(at, "cannot compare %s with %s; cast one of them", cast.TypeName(u.common), cast.TypeName(term.Type))
+		}
+	}
+	converted := slices.Clone(terms)
+	for i, term := range terms {
+		// The string kernels take any mix of layouts.
+		bothText, bothBinary := IsString(term.Type) && IsString(u.common), isBinary(term.Type) && isBinary(u.common)
+		if !bothText && !bothBinary {
+			converted[i] = b.convert(term, u.common)
+		}
+	}
+	return converted, nil
+}
+
+func (b *Binder) compare(at sql.Expr, operator sql.Op, x, y *Term) (*Term, error) {
+	args, err := b.comparable(at, operator == sql.Eq || operator == sql.Ne, x, y)
+	if err != nil {
+		return nil, err
+	}
+	return Operate(Compare, operator, boolean, args[0], args[1]), nil
+}
+
+// distinct is equality, with null as one more value.
+func (b *Binder) distinct(e *sql.Binary, x, y *Term) (*Term, error) {
+	left, right := standIn(x), standIn(y)
+	equal, err := b.compare(e, sql.Eq, left, right)
+	if err != nil {
+		return nil, err
+	}
+	bothNull := New(And, boolean, New(IsNull, boolean, left), New(IsNull, boolean, right))
+	same := New(Coalesce, boolean, equal, bothNull)
+	return let(left, x, let(right, y, negatedIf(e.Op == sql.Distinct, same))), nil
+}
+
+func (b *Binder) between(e *sql.Between) (*Term, error) {
+	args, err := b.operands(e.X, e.Low, e.High)
+	if err != nil {
+		return nil, err
+	}
+	if args, err = b.comparable(e, false, args...); err != nil {
+		return nil, err
+	}
+	return negatedIf(e.Not, Share(args[0], func(x *Term) *Term {
+		return New(And, boolean, Operate(Compare, sql.Ge, boolean, x, args[1]), Operate(Compare, sql.Le, boolean, x, args[2]))
+	})), nil
+}
+
+func (b *Binder) in(e *sql.In) (*Term, error) {
+	args, err := b.operands(sql.Children(e)...)
+	if err != nil {
+		return nil, err
+	}
+	if args, err = b.comparable(e, true, args...); err != nil {
+		return nil, err
+	}
+	if len(e.List) == 0 {
+		return negatedIf(e.Not, New(Case, boolean, New(IsNull, boolean, args[0]), null(boolean), NewLiteral(boolean, "false"))), nil
+	}
+	return negatedIf(e.Not, New(In, boolean, args...)), nil
+}

@@ -1,0 +1,135 @@
+package typed
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/sql"
+)
+
+// Arithmetic on dates and times is integer arithmetic in a common unit. Only an
+// interval of months needs a calendar. As in DuckDB, that unit is microseconds,
+// unless the value being moved is in nanoseconds.
+
+func isDate(t arrow.DataType) bool { return t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64 }
+func isTime(t arrow.DataType) bool { return t.ID() == arrow.TIME32 || t.ID() == arrow.TIME64 }
+
+func isInstant(t arrow.DataType) bool { return isDate(t) || t.ID() == arrow.TIMESTAMP }
+
+func isInterval(t arrow.DataType) bool {
+	switch t.ID() {
+	case arrow.DURATION, arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO:
+		return true
+	}
+	return false
+}
+
+func isTemporal(t arrow.DataType) bool { return isInstant(t) || isTime(t) || isInterval(t) }
+
+func workingUnit(t arrow.DataType) arrow.TimeUnit {
+	if timed, ok := t.(arrow.TemporalWithUnit); ok && timed.TimeUnit() == arrow.Nanosecond {
+		return arrow.Nanosecond
+	}
+	return arrow.Microsecond
+}
+
+// timestampLike returns the timestamp in the given unit with the zone of t.
+func timestampLike(t arrow.DataType, unit arrow.TimeUnit) arrow.DataType {
+	like := &arrow.TimestampType{Unit: unit}
+	if timestamp, ok := t.(*arrow.TimestampType); ok {
+		like.TimeZone = timestamp.TimeZone
+	}
+	return like
+}
+
+// temporal returns x operator y, or nil if that means nothing.
+func (b *Binder) temporal(operator sql.Op, x, y *Term) *Term {
+	if term := b.temporalInOrder(operator, x, y); term != nil || operator != sql.Add && operator != sql.Mul {
+		return term
+	}
+	return b.temporalInOrder(operator, y, x)
+}
+
+func (b *Binder) temporalInOrder(operator sql.Op, x, y *Term) *Term {
+	if operator != sql.Add && operator != sql.Sub {
+		return b.scaleDuration(operator, x, y)
+	}
+	switch {
+	case x.isUntypedNull() && operator == sql.Sub:
+		x = b.convert(x, y.Type)
+	case y.isUntypedNull() && isDate(x.Type):
+		y = b.convert(y, integer)
+	case y.isUntypedNull(), y.isStringLiteral() && (operator == sql.Add || isInterval(x.Type)):
+		y = b.convert(y, interval)
+	}
+	switch {
+	case isDate(x.Type) && isDayCount(y):
+		return Operate(Arithmetic, operator, date, b.convert(x, date), b.convert(y, integer))
+	case isInstant(x.Type) && isInterval(y.Type):
+		return b.shiftInstant(operator, x, y)
+	case isTime(x.Type) && y.Type.ID() == arrow.DURATION:
+		return b.shiftTime(operator, x, y)
+	case x.Type.ID() == arrow.DURATION && y.Type.ID() == arrow.DURATION:
+		return b.operate(operator, &arrow.DurationType{Unit: max(workingUnit(x.Type), workingUnit(y.Type))}, x, y)
+	case operator == sql.Add && isDate(x.Type) && isTime(y.Type):
+		t := timestampLike(x.Type, arrow.Microsecond)
+		return Operate(Arithmetic, operator, t, b.convert(x, t), b.convert(y, timeOfDay))
+	case operator == sql.Sub && isInstant(x.Type) && isInstant(y.Type):
+		return b.elapsed(x, y)
+	}
+	return nil
+}
+
+func isDayCount(x *Term) bool {
+	return arrow.IsInteger(x.Type.ID()) && (bitWidth(x.Type) < 32 || x.Type.ID() == arrow.INT32)
+}
+
+func (b *Binder) shiftInstant(operator sql.Op, x, by *Term) *Term {
+	unit := workingUnit(x.Type)
+	t := timestampLike(x.Type, unit)
+	if by.Type.ID() != arrow.DURATION {
+		return Operate(AddInterval, operator, t, b.convert(x, t), by)
+	}
+	return Operate(Arithmetic, operator, t, b.convert(x, t), b.convert(by, &arrow.DurationType{Unit: unit}))
+}
+
+// shiftTime wraps around at midnight.
+func (b *Binder) shiftTime(operator sql.Op, x, by *Term) *Term {
+	unit := workingUnit(x.Type)
+	t := &arrow.Time64Type{Unit: unit}
+	day := NewLiteral(bigint, strconv.FormatInt(int64(24*time.Hour/unit.Multiplier()), 10))
+	withinDay := Operate(Arithmetic, sql.Mod, bigint, b.convert(by, &arrow.DurationType{Unit: unit}), day)
+	shifted := Operate(Arithmetic, operator, bigint, b.convert(x, t), withinDay)
+	return Operate(Arithmetic, sql.Mod, t, Operate(Arithmetic, sql.Add, bigint, shifted, day), day)
+}
+
+// elapsed is a count of days between dates, and otherwise an interval.
+func (b *Binder) elapsed(x, y *Term) *Term {
+	if isDate(x.Type) && isDate(y.Type) {
+		days := func(d *Term) *Term { return New(Reinterpret, integer, b.convert(d, date)) }
+		return b.operate(sql.Sub, bigint, days(x), days(y))
+	}
+	micros := func(t *Term) *Term { return b.convert(t, timestampLike(t.Type, arrow.Microsecond)) }
+	return Operate(Arithmetic, sql.Sub, interval, micros(x), micros(y))
+}
+
+func (b *Binder) scaleDuration(operator sql.Op, x, factor *Term) *Term {
+	if factor.isUntypedNull() {
+		factor = b.convert(factor, bigint)
+	}
+	if x.Type.ID() != arrow.DURATION || !isNumber(factor.Type) || operator != sql.Mul && operator != sql.Div {
+		return nil
+	}
+	t := &arrow.DurationType{Unit: workingUnit(x.Type)}
+	x = b.convert(x, t)
+	if operator == sql.Mul && factor.isInteger() {
+		return Operate(Arithmetic, operator, t, x, b.convert(factor, bigint))
+	}
+	if operator == sql.Div {
+		operator = sql.IntDiv // on doubles, the division that refuses a zero
+	}
+	scaled := b.operate(operator, double, New(Reinterpret, bigint, x), factor)
+	return New(Reinterpret, t, b.convert(scaled, bigint))
+}
