@@ -25,11 +25,17 @@ func matchSchema(schema *arrow.Schema, batch arrow.RecordBatch) error {
 		switch got, want := own.Field(i), schema.Field(i); {
 		case got.Name != want.Name:
 			return fmt.Errorf("column %d is named %.100q in the batch, but %.100q in the schema", i, got.Name, want.Name)
-		case !arrow.TypeEqual(got.Type, want.Type):
+		case !writtenAlike(got.Type, want.Type):
 			return fmt.Errorf("column %.100q has type %.300s in the batch, but %.300s in the schema", want.Name, got.Type, want.Type)
 		case got.Nullable && !want.Nullable && column.NullN() > 0:
 			return fmt.Errorf("column %.100q has nulls, but is not nullable in the schema", want.Name)
 		}
 	}
 	return nil
+}
+
+// writtenAlike goes beyond arrow.TypeEqual, which inside a dictionary or a large
+// list view tells apart two ways of constructing one type.
+func writtenAlike(a, b arrow.DataType) bool {
+	return arrow.TypeEqual(a, b) || a.String() == b.String() && a.Fingerprint() == b.Fingerprint()
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // A builder lays out a FlatBuffer from front to back, trusting its caller to
-// put each object after the reference to it.
+// put each object after the reference to it, and to end with placeVTables.
 //
 // The flatbuffers package builds from the back. Going forward puts fields in
 // the order in which readers visit them, and lets one encoded schema serve
@@ -14,7 +14,15 @@ import (
 type builder struct {
 	bytes   []byte
 	vtables []vtable
+	waiting []waitingTable
 }
+
+// A waitingTable does not point to its vtable yet.
+type waitingTable struct{ position, vtable int }
+
+// maxWaiting keeps a vtable within a few kilobytes of its tables, so that a lazy
+// reader finds both in one block.
+const maxWaiting = 128
 
 // A cell is the value of one slot of a table.
 type cell struct {
@@ -52,9 +60,10 @@ const maxSlots = 7 // of Field, the widest table
 // A vtable says where the slots of a table are. Tables of one shape share it.
 type vtable struct {
 	shape    uint32 // the size of each cell, four bits apiece
-	position int
+	slots    int
 	size     int // of the table
 	offsets  [maxSlots]uint8
+	position int // of its latest copy
 }
 
 // A table is one that has been laid out, and whose references may be unfilled.
@@ -66,7 +75,7 @@ type table struct {
 // slot returns the position of a slot's cell.
 func (t table) slot(i int) int { return t.position + int(t.offsets[i]) }
 
-func (b *builder) reset() { b.bytes, b.vtables = b.bytes[:0], b.vtables[:0] }
+func (b *builder) reset() { *b = builder{b.bytes[:0], b.vtables[:0], b.waiting[:0]} }
 
 func (b *builder) reserve(n int) { b.bytes = slices.Grow(b.bytes, n) }
 
@@ -97,12 +106,16 @@ func (b *builder) table(cells ...cell) table {
 	for i, c := range cells {
 		shape |= uint32(c.size) << (4 * i)
 	}
-	v := b.vtable(shape, cells)
+	if len(b.waiting) == maxWaiting {
+		b.placeVTables()
+	}
+	number := b.vtable(shape, cells)
+	v := &b.vtables[number]
 	if shape&0x88888888 != 0 {
 		b.align(4) // the long cell comes first, after the offset to the vtable
 	}
 	t := table{b.grow(v.size), v.offsets}
-	b.put32(t.position, t.position-v.position)
+	b.waiting = append(b.waiting, waitingTable{t.position, number})
 	for i, c := range cells {
 		switch c.size {
 		case 4:
@@ -114,26 +127,43 @@ func (b *builder) table(cells ...cell) table {
 	return t
 }
 
-func (b *builder) vtable(shape uint32, cells []cell) *vtable {
+// vtable returns the number of the vtable for a shape.
+func (b *builder) vtable(shape uint32, cells []cell) int {
 	for i := range b.vtables {
 		if b.vtables[i].shape == shape {
-			return &b.vtables[i]
+			return i
 		}
 	}
-	length := 4 + 2*len(cells)
-	v := vtable{shape: shape, position: b.grow((length + 3) &^ 3), size: 4}
+	v := vtable{shape: shape, slots: len(cells), size: 4}
 	for _, size := range [...]uint8{8, 4} {
 		for i, c := range cells {
 			if c.size == size {
 				v.offsets[i] = uint8(v.size)
-				b.bytes[v.position+4+2*i] = uint8(v.size)
 				v.size += int(size)
 			}
 		}
 	}
-	b.put32(v.position, length|v.size<<16)
 	b.vtables = append(b.vtables, v)
-	return &b.vtables[len(b.vtables)-1]
+	return len(b.vtables) - 1
+}
+
+// placeVTables completes the tables laid out so far. FlatBuffers lets a vtable
+// be anywhere, but Polars cannot reach one that comes before its table's parent,
+// so each goes after the tables that share it.
+func (b *builder) placeVTables() {
+	for _, t := range b.waiting {
+		v := &b.vtables[t.vtable]
+		if v.position < t.position {
+			length := 4 + 2*v.slots
+			v.position = b.grow((length + 3) &^ 3)
+			b.put32(v.position, length|v.size<<16)
+			for i, offset := range v.offsets[:v.slots] {
+				b.bytes[v.position+4+2*i] = offset
+			}
+		}
+		b.put32(t.position, t.position-v.position)
+	}
+	b.waiting = b.waiting[:0]
 }
 
 // string lays out s for the reference at from.

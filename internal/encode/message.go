@@ -78,6 +78,7 @@ func (m *Messages) batch(from int, batch *Batch) ([]byte, error) {
 	if compressed {
 		m.link(t.slot(meta.BatchCompression), m.table(small(batch.Compression)).position)
 	}
+	m.placeVTables()
 	if hasViews {
 		m.structs(t.slot(meta.BatchVariadicCounts), len(batch.VariadicCounts), pool.Bytes(batch.VariadicCounts))
 	}
@@ -93,6 +94,7 @@ func (b *builder) message(kind meta.Kind, bodySize int64) int {
 	root := b.grow(4)
 	t := b.table(small(meta.V5), small(kind), ref(), long(bodySize))
 	b.link(root, t.position)
+	b.placeVTables()
 	return t.slot(meta.MessageHeader)
 }
 

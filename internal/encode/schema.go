@@ -61,6 +61,7 @@ func NewSchema(schema *arrow.Schema) (*Schema, error) {
 			return nil, fmt.Errorf("column %.100q: %w", field.Name, err)
 		}
 	}
+	s.placeVTables()
 	s.align(0)
 	s.root, s.end = t.position, len(s.bytes)
 	return s, checkSize(s.end, "the schema")
@@ -87,6 +88,7 @@ func (s *Schema) Footer(dictionaries, batches []meta.Block) ([]byte, error) {
 	front := s.front()
 	root := front.grow(4)
 	t := front.table(small(meta.V5), ref(), ref(), ref())
+	front.placeVTables()
 	s.link(root, t.position)
 	s.link(t.slot(meta.FooterSchema), s.root)
 	s.blocks(t.slot(meta.FooterDictionaries), dictionaries)
