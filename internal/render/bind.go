@@ -6,35 +6,39 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	"github.com/apache/arrow-go/v18/arrow/float16"
 )
 
 // A binder makes appenders for arrays, in one dialect.
 type binder struct {
 	dialect
-	zones map[string]*time.Location // loading one reads a file
+	zones  map[string]*time.Location // loading one reads a file
+	tiling *tiling
 }
 
 func newBinder(d dialect) *binder {
-	return &binder{dialect: d, zones: map[string]*time.Location{}}
+	return &binder{dialect: d, zones: map[string]*time.Location{}, tiling: &tiling{}}
 }
 
 func (b *binder) inner() *binder {
-	return &binder{dialect: b.dialect.inner(), zones: b.zones}
+	return &binder{dialect: b.dialect.inner(), zones: b.zones, tiling: b.tiling}
 }
 
 // columns binds every column of a batch.
-func (b *binder) columns(batch arrow.RecordBatch) []appender {
-	schema := batch.Schema()
-	columns := make([]appender, batch.NumCols())
-	for i := range columns {
-		columns[i] = b.bind(batch.Column(i).Data(), schema.Field(i).Metadata)
-	}
-	return columns
+func (b *binder) columns(batch arrow.RecordBatch) *group {
+	*b.tiling = tiling{}
+	schema, columns := batch.Schema(), batch.Columns()
+	return b.group(len(columns), int(batch.NumRows()), func(i int) (arrow.ArrayData, arrow.Metadata) {
+		return columns[i].Data(), schema.Field(i).Metadata
+	})
 }
 
 // bind returns the appender for an array, whose field has the given metadata.
 func (b *binder) bind(data arrow.ArrayData, metadata arrow.Metadata) appender {
+	return b.bindWithBulk(data, metadata, nil)
+}
+
+// bindWithBulk is bind, and passes bulk on to bindNumbers.
+func (b *binder) bindWithBulk(data arrow.ArrayData, metadata arrow.Metadata, bulk *numbers) appender {
 	typ := data.DataType()
 	extension, _ := metadata.GetValue("ARROW:extension:name")
 	if ext, ok := typ.(arrow.ExtensionType); ok {
@@ -46,12 +50,15 @@ func (b *binder) bind(data arrow.ArrayData, metadata arrow.Metadata) appender {
 	}
 	value := b.bindExtension(extension, typ, data)
 	if value == nil {
+		value = b.bindNumbers(typ.ID(), data, bulk)
+	}
+	if value == nil {
 		value = b.bindValues(typ, data)
 	}
-	if data.NullN() == 0 || len(data.Buffers()) == 0 || len(buffer(data, 0)) == 0 {
+	validity, offset := validity(data), uint(data.Offset())
+	if validity == nil {
 		return value
 	}
-	validity, offset := buffer(data, 0), uint(data.Offset())
 	return func(out *output, dst []byte, row int) []byte {
 		if bit := offset + uint(row); validity[bit/8]>>(bit%8)&1 == 0 {
 			return appendShort(dst, null)
@@ -80,31 +87,6 @@ func (b *binder) bindValues(typ arrow.DataType, data arrow.ArrayData) appender {
 		return func(_ *output, dst []byte, row int) []byte {
 			return appendBool(dst, bitutil.BitIsSet(bits, offset+row))
 		}
-	case arrow.INT8:
-		return bindSigned[int8](data)
-	case arrow.INT16:
-		return bindSigned[int16](data)
-	case arrow.INT32:
-		return bindSigned[int32](data)
-	case arrow.INT64:
-		return bindSigned[int64](data)
-	case arrow.UINT8:
-		return bindUnsigned[uint8](data)
-	case arrow.UINT16:
-		return bindUnsigned[uint16](data)
-	case arrow.UINT32:
-		return bindUnsigned[uint32](data)
-	case arrow.UINT64:
-		return bindUnsigned[uint64](data)
-	case arrow.FLOAT16:
-		values, floats := arrow.GetValues[float16.Num](data, 1), b.floats()
-		return func(_ *output, dst []byte, row int) []byte { return floats.append32(dst, widen(values[row])) }
-	case arrow.FLOAT32:
-		values, floats := arrow.GetValues[float32](data, 1), b.floats()
-		return func(_ *output, dst []byte, row int) []byte { return floats.append32(dst, values[row]) }
-	case arrow.FLOAT64:
-		values, floats := arrow.GetValues[float64](data, 1), b.floats()
-		return func(_ *output, dst []byte, row int) []byte { return floats.append64(dst, values[row]) }
 	case arrow.DECIMAL32, arrow.DECIMAL64, arrow.DECIMAL128, arrow.DECIMAL256:
 		return bindDecimal(typ.(arrow.DecimalType), data)
 	case arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW:
@@ -129,12 +111,27 @@ func (b *binder) bindValues(typ arrow.DataType, data arrow.ArrayData) appender {
 	panic(fmt.Sprintf("render: %v is not a storage type of Arrow", typ))
 }
 
+// validity returns the bitmap of an array, or nil if it has no nulls.
+func validity(data arrow.ArrayData) []byte {
+	if data.NullN() == 0 || len(data.Buffers()) == 0 || len(buffer(data, 0)) == 0 {
+		return nil
+	}
+	return buffer(data, 0)
+}
+
 // buffer returns the bytes of a buffer that may be absent.
 func buffer(data arrow.ArrayData, slot int) []byte {
 	if buf := data.Buffers()[slot]; buf != nil {
 		return buf.Bytes()[:buf.Len():buf.Len()]
 	}
 	return nil
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 func appendBool(dst []byte, v bool) []byte {

@@ -43,7 +43,7 @@ func fixedBytes(data arrow.ArrayData, width int) bytesAt {
 
 // bindBinary writes bytes as hexadecimal digits.
 func (b *binder) bindBinary(value bytesAt) appender {
-	d := b.dialect
+	d := &b.dialect
 	return enclose(d.quote, func(_ *output, dst []byte, row int) []byte {
 		v := d.clipped(value(row))
 		if len(v) == 0 && d.quote == "" {
@@ -54,7 +54,7 @@ func (b *binder) bindBinary(value bytesAt) appender {
 }
 
 // clipped drops the part of a value that could not be shown.
-func (d dialect) clipped(v []byte) []byte {
+func (d *dialect) clipped(v []byte) []byte {
 	if d.clip > 0 && len(v) > d.clip {
 		return v[:d.clip+1]
 	}

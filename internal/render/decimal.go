@@ -5,6 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // maxPlainScale is the precision of the widest decimal. The format sets no
@@ -25,7 +27,7 @@ func bindDecimal(typ arrow.DecimalType, data arrow.ArrayData) appender {
 func magnitude(words []uint64, b []byte) (_ []uint64, negative int) {
 	if len(b) == 4 {
 		v := int64(int32(binary.LittleEndian.Uint32(b)))
-		return append(words, uint64(max(v, -v))), int(bit(v < 0))
+		return append(words, uint64(max(v, -v))), bit(v < 0)
 	}
 	negative = int(b[len(b)-1] >> 7)
 	flip, carry := -uint64(negative), uint64(negative)
@@ -46,15 +48,15 @@ func trimWords(words []uint64) []uint64 {
 
 // appendDecimal appends words × 10^-scale.
 func appendDecimal(dst []byte, words []uint64, scale int) []byte {
-	if len(words) == 1 && 0 < scale && scale < len(powersOfTen) {
-		unit := powersOfTen[scale]
-		return appendPadded(append(appendUint(dst, words[0]/unit), '.'), words[0]%unit, scale)
+	if len(words) == 1 && 0 < scale && scale < len(simd.PowersOfTen) {
+		unit := simd.PowersOfTen[scale]
+		return appendPadded(append(simd.AppendUint(dst, words[0]/unit), '.'), words[0]%unit, scale)
 	}
 	start := len(dst)
 	dst = appendWords(dst, words)
 	switch {
 	case scale < -maxPlainScale || scale > maxPlainScale:
-		return appendUint(appendSign(append(dst, 'e'), -int64(scale)))
+		return simd.AppendInt(append(dst, 'e'), -int64(scale))
 	case scale <= 0 && dst[start] == '0':
 		return dst
 	case scale <= 0:
@@ -67,7 +69,7 @@ func appendDecimal(dst []byte, words []uint64, scale int) []byte {
 // appendWords appends a number of any size in decimal, and overwrites words.
 func appendWords(dst []byte, words []uint64) []byte {
 	if len(words) == 1 {
-		return appendUint(dst, words[0])
+		return simd.AppendUint(dst, words[0])
 	}
 	var rest uint64
 	for i := len(words) - 1; i >= 0; i-- {

@@ -6,6 +6,8 @@
 // formats share those appenders and differ only in their dialect.
 package render
 
+import "github.com/broadhead-go/broadhead/internal/simd"
+
 // syntax is the family of rules by which values are spelled.
 type syntax uint8
 
@@ -21,12 +23,18 @@ type dialect struct {
 	null      string
 	quote     string // surrounds text in JSON: `""` where the JSON lies in a quoted cell
 	delimiter byte
-	guard     bool // keep spreadsheets from running text as a formula
-	clip      int  // if positive, the most bytes of one value that can be shown
+	stops     simd.Stops // the bytes for which text is quoted or escaped
+	guard     bool       // keep spreadsheets from running text as a formula
+	clip      int        // if positive, the most bytes of one value that can be shown
+}
+
+func delimitedDialect(delimiter byte, guard bool) dialect {
+	// Tabs and line ends take one test to find: none is above a carriage return.
+	return dialect{delimiter: delimiter, guard: guard, stops: simd.NewStops('"', delimiter, '\r'+1, false)}
 }
 
 func jsonDialect() dialect {
-	return dialect{syntax: jsonSyntax, null: "null", quote: `"`}
+	return dialect{syntax: jsonSyntax, null: "null", quote: `"`, stops: simd.NewStops('"', '\\', ' ', true)}
 }
 
 func displayDialect(clip int) dialect {
@@ -34,20 +42,21 @@ func displayDialect(clip int) dialect {
 }
 
 // inner returns the dialect of the values inside a list, struct or map.
-func (d dialect) inner() dialect {
+func (d *dialect) inner() dialect {
+	inner := *d
 	switch d.syntax {
 	case delimitedSyntax:
-		d = jsonDialect()
-		d.quote = `""`
+		inner = jsonDialect()
+		inner.quote = `""`
 	case displaySyntax:
-		d.quote = `"`
+		inner.quote = `"`
 	}
-	return d
+	return inner
 }
 
 // separators returns what stands between two elements, and between a key and
 // its value.
-func (d dialect) separators() (comma, colon string) {
+func (d *dialect) separators() (comma, colon string) {
 	if d.syntax == displaySyntax {
 		return ", ", ": "
 	}
@@ -63,6 +72,10 @@ type output struct {
 	drain   func([]byte) []byte // disposes of the buffer, and may set stopped
 	stopped bool                // no more text is wanted
 	guarded int64               // cells marked as text for spreadsheets
+
+	tiles   []tile
+	words   [simd.SpellLanes]uint64 // the values of the tile that is being spelled
+	scratch [cellRoom]byte
 }
 
 // spill drains dst if it has grown too long.

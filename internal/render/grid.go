@@ -17,6 +17,7 @@ const (
 type grid struct {
 	columns []gridColumn
 	binder  *binder
+	out     output
 	rows    int
 	bytes   int // of the cells held
 }
@@ -31,6 +32,10 @@ type gridColumn struct {
 // newGrid returns a grid that keeps about clip bytes of a cell, or all if clip is 0.
 func newGrid(schema *arrow.Schema, clip int) *grid {
 	g := &grid{columns: make([]gridColumn, schema.NumFields()), binder: newBinder(displayDialect(clip))}
+	g.out = output{limit: g.cellLimit(), drain: func(text []byte) []byte {
+		g.out.stopped = true
+		return text
+	}}
 	for i := range g.columns {
 		field := schema.Field(i)
 		id := field.Type.ID()
@@ -52,11 +57,7 @@ func (g *grid) cellLimit() int {
 
 // addRow renders one row of the bound columns.
 func (g *grid) addRow(columns []appender, row int) {
-	out := &output{limit: g.cellLimit()}
-	out.drain = func(text []byte) []byte {
-		out.stopped = true
-		return text
-	}
+	out := &g.out
 	var text []byte
 	for i, column := range columns {
 		out.stopped = false

@@ -18,13 +18,22 @@ func (b *binder) bindNested(typ arrow.DataType, data arrow.ArrayData) appender {
 	case *arrow.MapType:
 		value = inner.bindMap(typ, data)
 	case arrow.ListLikeType:
-		element := inner.bind(data.Children()[0], typ.ElemField().Metadata)
-		value = inner.sequence('[', ']', listSpans(typ, data), element)
+		value = inner.bindList(typ, data)
 	}
 	if b.syntax == delimitedSyntax {
 		return enclose(`"`, value)
 	}
 	return value
+}
+
+func (b *binder) bindList(typ arrow.ListLikeType, data arrow.ArrayData) appender {
+	child := data.Children()[0]
+	elements := b.group(1, child.Len(), func(int) (arrow.ArrayData, arrow.Metadata) { return child, typ.ElemField().Metadata })
+	if elements.tiled[0] {
+		return numberSequence(listSpans(typ, data), elements)
+	}
+	comma, _ := b.separators()
+	return sequence('[', ']', comma, listSpans(typ, data), elements.values[0])
 }
 
 // A spanAt returns the range of child rows that one row of a list holds.
@@ -55,71 +64,37 @@ func viewSpans[T int32 | int64](data arrow.ArrayData) spanAt {
 	return func(row int) (int, int) { return int(offsets[row]), int(offsets[row]) + int(sizes[row]) }
 }
 
-// sequence writes the elements of each span between brackets.
-func (b *binder) sequence(opening, closing byte, span spanAt, element appender) appender {
-	comma, _ := b.separators()
-	return func(out *output, dst []byte, row int) []byte {
-		dst = append(dst, opening)
-		from, to := span(row)
-		for i := from; i < to && !out.stopped; i++ {
-			if i > from {
-				dst = appendShort(dst, comma)
-			}
-			dst = out.spill(element(out, dst, i))
-		}
-		return append(dst, closing)
-	}
-}
-
 // bindMap writes a map as an object if its keys are text. JSON has no other
 // keys, so any other map becomes a list of {"key": …, "value": …}.
 func (b *binder) bindMap(typ *arrow.MapType, data arrow.ArrayData) appender {
 	entries := data.Children()[0]
 	offset := entries.Offset()
-	key := b.bind(entries.Children()[0], typ.KeyField().Metadata)
-	value := b.bind(entries.Children()[1], typ.ItemField().Metadata)
+	members := b.members(typ.Elem().(*arrow.StructType), entries)
+	comma, colon := b.separators()
 	textKeys := slices.Contains([]arrow.Type{arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW}, typ.KeyType().ID())
 	if b.syntax == jsonSyntax && !textKeys {
 		keys, _ := b.keys([]string{"key", "value"})
-		return b.sequence('[', ']', listSpans(typ, data), object(keys, []appender{key, value}, offset))
+		return sequence('[', ']', comma, listSpans(typ, data), object(keys, members, offset))
 	}
-	_, colon := b.separators()
-	return b.sequence('{', '}', listSpans(typ, data), func(out *output, dst []byte, row int) []byte {
+	key, value := members.values[0], members.values[1]
+	return sequence('{', '}', comma, listSpans(typ, data), func(out *output, dst []byte, row int) []byte {
 		return value(out, appendShort(key(out, dst, offset+row), colon), offset+row)
 	})
 }
 
 func (b *binder) bindStruct(typ *arrow.StructType, data arrow.ArrayData) appender {
 	names := make([]string, typ.NumFields())
-	values := make([]appender, len(names))
-	for i, child := range data.Children() {
-		field := typ.Field(i)
-		names[i], values[i] = field.Name, b.bind(child, field.Metadata)
+	for i := range names {
+		names[i] = typ.Field(i).Name
 	}
 	keys, _ := b.keys(names)
-	return object(keys, values, data.Offset())
+	return object(keys, b.members(typ, data), data.Offset())
 }
 
-// shortKey is the length up to which a key is copied as one fixed-size block.
-const shortKey = 16
-
-// object writes each value after its key, between braces.
-func object(keys [][]byte, values []appender, offset int) appender {
-	return func(out *output, dst []byte, row int) []byte {
-		dst = append(dst, '{')
-		for i, key := range keys {
-			if end := len(dst); len(key) <= shortKey && cap(dst)-end >= shortKey {
-				*(*[shortKey]byte)(dst[end : end+shortKey]) = [shortKey]byte(key[:shortKey])
-				dst = dst[:end+len(key)]
-			} else {
-				dst = append(dst, key...)
-			}
-			if dst = out.spill(values[i](out, dst, offset+row)); out.stopped {
-				break
-			}
-		}
-		return append(dst, '}')
-	}
+func (b *binder) members(typ *arrow.StructType, data arrow.ArrayData) *group {
+	return b.group(typ.NumFields(), data.Offset()+data.Len(), func(i int) (arrow.ArrayData, arrow.Metadata) {
+		return data.Children()[i], typ.Field(i).Metadata
+	})
 }
 
 // keys returns the text that stands before each member of an object, with room
@@ -136,7 +111,7 @@ func (b *binder) keys(names []string) (keys [][]byte, renamed int) {
 			text = append(text, comma...)
 		}
 		if b.syntax == jsonSyntax {
-			text = appendJSONString(text, []byte(name), b.quote)
+			text = b.appendJSONString(text, []byte(name))
 		} else {
 			text = appendDisplayed(text, []byte(name), false)
 		}

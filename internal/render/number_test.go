@@ -9,23 +9,26 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow/float16"
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/simd/simdtest"
 )
 
 func TestIntegersMatchStrconv(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	values := []uint64{0, math.MaxInt64, 1 << 63, math.MaxUint64}
-	for _, p := range powersOfTen {
+	for _, p := range simd.PowersOfTen {
 		values = append(values, p-1, p, p+1)
 	}
 	for range 200_000 {
 		values = append(values, r.Uint64()>>r.IntN(64))
 	}
 	for _, v := range values {
-		if got, want := string(appendUint([]byte("x"), v)), "x"+strconv.FormatUint(v, 10); got != want {
+		if got, want := string(simd.AppendUint([]byte("x"), v)), "x"+strconv.FormatUint(v, 10); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
-		if got, want := string(appendUint(appendSign(nil, -int64(v)))), strconv.FormatInt(-int64(v), 10); got != want {
+		if got, want := string(simd.AppendInt(nil, -int64(v))), strconv.FormatInt(-int64(v), 10); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
@@ -44,31 +47,34 @@ func plainFloat(v float64, size int) string {
 	return text
 }
 
-func checkFloat(t *testing.T, f *floats, v float64) {
-	t.Helper()
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return
+// checkFloats compares a column of floats with strconv, at every SIMD level.
+func checkFloats[T float32 | float64](t *testing.T, values []T) {
+	typ := arrow.GetDataType[T]().(arrow.FixedWidthDataType)
+	values = slices.DeleteFunc(values, func(v T) bool { return v-v != 0 })
+	batch, want := batchOf("v", fromValues(typ, values...)), []string{"v"}
+	for _, v := range values {
+		want = append(want, plainFloat(float64(v), typ.BitWidth()))
 	}
-	if got, want := string(f.append64(nil, v)), plainFloat(v, 64); got != want {
-		t.Fatalf("float64: got %s, want %s", got, want)
-	}
-	if narrow := float32(v); !math.IsInf(float64(narrow), 0) {
-		got, want := string(f.append32(nil, narrow)), plainFloat(float64(narrow), 32)
-		// Of two equally near decimals, either will do.
-		if back, _ := strconv.ParseFloat(got, 32); float32(back) != narrow || len(got) != len(want) {
-			t.Fatalf("float32: got %s, want %s", got, want)
+	simdtest.EachLevel(t, func(t *testing.T) {
+		got := strings.Fields(asText(t, CSV, batch))
+		for i := range want {
+			if got[i] != want[i] {
+				t.Fatalf("%v: got %s, want %s", typ, got[i], want[i])
+			}
 		}
-	}
+	})
 }
 
 func TestFloatsMatchStrconv(t *testing.T) {
-	f := newBinder(dialect{}).floats()
+	var wide []float64
+	var narrow []float32
+	add := func(v float64) { wide, narrow = append(wide, v), append(narrow, float32(v)) }
 	around := func(v float64) {
 		for _, near := range []float64{
 			v, -v, math.Nextafter(v, 0), math.Nextafter(v, math.Inf(1)),
 			float64(math.Nextafter32(float32(v), 0)), float64(math.Nextafter32(float32(v), math.MaxFloat32)),
 		} {
-			checkFloat(t, f, near)
+			add(near)
 		}
 	}
 	for e := -1075; e <= 1023; e++ {
@@ -79,12 +85,14 @@ func TestFloatsMatchStrconv(t *testing.T) {
 	}
 	r := rand.New(rand.NewPCG(2, 2))
 	for i := range 100_000 {
-		checkFloat(t, f, math.Float64frombits(r.Uint64()))
-		checkFloat(t, f, math.Float64frombits(uint64(i)))
-		checkFloat(t, f, float64(math.Float32frombits(r.Uint32())))
-		checkFloat(t, f, float64(math.Float32frombits(uint32(i))))
-		checkFloat(t, f, float64(r.Int64()>>r.IntN(63))/math.Pow10(r.IntN(22)))
+		add(math.Float64frombits(r.Uint64()))
+		add(math.Float64frombits(uint64(i)))
+		add(float64(math.Float32frombits(r.Uint32())))
+		add(float64(math.Float32frombits(uint32(i))))
+		add(float64(r.Int64()>>r.IntN(63)) / math.Pow10(r.IntN(22)))
 	}
+	checkFloats(t, wide)
+	checkFloats(t, narrow)
 }
 
 func TestHalfFloatsWidenExactly(t *testing.T) {
@@ -93,7 +101,7 @@ func TestHalfFloatsWidenExactly(t *testing.T) {
 		if b < 0x400 {
 			want = math.Ldexp(float64(b), -24)
 		}
-		if got := widen(float16.FromBits(b | 0x8000)); float64(got) != -want {
+		if got := widen(b | 0x8000); float64(got) != -want {
 			t.Fatalf("%#x: got %v, want %v", b, got, -want)
 		}
 	}
@@ -126,23 +134,4 @@ func TestDecimalsMatchBigRationals(t *testing.T) {
 	if got := string(appendDecimal(nil, []uint64{15}, math.MinInt32)); got != "15e2147483648" {
 		t.Errorf("an absurd scale gave %s", got)
 	}
-}
-
-func BenchmarkFloat(b *testing.B) {
-	r := rand.New(rand.NewPCG(4, 4))
-	values := make([]float64, 1<<16)
-	for i := range values {
-		values[i] = r.NormFloat64() * 100
-	}
-	f, dst := newBinder(dialect{}).floats(), make([]byte, 0, 64)
-	b.Run("render", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			f.append64(dst, values[i%len(values)])
-		}
-	})
-	b.Run("strconv", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			strconv.AppendFloat(dst, values[i%len(values)], 'g', -1, 64)
-		}
-	})
 }

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 const (
@@ -58,11 +60,21 @@ func (p *pipeline) sendLine(line appender) { p.send(block{line: line, to: 1}) }
 
 func (p *pipeline) sendRows(batch arrow.RecordBatch, line appender) {
 	for from, rows := 0, int(batch.NumRows()); from < rows && p.ctx.Err() == nil; {
-		to := from + min(rows-from, 1+blockBytes/int(p.rowBytes.Load()))
+		to := from + min(rows-from, p.blockRows())
 		batch.Retain()
 		p.send(block{batch: batch, line: line, from: from, to: to})
 		from = to
 	}
+}
+
+// blockRows returns how many rows to put in the next block: a whole number of
+// tiles, unless one tile would far exceed the block size.
+func (p *pipeline) blockRows() int {
+	rowBytes := int(p.rowBytes.Load())
+	if rowBytes > 2*blockBytes {
+		return 1
+	}
+	return (1 + blockBytes/rowBytes/simd.SpellLanes) * simd.SpellLanes
 }
 
 func (p *pipeline) send(b block) {
@@ -84,15 +96,17 @@ func (p *pipeline) close() error {
 
 func (p *pipeline) work() {
 	var buf []byte
+	out := &output{limit: spillBytes}
 	for b := range p.blocks {
-		buf = p.render(b, buf)
+		buf = p.render(b, out, buf)
 	}
+	p.guarded.Add(out.guarded)
 }
 
 // render writes one block, and returns buf, emptied, for the next.
-func (p *pipeline) render(b block, buf []byte) []byte {
+func (p *pipeline) render(b block, out *output, buf []byte) []byte {
 	defer close(b.written)
-	out, size := &output{limit: spillBytes}, 0
+	size := 0
 	out.drain = func(text []byte) []byte {
 		size += len(text)
 		<-b.turn
@@ -106,7 +120,6 @@ func (p *pipeline) render(b block, buf []byte) []byte {
 		b.batch.Release()
 		p.rowBytes.Store(int64(1 + (size+len(buf))/(b.to-b.from)))
 	}
-	p.guarded.Add(out.guarded)
 	return out.drain(buf)
 }
 

@@ -36,7 +36,7 @@ func NewScreen(schema *arrow.Schema, width int) *Screen {
 
 // Add adds the first rows of a batch.
 func (s *Screen) Add(batch arrow.RecordBatch, rows int) {
-	columns := s.grid.binder.columns(batch)
+	columns := s.grid.binder.columns(batch).values
 	for row := range rows {
 		s.grid.addRow(columns, row)
 	}
@@ -62,7 +62,7 @@ func (s *Screen) Layout() ([]byte, Shown) {
 	shown := Shown{Columns: len(g.columns)}
 	for _, c := range g.columns {
 		for _, cell := range c.cells {
-			shown.Shortened += int(bit(Width(cell) > c.width))
+			shown.Shortened += bit(Width(cell) > c.width)
 		}
 	}
 	return text, shown

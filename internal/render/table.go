@@ -37,7 +37,7 @@ func (t *Table) Write(batch arrow.RecordBatch) error {
 	if len(g.columns) == 0 {
 		return nil
 	}
-	columns := g.binder.columns(batch)
+	columns := g.binder.columns(batch).values
 	for row := range int(batch.NumRows()) {
 		g.addRow(columns, row)
 		if g.rows*len(columns) >= pageCells || g.bytes >= pageBytes {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // Dates, times and periods are written as ISO 8601 has them. The arithmetic is
@@ -60,8 +62,8 @@ func (b *binder) zone(typ *arrow.TimestampType) *time.Location {
 func bindTime[T int32 | int64](data arrow.ArrayData, unit arrow.TimeUnit) appender {
 	ticks := arrow.GetValues[T](data, 1)
 	return func(_ *output, dst []byte, row int) []byte {
-		dst, magnitude := appendSign(dst, int64(ticks[row]))
-		perSecond := powersOfTen[fractionDigits(unit)]
+		dst, magnitude := simd.AppendSign(dst, int64(ticks[row]))
+		perSecond := simd.PowersOfTen[fractionDigits(unit)]
 		return appendFraction(appendClock(dst, magnitude/perSecond), magnitude%perSecond, unit)
 	}
 }
@@ -69,7 +71,7 @@ func bindTime[T int32 | int64](data arrow.ArrayData, unit arrow.TimeUnit) append
 func fractionDigits(unit arrow.TimeUnit) int { return 3 * int(unit) }
 
 func appendTimestamp(dst []byte, ticks int64, unit arrow.TimeUnit, zone *time.Location) []byte {
-	seconds, fraction := floorDivide(ticks, int64(powersOfTen[fractionDigits(unit)]))
+	seconds, fraction := floorDivide(ticks, int64(simd.PowersOfTen[fractionDigits(unit)]))
 	offset := zoneOffset(zone, seconds)
 	days, seconds := floorDivide(seconds+offset, secondsPerDay)
 	dst = appendClock(append(appendDate(dst, days), 'T'), uint64(seconds))
@@ -121,11 +123,11 @@ func appendDate(dst []byte, days int64) []byte {
 	nextYear := uint32(bit(month >= 10))
 	month += 3 - 12*nextYear
 
-	dst, year := appendSign(dst, 400*cycle+int64(100*century+yearOfCentury+nextYear))
+	dst, year := simd.AppendSign(dst, 400*cycle+int64(100*century+yearOfCentury+nextYear))
 	if year > 9999 {
-		dst, year = appendUint(dst, year/10000), year%10000
+		dst, year = simd.AppendUint(dst, year/10000), year%10000
 	}
-	text := eightDigits(year*10000+uint64(month*100+day)) | asciiZeros
+	text := simd.EightDigitText(year*10000 + uint64(month*100+day))
 	dst = binary.LittleEndian.AppendUint64(dst, text&0xffffffff|'-'<<32|text>>32&0xffff<<40|'-'<<56)
 	return binary.LittleEndian.AppendUint16(dst, uint16(text>>48))
 }
@@ -134,9 +136,9 @@ func appendDate(dst []byte, days int64) []byte {
 func appendClock(dst []byte, seconds uint64) []byte {
 	hours := seconds / 3600
 	if hours > 99 {
-		dst, hours = appendUint(dst, hours/100), hours%100
+		dst, hours = simd.AppendUint(dst, hours/100), hours%100
 	}
-	text := eightDigits(hours*10000+seconds/60%60*100+seconds%60) | asciiZeros
+	text := simd.EightDigitText(hours*10000 + seconds/60%60*100 + seconds%60)
 	return binary.LittleEndian.AppendUint64(dst, text>>16&0xffff|':'<<16|text>>32&0xffff<<24|':'<<40|text>>48<<48)
 }
 
@@ -172,14 +174,14 @@ func bindPeriod(typ arrow.DataType, data arrow.ArrayData) appender {
 }
 
 func appendPart(dst []byte, v int32, designator byte) []byte {
-	return append(appendUint(appendSign(dst, int64(v))), designator)
+	return append(simd.AppendInt(dst, int64(v)), designator)
 }
 
 // appendSeconds appends the time part of a period, without trailing zeros.
 func appendSeconds(dst []byte, ticks int64, unit arrow.TimeUnit) []byte {
-	dst, magnitude := appendSign(append(dst, 'T'), ticks)
-	perSecond := powersOfTen[fractionDigits(unit)]
-	dst = appendUint(dst, magnitude/perSecond)
+	dst, magnitude := simd.AppendSign(append(dst, 'T'), ticks)
+	perSecond := simd.PowersOfTen[fractionDigits(unit)]
+	dst = simd.AppendUint(dst, magnitude/perSecond)
 	if fraction := magnitude % perSecond; fraction != 0 {
 		dst = appendFraction(dst, fraction, unit)
 		for dst[len(dst)-1] == '0' {

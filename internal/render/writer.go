@@ -44,10 +44,10 @@ func NewWriter(ctx context.Context, dst io.Writer, schema *arrow.Schema, opts Op
 	w := &Writer{blocks: newPipeline(ctx, dst, opts.Threads, schema.NumFields())}
 	switch opts.Format {
 	case CSV:
-		w.binder = newBinder(dialect{delimiter: ',', guard: !opts.Raw})
+		w.binder = newBinder(delimitedDialect(',', !opts.Raw))
 		w.writeHeader(schema)
 	case TSV:
-		w.binder = newBinder(dialect{delimiter: '\t'})
+		w.binder = newBinder(delimitedDialect('\t', false))
 		w.writeHeader(schema)
 	case JSONLines:
 		names := make([]string, schema.NumFields())
@@ -64,7 +64,7 @@ func (w *Writer) writeHeader(schema *arrow.Schema) {
 	if schema.NumFields() == 0 {
 		return
 	}
-	d := w.binder.dialect
+	d := &w.binder.dialect
 	w.blocks.sendLine(func(out *output, dst []byte, _ int) []byte {
 		for i := range schema.NumFields() {
 			dst = append(d.appendCell(out, dst, []byte(schema.Field(i).Name)), d.delimiter)
@@ -84,15 +84,6 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 		w.blocks.sendRows(batch, delimited(w.binder.columns(batch), w.binder.delimiter))
 	}
 	return w.blocks.err()
-}
-
-func delimited(columns []appender, delimiter byte) appender {
-	return func(out *output, dst []byte, row int) []byte {
-		for _, column := range columns {
-			dst = append(out.spill(column(out, dst, row)), delimiter)
-		}
-		return dst[:len(dst)-1]
-	}
 }
 
 // Close waits until every row is written. It does not close the destination.

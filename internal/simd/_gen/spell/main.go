@@ -1,0 +1,128 @@
+// Command spell generates the kernels that write numbers as decimal text. Their
+// portable twins, in spell.go and spellfloat.go, define what they do.
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/broadhead-go/broadhead/internal/simd/_gen/family"
+)
+
+const (
+	lanes     = 16 // as SpellLanes
+	everyByte = 0x0101010101010101
+)
+
+// A text is up to 24 bytes in each of eight lanes.
+type text struct {
+	words  [3]vector
+	length vector
+}
+
+// A speller returns the text of eight numbers, and the lanes that it could not do.
+type speller func(values vector, scales reg.Register) (text, reg.OpmaskVirtual)
+
+func main() {
+	family.Generate("spell", func() {
+		kernel("spellSignedAVX512", spellIntegers(true))
+		kernel("spellUnsignedAVX512", spellIntegers(false))
+		kernel("spellFloat32AVX512", spellFloats(23, 8, 8))
+		kernel("spellFloat64AVX512", spellFloats(52, 11, 0))
+	})
+}
+
+func kernel(name string, spell speller) {
+	family.Kernel(name, "func(dst, values, scales *uint64) (undone uint16)")
+	dst, values := Mem{Base: Load(Param("dst"), GP64())}, Mem{Base: Load(Param("values"), GP64())}
+	scales := Load(Param("scales"), GP64())
+	var undone [2]reg.OpmaskVirtual
+	for half := range undone {
+		var t text
+		t, undone[half] = spell(apply(VMOVDQU64, values.Offset(64*half)), scales)
+		for i, v := range append(t.words[:], t.length) {
+			VMOVDQU64(v, dst.Offset(8*lanes*i+64*half))
+		}
+	}
+	result := GP32()
+	KUNPCKBW(undone[0], undone[1], undone[0])
+	KMOVW(undone[0], result)
+	Store(result.As16(), ReturnIndex(0))
+	VZEROUPPER()
+	RET()
+}
+
+func spellIntegers(signed bool) speller {
+	return func(values vector, _ reg.Register) (text, reg.OpmaskVirtual) {
+		negative := splat(0)
+		if signed {
+			negative, values = shift(VPSRLQ, values, 63), convert(VPABSQ, values)
+		}
+		words := allDigits(values)
+		zeros := leadingZeros(with(VPORQ_BCST, words[2], 1<<56))
+		for i := 1; i >= 0; i-- {
+			zeros = choose(compare(equal, words[i], splat(0)), with(VPADDQ_BCST, zeros, 8), leadingZeros(words[i]))
+		}
+		skipped := of(VPSUBQ, zeros, negative)
+		for _, bytes := range []int64{8, 16} {
+			whole := compare(lessOrEqual, splat(bytes), skipped)
+			words[0], words[1] = choose(whole, words[1], words[0]), choose(whole, words[2], words[1])
+		}
+		none := K()
+		KXORB(reg.K0, reg.K0, none)
+		return text{dropBytes(words, skipped, negative), of(VPSUBQ, splat(24), skipped)}, none
+	}
+}
+
+// allDigits returns v as 24 digits, one to a byte.
+func allDigits(v vector) [3]vector {
+	upper, low := divide(v)
+	top, middle := divide(upper)
+	return [3]vector{eightDigits(top), eightDigits(middle), eightDigits(low)}
+}
+
+// divide divides by 1e8. The quotient, found as a float, is right or one too large.
+func divide(v vector) (quotient, remainder vector) {
+	quotient = convert(VCVTPD2UQQ, with(VMULPD_BCST, convert(VCVTUQQ2PD, v), int64(math.Float64bits(1e-8))))
+	remainder = of(VPSUBQ, v, with(VPMULLQ_BCST, quotient, 1e8))
+	over := K()
+	VPMOVQ2M(remainder, over)
+	VPSUBQ_BCST(constant(1), quotient, over, quotient)
+	VPADDQ_BCST(constant(1e8), remainder, over, remainder)
+	return quotient, remainder
+}
+
+func eightDigits(v vector) vector {
+	const words = 0x0001000100010001
+	high := shift(VPSRLQ, with(VPMULUDQ_BCST, v, 109951163), 40)
+	fours := of(VPORQ, high, shift(VPSLLQ, of(VPSUBQ, v, with(VPMULUDQ_BCST, high, 10000)), 32))
+	high = shift(VPSRLW, of(VPMULHUW, fours, splat(5243*words)), 3)
+	twos := of(VPORQ, high, shift(VPSLLD, of(VPSUBW, fours, of(VPMULLW, high, splat(100*words))), 16))
+	high = of(VPMULHUW, twos, splat(6554*words))
+	return of(VPORQ, high, shift(VPSLLW, of(VPSUBW, twos, of(VPMULLW, high, splat(10*words))), 8))
+}
+
+// leadingZeros counts the digits of a word that precede the first that is not zero.
+func leadingZeros(digits vector) vector {
+	return shift(VPSRLQ, convert(VPOPCNTQ, of(VPANDNQ, digits, with(VPSUBQ_BCST, digits, 1))), 3)
+}
+
+// dropBytes turns digits into text without its first n%8 bytes. Where negative
+// is 1, the first that remains is a zero, and becomes the sign.
+func dropBytes(digits [3]vector, n, negative vector) (words [3]vector) {
+	bits, next := shift(VPSLLQ, n, 3), []vector{digits[1], digits[2], splat(0)}
+	for i, word := range digits {
+		word = apply(VMOVDQA64, word)
+		VPSHRDVQ(bits, next[i], word)
+		words[i] = with(VPORQ_BCST, word, '0'*everyByte)
+	}
+	words[0] = markNegative(words[0], negative)
+	return words
+}
+
+func markNegative(word, negative vector) vector {
+	return of(VPSUBQ, word, with(VPMULUDQ_BCST, negative, '0'-'-'))
+}

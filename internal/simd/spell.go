@@ -1,0 +1,160 @@
+package simd
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
+//go:generate go run -C _gen ./spell
+
+const (
+	// SpellLanes is how many numbers a [Spelled] holds.
+	SpellLanes = 16
+	// SpelledBytes is the length of the longest text of a number.
+	SpelledBytes = 24
+	// asciiZeros turns the result of eightDigits into text.
+	asciiZeros = 0x3030303030303030
+)
+
+// A NumberKind says what the bits of a word stand for.
+type NumberKind uint8
+
+// The kinds of numbers that can be spelled. Narrow integers are extended.
+const (
+	SignedNumber NumberKind = iota
+	UnsignedNumber
+	Float32Number // in the low half
+	Float64Number
+)
+
+// Spelled holds the text of several numbers.
+type Spelled struct {
+	words  [SpelledBytes / 8][SpellLanes]uint64
+	length [SpellLanes]int
+}
+
+// Spell sets each lane to the text that [AppendInt], [AppendUint] or
+// [AppendFloat] gives for its value. It returns the lanes that it left alone
+// because they are infinite or NaN, one to a bit.
+func (s *Spelled) Spell(kind NumberKind, values *[SpellLanes]uint64) (nonFinite uint16) {
+	undone := uint16(1<<SpellLanes - 1)
+	if Active() >= AVX512 {
+		undone = s.spellAVX512(kind, values)
+	}
+	for ; undone != 0; undone &= undone - 1 {
+		var buf [2 * SpelledBytes]byte
+		lane := bits.TrailingZeros16(undone)
+		if text := appendNumber(buf[:0], kind, values[lane]); text != nil {
+			s.Set(lane, text)
+		} else {
+			nonFinite |= 1 << lane
+		}
+	}
+	return nonFinite
+}
+
+func (s *Spelled) spellAVX512(kind NumberKind, values *[SpellLanes]uint64) (undone uint16) {
+	switch kind {
+	case SignedNumber:
+		return spellSignedAVX512(&s.words[0][0], &values[0], nil)
+	case UnsignedNumber:
+		return spellUnsignedAVX512(&s.words[0][0], &values[0], nil)
+	}
+	scalesOnce.Do(computeScales)
+	if kind == Float32Number {
+		return spellFloat32AVX512(&s.words[0][0], &values[0], &scales[0][0])
+	}
+	return spellFloat64AVX512(&s.words[0][0], &values[0], &scales[0][0])
+}
+
+// appendNumber returns nil for a float that is not finite.
+func appendNumber(dst []byte, kind NumberKind, value uint64) []byte {
+	v, size := math.Float64frombits(value), 64
+	switch kind {
+	case SignedNumber:
+		return AppendInt(dst, int64(value))
+	case UnsignedNumber:
+		return AppendUint(dst, value)
+	case Float32Number:
+		v, size = float64(math.Float32frombits(uint32(value))), 32
+	}
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return nil
+	}
+	return AppendFloat(dst, v, size)
+}
+
+// Set replaces the text of a lane with one of at most 24 bytes.
+func (s *Spelled) Set(lane int, text []byte) {
+	var padded [SpelledBytes]byte
+	s.length[lane] = copy(padded[:], text)
+	for i := range s.words {
+		s.words[i][lane] = binary.LittleEndian.Uint64(padded[8*i:])
+	}
+}
+
+// SetWord gives the lanes in a set a text of at most 8 bytes, held in a word.
+func (s *Spelled) SetWord(lanes uint16, text uint64, length int) {
+	for ; lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros16(lanes)
+		s.words[0][lane], s.length[lane] = text, length
+	}
+}
+
+// Put writes the text of a lane, and junk after it, and returns its length.
+func (s *Spelled) Put(dst *[SpelledBytes]byte, lane int) int {
+	lane &= SpellLanes - 1
+	binary.LittleEndian.PutUint64(dst[0:], s.words[0][lane])
+	binary.LittleEndian.PutUint64(dst[8:], s.words[1][lane])
+	binary.LittleEndian.PutUint64(dst[16:], s.words[2][lane])
+	return s.length[lane]
+}
+
+// AppendSign appends a minus sign if v is negative, and returns v's magnitude.
+// It does not branch, because signs are seldom predictable.
+func AppendSign(dst []byte, v int64) ([]byte, uint64) {
+	negative := v >> 63
+	return append(dst, '-')[:len(dst)-int(negative)], uint64(v ^ negative - negative)
+}
+
+// AppendInt appends v in decimal.
+func AppendInt(dst []byte, v int64) []byte { return AppendUint(AppendSign(dst, v)) }
+
+// AppendUint appends v in decimal, eight digits to a store.
+func AppendUint(dst []byte, v uint64) []byte {
+	if v >= 1e8 {
+		return binary.LittleEndian.AppendUint64(AppendUint(dst, v/1e8), EightDigitText(v%1e8))
+	}
+	count := digitCount(v)
+	return binary.LittleEndian.AppendUint64(dst, EightDigitText(v)>>(8*(8-count)&63))[:len(dst)+count]
+}
+
+// EightDigitText returns v, which is below 1e8, as eight characters with the
+// first in the lowest byte.
+func EightDigitText(v uint64) uint64 { return eightDigits(v) | asciiZeros }
+
+// PowersOfTen holds all that fit in a word.
+var PowersOfTen = [...]uint64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9,
+	1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+}
+
+// digitCount returns the number of decimal digits in v.
+func digitCount(v uint64) int {
+	count := bits.Len64(v|1) * 1233 >> 12 // right, or one too few
+	_, below := bits.Sub64(v|1, PowersOfTen[count], 0)
+	return count + 1 - int(below)
+}
+
+// eightDigits returns the digits of v, which is below 1e8, one to a byte with
+// the most significant in the lowest byte. It halves v's digits three times,
+// dividing every lane of the word with one multiplication.
+func eightDigits(v uint64) uint64 {
+	high := v * 109951163 >> 40 // v / 10000
+	fours := v<<32 - high*(10000<<32-1)
+	high = fours * 10486 >> 20 & 0x0000007f0000007f // each lane / 100
+	twos := fours<<16 - high*(100<<16-1)
+	high = twos * 103 >> 10 & 0x000f000f000f000f // each lane / 10
+	return twos<<8 - high*(10<<8-1)
+}
