@@ -44,13 +44,16 @@ func notAStream(head []byte) error {
 		return errors.New("it is empty (0 bytes), so it holds no Arrow data")
 	case bytes.HasPrefix([]byte(meta.Magic), head), bytes.HasPrefix([]byte("\xff\xff\xff\xff"), head):
 		return meta.Corruptf("it is truncated: it ends after %d bytes", len(head))
-	case len(head) >= 4 && binary.LittleEndian.Uint32(head) == meta.Continuation, mayBeOldStream(head):
+	case len(head) >= 4 && binary.LittleEndian.Uint32(head) == meta.Continuation:
 		return nil
 	}
 	for _, f := range foreignFormats {
 		if bytes.HasPrefix(head, []byte(f.magic)) {
 			return fmt.Errorf("it is %s, not Arrow data"+f.advice, f.what, f.detail)
 		}
+	}
+	if mayBeOldStream(head) {
+		return nil
 	}
 	text := bytes.TrimLeft(head, "\ufeff \t\r\n")
 	switch {

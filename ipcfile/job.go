@@ -30,7 +30,7 @@ type job struct {
 	loaded atomic.Int64 // stored bytes
 
 	mapOnce sync.Once
-	mapped  *memory.Buffer // the body, for picking rows out of
+	body    *memory.Buffer // mapped, for picking rows out of
 }
 
 func (j *job) crew() *crew {
@@ -48,8 +48,8 @@ func (j *job) rowCount() int64 {
 }
 
 func (j *job) close() {
-	if j.mapped != nil {
-		j.mapped.Release()
+	if j.body != nil {
+		j.body.Release()
 	}
 }
 

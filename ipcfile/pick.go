@@ -3,7 +3,6 @@ package ipcfile
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/meta"
@@ -66,11 +65,7 @@ func (g *groupReader) worthPicking(n int) bool {
 
 func (g *groupReader) pickColumns(p *Projection, parts []part, columns []arrow.Array) error {
 	return g.crew().each(g.ctx, len(parts), func(i int) error {
-		runs := g.rows.runs()
-		if g.rows.count == 0 {
-			runs = nil
-		}
-		data, err := g.pick(parts[i].node, runs, g.rows.count)
+		data, err := g.pick(parts[i].node, g.rows.runs(), g.rows.count)
 		if err != nil {
 			return columnError(p, parts[i].column, err)
 		}
@@ -89,6 +84,7 @@ type picker struct {
 
 	out     []*memory.Buffer
 	pending pool.Block   // the buffer that is being filled
+	mapped  bool         // whether that is from a mapping, whose bytes nothing else counts
 	scratch []pool.Block // freed with the picker
 }
 
@@ -132,7 +128,9 @@ func (p *picker) begin(size int64) []byte {
 }
 
 func (p *picker) finish() {
-	p.touched(int64(len(p.pending.Bytes)))
+	if p.mapped {
+		p.r.bytesRead.Add(int64(len(p.pending.Bytes)))
+	}
 	p.out, p.pending = append(p.out, p.pending.Buffer()), pool.Block{}
 }
 
@@ -160,9 +158,9 @@ func (p *picker) fill() (childRuns []simd.Run, childCount int64, err error) {
 	case meta.LayoutBool:
 		err = p.copyBits(buffers[1])
 	case meta.LayoutFixed:
-		err = p.copyValues(buffers[1], int64(node.storage().(arrow.FixedWidthDataType).BitWidth()/8), p.runs, p.count)
+		err = p.copyRows(buffers[1], node.storage().(arrow.FixedWidthDataType).BitWidth()/8)
 	case meta.LayoutSparseUnion:
-		err = p.copyValues(buffers[0], 1, p.runs, p.count)
+		err = p.copyRows(buffers[0], 1)
 	case meta.LayoutView:
 		err = p.copyViews(buffers[1], buffers[2:])
 	case meta.LayoutBinary:
@@ -179,19 +177,19 @@ func (p *picker) fill() (childRuns []simd.Run, childCount int64, err error) {
 	return p.runs, p.count, err
 }
 
-// window returns bytes of a buffer that cover runs of items of the given width in
-// bits, plus extra items, and the runs as they count within those bytes.
-func (p *picker) window(buffer span, bits int64, runs []simd.Run, extra int64) ([]byte, []simd.Run, error) {
-	end := runs[len(runs)-1].End + extra
-	if bits > 0 && end > 8*buffer.Size/bits {
-		return nil, nil, meta.Corruptf("a buffer of %d bytes is too short for %d items", buffer.Size, end)
+// window returns bytes of a buffer that cover the items within bounds, each of the
+// given width in bits, and the runs as they count within those bytes.
+func (p *picker) window(buffer span, bits int64, runs []simd.Run, bounds simd.Run) ([]byte, []simd.Run, error) {
+	if bounds.End > 8*buffer.Size/bits {
+		return nil, nil, meta.Corruptf("a buffer of %d bytes is too short for %d items", buffer.Size, bounds.End)
 	}
-	if body := p.mappedBody(); body != nil {
-		return body[buffer.Offset:buffer.End():buffer.End()], runs, nil
+	m := p.message
+	if p.mapped = len(runs) > 1 && p.mapBody(); p.mapped {
+		return p.body.Bytes()[buffer.Offset:buffer.End():buffer.End()], runs, nil
 	}
-	first := runs[0].Start &^ 7
-	want := span{Offset: p.message.bodyOffset + buffer.Offset + first*bits/8, Size: ((end-first)*bits + 7) / 8}
-	bytes, block, err := p.message.body.borrow(p.ctx, want)
+	first := bounds.Start &^ 7
+	want := span{Offset: m.bodyOffset + buffer.Offset + first*bits/8, Size: ((bounds.End-first)*bits + 7) / 8}
+	bytes, block, err := m.body.borrow(p.ctx, want)
 	p.scratch = append(p.scratch, block)
 	shifted := p.newRuns(len(runs))
 	for i, run := range runs {
@@ -200,30 +198,20 @@ func (p *picker) window(buffer span, bits int64, runs []simd.Run, extra int64) (
 	return bytes, shifted, err
 }
 
-// mappedBody returns the body if it is in memory or worth mapping, or else nil.
-func (j *job) mappedBody() []byte {
-	m := j.message
-	if m.body.memory != nil {
-		return m.body.memory.Bytes()[m.bodyOffset:]
-	}
-	if j.rows.runCount > 1 {
-		j.mapOnce.Do(func() { j.mapped = m.body.mapSpan(span{Offset: m.bodyOffset, Size: m.BodySize}) })
-	}
-	if j.mapped == nil {
-		return nil
-	}
-	return j.mapped.Bytes()
+// boundsOf returns the run that covers ascending runs.
+func boundsOf(runs []simd.Run) simd.Run {
+	return simd.Run{Start: runs[0].Start, End: runs[len(runs)-1].End}
 }
 
-// touched counts bytes that were copied from a mapping.
-func (j *job) touched(size int64) {
-	if j.mapped != nil {
-		j.r.bytesRead.Add(size)
-	}
+// mapBody reports whether j.body maps the message's body.
+func (j *job) mapBody() bool {
+	m := j.message
+	j.mapOnce.Do(func() { j.body = m.body.mapSpan(span{Offset: m.bodyOffset, Size: m.BodySize}) })
+	return j.body != nil
 }
 
 func (p *picker) copyBits(buffer span) error {
-	src, runs, err := p.window(buffer, 1, p.runs, 0)
+	src, runs, err := p.window(buffer, 1, p.runs, boundsOf(p.runs))
 	if err == nil {
 		simd.CopyBitRuns(p.begin((p.count+7)/8), src, 0, runs)
 		p.finish()
@@ -231,12 +219,16 @@ func (p *picker) copyBits(buffer span) error {
 	return err
 }
 
-func (p *picker) copyValues(buffer span, width int64, runs []simd.Run, count int64) error {
-	if count*width == 0 {
+func (p *picker) copyRows(buffer span, width int) error {
+	return p.copyValues(buffer, int64(width), p.runs, boundsOf(p.runs), p.count)
+}
+
+func (p *picker) copyValues(buffer span, width int64, runs []simd.Run, bounds simd.Run, count int64) error {
+	if count == 0 || width == 0 {
 		p.out = append(p.out, nil)
 		return nil
 	}
-	src, runs, err := p.window(buffer, 8*width, runs, 0)
+	src, runs, err := p.window(buffer, 8*width, runs, bounds)
 	if err == nil {
 		simd.CopyRuns(p.begin(count*width), src, int(width), runs)
 		p.finish()
@@ -247,7 +239,9 @@ func (p *picker) copyValues(buffer span, width int64, runs []simd.Run, count int
 // copyOffsets returns the runs that the offsets point to, among limit items.
 func copyOffsets[T simd.Offset](p *picker, buffer span, limit int64) ([]simd.Run, int64, error) {
 	width := int64(len(pool.Bytes([]T{0})))
-	src, runs, err := p.window(buffer, 8*width, p.runs, 1)
+	bounds := boundsOf(p.runs)
+	bounds.End++
+	src, runs, err := p.window(buffer, 8*width, p.runs, bounds)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -265,7 +259,7 @@ func copyStrings[T simd.Offset](p *picker, offsets, bytes span) error {
 	if err != nil {
 		return err
 	}
-	return p.copyValues(bytes, 1, runs, size)
+	return p.copyValues(bytes, 1, runs, boundsOf(runs), size)
 }
 
 func (p *picker) scaleRuns(size int64) ([]simd.Run, int64, error) {
@@ -277,56 +271,4 @@ func (p *picker) scaleRuns(size int64) ([]simd.Run, int64, error) {
 		scaled[i] = simd.Run{Start: run.Start * size, End: run.End * size}
 	}
 	return scaled, p.count * size, nil
-}
-
-// A view is a string of up to inlineSize bytes, or a reference to a longer one.
-type view struct{ size, prefix, buffer, offset int32 }
-
-const inlineSize = 12
-
-// copyViews copies views, and of each data buffer the runs that they refer to.
-func (p *picker) copyViews(views span, data []span) error {
-	if err := p.copyValues(views, int64(arrow.ViewHeaderSizeBytes), p.runs, p.count); err != nil {
-		return err
-	}
-	picked := pool.As[view](p.out[1].Bytes())
-	runs, sizes := make([][]simd.Run, len(data)), make([]int64, len(data))
-	scattered := make([]bool, len(data))
-	for row := range picked {
-		v := &picked[row]
-		if p.out[0] != nil && !bitutil.BitIsSet(p.out[0].Bytes(), row) {
-			*v = view{}
-		}
-		if v.size <= inlineSize {
-			continue
-		}
-		run := simd.Run{Start: int64(v.offset), End: int64(v.offset) + int64(v.size)}
-		if uint(v.buffer) >= uint(len(data)) || run.Start < 0 || run.End > data[v.buffer].Size {
-			return meta.Corruptf("a view of %d bytes at %d is outside its buffer, number %d of %d", v.size, v.offset, v.buffer, len(data))
-		}
-		switch own := runs[v.buffer]; {
-		case len(own) == 0 || own[len(own)-1].End < run.Start:
-			runs[v.buffer] = append(own, run)
-		case own[len(own)-1].End == run.Start:
-			own[len(own)-1].End = run.End
-		default:
-			scattered[v.buffer] = true
-		}
-	}
-	// Where views share bytes or are out of order, the buffer is kept whole.
-	for row := range picked {
-		if v := &picked[row]; v.size > inlineSize && !scattered[v.buffer] {
-			v.offset = int32(sizes[v.buffer])
-			sizes[v.buffer] += int64(v.size)
-		}
-	}
-	for i, buffer := range data {
-		if scattered[i] {
-			runs[i], sizes[i] = []simd.Run{{End: buffer.Size}}, buffer.Size
-		}
-		if err := p.copyValues(buffer, 1, runs[i], sizes[i]); err != nil {
-			return err
-		}
-	}
-	return nil
 }
