@@ -200,7 +200,7 @@ func (b *Batch) eachColumnSize(ctx context.Context, p *Projection, add func(colu
 		if err := g.locate(); err != nil {
 			return err
 		}
-		for column, n := p.groups[i].firstColumn, 0; n < len(g.plan); column, n = column+1, n+int(g.plan[n].size) {
+		for column, n := range columnsOf(g.plan, p.groups[i].firstColumn) {
 			add(column, sizeOf(g.buffersUnder(n)))
 		}
 		return nil

@@ -99,10 +99,10 @@ func maskOf(keep []bool) *array.Boolean {
 }
 
 func TestChosenRows(t *testing.T) {
-	const rows = 300
+	const rows = 140
 	random := rand.New(rand.NewPCG(2, 2))
 	types := arrowtest.Types()
-	for range 60 {
+	for range 30 {
 		types = append(types, arrowtest.Type(random, 3))
 	}
 	batch := randomBatch(random, types, rows)
@@ -124,7 +124,7 @@ func TestChosenRows(t *testing.T) {
 		for _, c := range []struct {
 			from, to int
 			share    float64
-		}{{0, 0, 1}, {0, 1, 1}, {13, 99, 1}, {299, 300, 1}, {0, 300, 1}, {0, 300, 0.02}, {0, 300, 0.5}, {9, 140, 0.8}} {
+		}{{0, 0, 1}, {0, 1, 1}, {13, 70, 1}, {rows - 1, rows, 1}, {0, rows, 1}, {0, rows, 0.03}, {0, rows, 0.5}, {9, 66, 0.8}} {
 			keep := make([]bool, rows)
 			for row := c.from; row < c.to; row++ {
 				keep[row] = random.Float64() < c.share

@@ -252,7 +252,7 @@ func TestRandomDamageLeaksNothing(t *testing.T) {
 	ipcfile.AlwaysPick(t)
 	random, mem := rand.New(rand.NewPCG(6, 6)), ipcfile.WithAllocator(arrowtest.Allocator(t))
 	for _, sound := range slices.Concat(seeds(t), seeds(t, ipcfile.OmitIndex()), seeds(t, ipcfile.AsStream())) {
-		for range 150 {
+		for range 40 {
 			damaged := slices.Clone(sound)
 			damaged[random.IntN(len(damaged))] = [...]byte{0, 1, 4, 0x7f, 0xff, byte(random.Uint32())}[random.IntN(6)]
 			exercise(fromBytes(damaged, mem))

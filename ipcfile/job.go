@@ -2,7 +2,9 @@ package ipcfile
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"iter"
 	"sync"
 	"sync/atomic"
 
@@ -102,7 +104,7 @@ func (g *groupReader) readColumns(p *Projection, first int, columns []arrow.Arra
 	}
 	var parts []part // the columns of which only the chosen rows are read
 	g.wanted = g.wanted[:0]
-	for column, n := first, 0; n < len(g.plan); column, n = column+1, n+int(g.plan[n].size) {
+	for column, n := range columnsOf(g.plan, first) {
 		switch rows := g.entries[n].length; {
 		case rows != g.message.Rows:
 			return columnError(p, column, meta.Corruptf("it has %d rows, but its batch has %d", rows, g.message.Rows))
@@ -113,13 +115,13 @@ func (g *groupReader) readColumns(p *Projection, first int, columns []arrow.Arra
 		}
 	}
 	if err := g.load(); err != nil {
-		return err
+		return g.blame(p, first, err)
 	}
 	g.preloadDictionaries()
 	if err := g.pickColumns(p, parts, columns); err != nil {
 		return err
 	}
-	for column, n := first, 0; n < len(g.plan); column, n = column+1, n+int(g.plan[n].size) {
+	for column, n := range columnsOf(g.plan, first) {
 		if columns[column] == nil {
 			var err error
 			if columns[column], err = g.column(n); err != nil {
@@ -146,6 +148,27 @@ func (g *groupReader) column(n int) (arrow.Array, error) {
 		return g.rows.apply(data)
 	}
 	return array.MakeFromData(data), nil
+}
+
+// blame names the column in an error about one buffer.
+func (g *groupReader) blame(p *Projection, first int, err error) error {
+	if fault, ok := errors.AsType[bufferError](err); ok {
+		for column, n := range columnsOf(g.plan, first) {
+			if fault.buffer < g.entries[n+int(g.plan[n].size)].first {
+				return columnError(p, column, err)
+			}
+		}
+	}
+	return err
+}
+
+// columnsOf yields the number and the node of each column in a plan.
+func columnsOf(plan []node, first int) iter.Seq2[int, int] {
+	return func(yield func(column, n int) bool) {
+		for n := 0; n < len(plan) && yield(first, n); n += int(plan[n].size) {
+			first++
+		}
+	}
 }
 
 func columnError(p *Projection, column int, err error) error {

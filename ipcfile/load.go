@@ -161,10 +161,20 @@ func (g *groupReader) loadCluster(c cluster) error {
 		crew = g.r.crew
 	}
 	return crew.each(g.ctx, len(wanted), func(i int) (err error) {
-		g.data[wanted[i]], err = decompress(g.mem, codecOf(m.Compression), stored(i))
-		return err
+		if g.data[wanted[i]], err = decompress(g.mem, codecOf(m.Compression), stored(i)); err != nil {
+			return bufferError{err, int(wanted[i])}
+		}
+		return nil
 	})
 }
+
+// A bufferError is a fault in one of a group's buffers.
+type bufferError struct {
+	error
+	buffer int
+}
+
+func (e bufferError) Unwrap() error { return e.error }
 
 // A bufferMaker copies bytes into buffers. Without an allocator of the caller's,
 // small ones are cut from slabs.
