@@ -12,7 +12,7 @@ import (
 )
 
 // A view is a string of up to inlineSize bytes, or a reference to a longer one.
-type view struct{ size, prefix, buffer, offset int32 }
+type view struct{ size, _, buffer, offset int32 }
 
 const inlineSize = 12
 

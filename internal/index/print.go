@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-
 )
 
 // Annotate returns every byte of the index in hexadecimal, with its meaning.

@@ -88,48 +88,36 @@ const (
 	TypeLargeListView
 )
 
-// Values of the small enums. TimeUnit has those of arrow.TimeUnit.
+// Values of Endianness.
 const (
-	LittleEndian, BigEndian                                  = 0, 1
-	PrecisionHalf, PrecisionSingle, PrecisionDouble          = 0, 1, 2
-	DateDay, DateMillisecond                                 = 0, 1
-	IntervalYearMonth, IntervalDayTime, IntervalMonthDayNano = 0, 1, 2
-	UnionSparse, UnionDense                                  = 0, 1
+	LittleEndian = iota
+	BigEndian
 )
 
-// The slots of each table, named after the table and its field.
+// Values of Precision.
 const (
-	FooterVersion, FooterSchema, FooterDictionaries, FooterRecordBatches, FooterMetadata = 0, 1, 2, 3, 4
+	PrecisionHalf = iota
+	PrecisionSingle
+	PrecisionDouble
+)
 
-	MessageVersion, MessageHeaderType, MessageHeader, MessageBodyLength, MessageMetadata = 0, 1, 2, 3, 4
+// Values of DateUnit. TimeUnit has those of arrow.TimeUnit.
+const (
+	DateDay = iota
+	DateMillisecond
+)
 
-	SchemaEndianness, SchemaFields, SchemaMetadata = 0, 1, 2
+// Values of IntervalUnit.
+const (
+	IntervalYearMonth = iota
+	IntervalDayTime
+	IntervalMonthDayNano
+)
 
-	FieldName, FieldNullable, FieldTypeType, FieldType = 0, 1, 2, 3
-	FieldDictionary, FieldChildren, FieldMetadata      = 4, 5, 6
-
-	KeyValueKey, KeyValueValue = 0, 1
-
-	EncodingID, EncodingIndexType, EncodingIsOrdered = 0, 1, 2
-
-	BatchLength, BatchNodes, BatchBuffers, BatchCompression, BatchVariadicCounts = 0, 1, 2, 3, 4
-
-	CompressionCodec, CompressionMethod = 0, 1
-
-	DictionaryBatchID, DictionaryBatchData, DictionaryBatchIsDelta = 0, 1, 2
-
-	IntBitWidth, IntIsSigned                        = 0, 1
-	FloatingPointPrecision                          = 0
-	DecimalPrecision, DecimalScale, DecimalBitWidth = 0, 1, 2
-	DateUnit                                        = 0
-	TimeUnit, TimeBitWidth                          = 0, 1
-	TimestampUnit, TimestampTimezone                = 0, 1
-	IntervalUnit                                    = 0
-	DurationUnit                                    = 0
-	UnionMode, UnionTypeIDs                         = 0, 1
-	FixedSizeBinaryByteWidth                        = 0
-	FixedSizeListSize                               = 0
-	MapKeysSorted                                   = 0
+// Values of UnionMode.
+const (
+	UnionSparse = iota
+	UnionDense
 )
 
 // Defaults of the slots whose default is not zero.
