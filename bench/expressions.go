@@ -1,0 +1,169 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/expr"
+)
+
+func init() {
+	register(table{
+		name: "case", order: 50, title: "CASE WHEN", run: runCase,
+		method: "`" + arithmeticCase + "` over *order*, and over its eight numbers as flat columns, in batches of 8,192 rows. " +
+			"`Eval` has one thread; `Scan` and the peers have all. In memory, each peer holds the data in its own layout. " +
+			"The larger size has 4 items a row, because 128 would make a file of 11 GB.",
+	})
+	register(table{
+		name: "expressions", order: 51, title: "Other expressions", run: runExpressions,
+		method: "Batches of 8,192 rows. `Eval` has one thread; `Scan` and the peers have all. " +
+			"The data is in memory, in each peer's own layout, except for WHERE, which copies whole rows from file to file.",
+	})
+}
+
+const arithmeticCase = "CASE WHEN s.a < 250 THEN s.b + s.c WHEN s.d < 333 THEN s.e * 2 WHEN s.f < 500 THEN s.g - s.h ELSE s.a END"
+
+// An exprWorkload is a file that peers/expressions.py writes.
+type exprWorkload struct {
+	shape          string // flat, order, pair (of orders) or text
+	batches, items int
+}
+
+func (w exprWorkload) path(s *session) (string, error) {
+	name := fmt.Sprintf("expr-%s-%d-%d.arrow", w.shape, w.batches, w.items)
+	return s.generated(name, "expressions.write", args{"shape": w.shape, "batches": w.batches, "items": w.items})
+}
+
+// An exprJob is an expression, and what tells the peers its other spellings.
+type exprJob struct {
+	name, sql string
+	job       string
+	detail    any
+}
+
+func runCase(s *session) error {
+	for _, size := range []exprWorkload{{"order", 64, 128}, {"order", 512, 4}} {
+		rows := fmt.Sprintf(", %d rows", size.batches*8192)
+		nested := exprJob{name: "nested" + rows, sql: arithmeticCase, job: "nested"}
+		flat := exprJob{name: "flat" + rows, sql: strings.ReplaceAll(arithmeticCase, "s.", ""), job: "flat"}
+		if err := evalInMemory(s, "", size, nested); err != nil {
+			return err
+		}
+		if err := evalInMemory(s, "", exprWorkload{"flat", size.batches, 0}, flat); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runExpressions(s *session) error {
+	for _, size := range []exprWorkload{{"pair", 64, 4}, {"pair", 4, 128}} {
+		items := fmt.Sprintf(", %d items", size.items)
+		if err := evalInMemory(s, "all", size,
+			exprJob{"CASE of a struct or null" + items, "CASE WHEN s.a < 500 THEN s END", "struct", nil},
+			exprJob{"CASE of two structs" + items, "CASE WHEN s.a < 500 THEN s ELSE t END", "struct", "t"},
+			exprJob{"list_filter" + items, "list_filter(s.items, lambda e: e.x < 500)", "list_filter", nil},
+		); err != nil {
+			return err
+		}
+	}
+	return evalText(s)
+}
+
+func evalText(s *session) error {
+	text := exprWorkload{"text", 128, 0}
+	jobs := []exprJob{
+		stringCase("CASE of constant strings", "'low'", "'medium'", "'rather high'"),
+		stringCase("CASE of string columns", "word", "other", "'neither'"),
+	}
+	for _, pattern := range []string{"%abc%", "ab%", "%ab%cd%"} {
+		jobs = append(jobs, exprJob{"LIKE '" + pattern + "'", "line LIKE '" + pattern + "'", "like", pattern})
+	}
+	if s.wants("IN with 1,000 integers") || s.wants("IN with 1,000 strings") {
+		lists, err := inLists(s, text)
+		if err != nil {
+			return err
+		}
+		jobs = append(jobs, lists...)
+	}
+	return evalInMemory(s, "all", text, jobs...)
+}
+
+func stringCase(name string, results ...any) exprJob {
+	return exprJob{name, fmt.Sprintf("CASE WHEN a < 250 THEN %s WHEN a < 600 THEN %s ELSE %s END", results...), "strings", results}
+}
+
+// inLists tests two columns for their first thousand distinct values, which are
+// a tenth of all.
+func inLists(s *session, w exprWorkload) ([]exprJob, error) {
+	path, err := w.path(s)
+	if err != nil {
+		return nil, err
+	}
+	data, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Release()
+	in := func(name, column, format string, value func(row int) any) exprJob {
+		var values []any
+		var literals []string
+		for row := 0; len(values) < 1000; row++ {
+			if v := value(row); !slices.Contains(values, v) {
+				values, literals = append(values, v), append(literals, fmt.Sprintf(format, v))
+			}
+		}
+		return exprJob{name, column + " IN (" + strings.Join(literals, ", ") + ")", "in", []any{column, values}}
+	}
+	ids, words := data[0].Column(1).(*array.Int64), data[0].Column(2).(*array.String)
+	return []exprJob{
+		in("IN with 1,000 integers", "id", "%d", func(row int) any { return ids.Value(row) }),
+		in("IN with 1,000 strings", "word", "'%s'", func(row int) any { return strings.Clone(words.Value(row)) }),
+	}, nil
+}
+
+// evalInMemory measures jobs that share a workload.
+func evalInMemory(s *session, group string, w exprWorkload, jobs ...exprJob) error {
+	if jobs = slices.DeleteFunc(jobs, func(j exprJob) bool { return !s.wants(j.name) }); len(jobs) == 0 {
+		return nil
+	}
+	path, err := w.path(s)
+	if err != nil || s.prepare {
+		return err
+	}
+	data, err := load(path)
+	if err != nil {
+		return err
+	}
+	defer data.Release()
+	for _, j := range jobs {
+		program, err := expr.Compile(j.sql, data[0].Schema())
+		if err != nil {
+			return err
+		}
+		if err := s.measure(cell{
+			name: j.name, group: group,
+			entrants: []entrant{
+				{name: "Eval", run: func(int) (result, error) { return evalAll(program, data) }},
+			},
+			peers: "expressions.in_memory", args: args{"path": path, "sql": j.sql, "job": j.job, "detail": j.detail},
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func evalAll(program *expr.Program, data batches) (result, error) {
+	out := make(arrays, len(data))
+	for i, batch := range data {
+		var err error
+		if out[i], err = program.Eval(batch); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,279 @@
+"""The workloads and the peers of the expression tables."""
+
+import functools
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import datafusion
+import duckdb
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+from contest import Contest, Run, as_arrow, same_arrow
+
+BATCH_ROWS = 8192
+NUMBERS = "abcdefgh"
+WORDS = 10_000
+
+
+def _words() -> Any:
+    """Return distinct words of 4 to 12 letters."""
+    rng = np.random.default_rng(0)
+    letters = rng.integers(ord("a"), ord("z") + 1, (2 * WORDS, 12), dtype=np.uint8)
+    words = (row[: 4 + i % 9].tobytes().decode() for i, row in enumerate(letters))
+    return pa.array(list(dict.fromkeys(words))[:WORDS])
+
+
+def _numbers(rng: Any) -> list[Any]:
+    return [pa.array(rng.integers(0, 1000, BATCH_ROWS)) for _ in NUMBERS]
+
+
+def _orders(rng: Any, words: Any, items: int) -> Any:
+    numbers = _numbers(rng)
+    offsets = np.cumsum([0, *rng.integers(0, 2 * items + 1, BATCH_ROWS)], dtype=np.int32)
+    x, y = rng.integers(0, 1000, offsets[-1]), words.take(rng.integers(0, WORDS, offsets[-1]))
+    lists = pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays([x, y], ["x", "y"]))
+    return pa.StructArray.from_arrays([*numbers, lists], [*NUMBERS, "items"])
+
+
+def write(path: str, shape: str, batches: int, items: int) -> None:
+    """Write a workload. Every shape draws a batch's first eight numbers alike."""
+    words = _words()
+
+    def columns(rng: Any) -> dict[str, Any]:
+        def some_words() -> Any:
+            return words.take(rng.integers(0, WORDS, BATCH_ROWS))
+
+        if shape == "flat":
+            return dict(zip(NUMBERS, _numbers(rng), strict=True))
+        if shape == "order":
+            return {"s": _orders(rng, words, items)}
+        if shape == "pair":
+            return {"s": _orders(rng, words, items), "t": _orders(rng, words, items)}
+        return {
+            "a": rng.integers(0, 1000, BATCH_ROWS),
+            "id": rng.integers(0, WORDS, BATCH_ROWS) * 1_000_003,
+            "word": some_words(),
+            "other": some_words(),
+            "line": pc.binary_join_element_wise(*(some_words() for _ in range(5)), " "),
+        }
+
+    made = (pa.record_batch(columns(np.random.default_rng(i + 1))) for i in range(batches))
+    first = next(made)
+    with pa.ipc.new_file(path, first.schema) as writer:
+        writer.write_batch(first)
+        for batch in made:
+            writer.write_batch(batch)
+
+
+@dataclass
+class Forms:
+    """An expression as Polars and pyarrow spell it; the others take its SQL."""
+
+    polars: Any
+    pyarrow: Any  # an expression, or a function of a record batch
+    datafusion: str | None = None
+
+
+def _arithmetic_case(polars: Callable[[str], Any], arrow: Callable[[str], Any]) -> Forms:
+    a, b, c, d, e, f, g, h = map(polars, NUMBERS)
+    in_polars = pl.when(a < 250).then(b + c).when(d < 333).then(e * 2).when(f < 500).then(g - h).otherwise(a)
+    a, b, c, d, e, f, g, h = map(arrow, NUMBERS)
+    conditions = pc.make_struct(a < 250, d < 333, f < 500, field_names=["0", "1", "2"])
+    return Forms(in_polars, pc.case_when(conditions, pc.add(b, c), pc.multiply(e, 2), pc.subtract(g, h), a))
+
+
+def _filter_items(batch: Any) -> Any:
+    lists = batch["s"].field("items")
+    keep = pc.less(lists.values.field("x"), 500)
+    before = np.concatenate([[0], np.cumsum(keep.to_numpy(zero_copy_only=False), dtype=np.int32)])
+    return pa.ListArray.from_arrays(before[lists.offsets.to_numpy()], lists.values.filter(keep))
+
+
+def _like(pattern: str) -> Forms:
+    parts, line = pattern.strip("%").split("%"), pl.col("line").str
+    if not pattern.startswith("%"):
+        return Forms(line.starts_with(parts[0]), pc.starts_with(pc.field("line"), parts[0]))
+    in_polars = line.contains(".*".join(parts), literal=len(parts) == 1)
+    return Forms(in_polars, pc.match_like(pc.field("line"), pattern))
+
+
+def _forms(job: str, detail: Any) -> Forms:
+    s, a, field = pl.col("s"), pl.col("a"), pc.field
+    match job:
+        case "nested":
+            return _arithmetic_case(s.struct.field, lambda name: field("s", name))
+        case "flat":
+            return _arithmetic_case(pl.col, field)
+        case "struct":
+            in_polars = pl.when(s.struct.field("a") < 500).then(s).otherwise(detail and pl.col(detail))
+            others = [field(detail)] if detail else []
+            chosen = pc.make_struct(field("s", "a") < 500, field_names=["0"])
+            return Forms(in_polars, pc.case_when(chosen, field("s"), *others))
+        case "strings":
+            low, middle, high = (pl.lit(v[1:-1]) if v[0] == "'" else pl.col(v) for v in detail)
+            conditions = pc.make_struct(field("a") < 250, field("a") < 600, field_names=["0", "1"])
+            results = (pc.scalar(v[1:-1]) if v[0] == "'" else field(v) for v in detail)
+            in_polars = pl.when(a < 250).then(low).when(a < 600).then(middle).otherwise(high)
+            return Forms(in_polars, pc.case_when(conditions, *results))
+        case "list_filter":
+            in_polars = s.struct.field("items").list.filter(pl.element().struct.field("x") < 500)
+            return Forms(in_polars, _filter_items, "array_filter(s.items, e -> e['x'] < 500)")
+        case "in":
+            column, values = detail
+            return Forms(pl.col(column).is_in(values), field(column).isin(values))
+    return _like(detail)
+
+
+def _fastest(*calls: Callable[[], object]) -> Run:
+    """Return whichever of a peer's ways of doing a job is the fastest."""
+
+    def seconds(call: Callable[[], object]) -> float:
+        start = time.perf_counter()
+        call()
+        return time.perf_counter() - start
+
+    def best(call: Callable[[], object]) -> float:
+        first = seconds(call)
+        return first if first > 0.1 else min(seconds(call) for _ in range(3))
+
+    chosen = min(calls, key=best)
+    return lambda _: chosen()
+
+
+def _on_both_engines(*queries: Any) -> Run:
+    return _fastest(*(functools.partial(q.collect, engine=e) for q in queries for e in ("in-memory", "streaming")))
+
+
+def _with_pyarrow(table: Callable[[], Any], form: Any) -> Run:
+    if not isinstance(form, pc.Expression):
+        return lambda _: [form(batch) for batch in table().to_batches()]
+    return _fastest(
+        *(
+            lambda threads=threads: ds.dataset(table()).to_table({"value": form}, use_threads=threads)  # type: ignore[misc]
+            for threads in (True, False)
+        )
+    )
+
+
+def _session() -> Any:
+    config = datafusion.SessionConfig().set("datafusion.sql_parser.dialect", "duckdb")
+    return datafusion.SessionContext(config)
+
+
+class Loaded:
+    """A file in memory, in the layout that each peer prefers."""
+
+    def __init__(self, path: str) -> None:
+        self.table = as_arrow(path)
+        self.frame: Any = pl.from_arrow(self.table, rechunk=True)
+        self.duckdb = duckdb.connect()
+        self.duckdb.from_arrow(self.table).create("data")
+        # DataFusion keeps the rows in order only if each partition is a stretch of them.
+        batches, threads = self.table.to_batches(), os.cpu_count() or 1
+        size = -(-len(batches) // threads)
+        self.datafusion = _session()
+        self.datafusion.register_record_batches("data", [batches[i : i + size] for i in range(0, len(batches), size)])
+
+
+_load = functools.lru_cache(maxsize=1)(Loaded)
+
+
+def _in_order(frame: Any) -> list[Any]:
+    return [batch for partition in frame.collect_partitioned() for batch in partition]
+
+
+@dataclass
+class Shuffled:
+    """A table of one boolean column whose rows are in no particular order."""
+
+    table: Any
+
+
+def _same(want: Any, got: Any) -> bool:
+    if isinstance(got, Shuffled):
+        return bool(len(want) == len(got.table) and pc.sum(want) == pc.sum(got.table[0]))
+    return same_arrow(want, got)
+
+
+def in_memory(path: str, sql: str, job: str, detail: Any = None) -> Contest:
+    """Evaluate an expression over a file that is already loaded."""
+    data, forms = _load(path), _forms(job, detail)
+
+    def with_duckdb(_: int) -> object:
+        result = data.duckdb.sql(f"SELECT {sql} FROM data").to_arrow_table()
+        return Shuffled(result) if job == "in" else result  # it makes a long IN a join
+
+    return Contest(
+        same=_same,
+        peers={
+            "pyarrow": _with_pyarrow(lambda: data.table, forms.pyarrow),
+            "Polars": _on_both_engines(data.frame.lazy().select(forms.polars)),
+            "DuckDB": with_duckdb,
+            "DataFusion": lambda _: _in_order(data.datafusion.sql(f"SELECT {forms.datafusion or sql} FROM data")),
+        }
+    )
+
+
+def _datafusion_file(path: str, sql: str) -> Any:
+    session = _session()
+    session.register_arrow("data", path)
+    return session.sql(sql)
+
+
+def from_file(path: str, sql: str, job: str) -> Contest:
+    """Open a file and evaluate an expression. DuckDB reads it through pyarrow's mapping."""
+    _load.cache_clear()
+    forms, connection = _forms(job, None), duckdb.connect()
+    return Contest(
+        peers={
+            "pyarrow": _with_pyarrow(lambda: as_arrow(path), forms.pyarrow),
+            "Polars": _on_both_engines(pl.scan_ipc(path).select(forms.polars)),
+            "DuckDB": lambda _: connection.from_arrow(as_arrow(path)).project(sql).to_arrow_table(),
+            "DataFusion": lambda _: _in_order(_datafusion_file(path, f"SELECT {sql} FROM data")),
+        }
+    )
+
+
+def file_to_file(path: str, out: str, below: int) -> Contest:
+    """Copy the rows in which s.a is below a bound. pyarrow writes for those that cannot."""
+    _load.cache_clear()
+    where, connection = f"s.a < {below}", duckdb.connect()
+
+    def save(name: str, batches: Any) -> str:
+        batches = iter(batches)
+        first = next(batches)
+        with pa.ipc.new_file(f"{out}-{name}", first.schema) as writer:
+            writer.write_batch(first)
+            for batch in batches:
+                writer.write_batch(batch)
+        return f"{out}-{name}"
+
+    def with_pyarrow(threads: bool) -> str:
+        kept = ds.dataset(as_arrow(path)).to_batches(filter=pc.field("s", "a") < below, use_threads=threads)
+        return save("pyarrow", kept)
+
+    def with_polars(_: int) -> str:
+        kept = pl.scan_ipc(path).filter(pl.col("s").struct.field("a") < below)
+        kept.sink_ipc(f"{out}-polars", compression="uncompressed")
+        return f"{out}-polars"
+
+    def with_duckdb(_: int) -> str:
+        return save("duckdb", connection.from_arrow(as_arrow(path)).filter(where).to_arrow_reader())
+
+    def with_datafusion(_: int) -> str:
+        return save("datafusion", _in_order(_datafusion_file(path, f"SELECT * FROM data WHERE {where}")))
+
+    return Contest(
+        peers={
+            "pyarrow": _fastest(lambda: with_pyarrow(True), lambda: with_pyarrow(False)),
+            "Polars": with_polars,
+            "DuckDB": with_duckdb,
+            "DataFusion": with_datafusion,
+        }
+    )
