@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/arrowtest"
 )
 
 func onScreen(batch arrow.RecordBatch, width int) (string, Shown) {
@@ -17,9 +19,9 @@ func onScreen(batch arrow.RecordBatch, width int) (string, Shown) {
 func sample(t *testing.T) arrow.RecordBatch {
 	item := arrow.StructOf(arrow.Field{Name: "x", Type: arrow.PrimitiveTypes.Int8}, arrow.Field{Name: "y", Type: arrow.BinaryTypes.String})
 	return batchOf(
-		"n", fromJSON(t, arrow.PrimitiveTypes.Int64, `[1, null, -1234567890]`),
+		"n", arrowtest.FromJSON(t, arrow.PrimitiveTypes.Int64, `[1, null, -1234567890]`),
 		"na\x1bme", fromStrings("世界", "NULL", "a\n\u202eb\xff"),
-		"items", fromJSON(t, arrow.ListOf(item), `[[{"x": 1, "y": "one"}, {"x": 2, "y": "\""}], [], null]`),
+		"items", arrowtest.FromJSON(t, arrow.ListOf(item), `[[{"x": 1, "y": "one"}, {"x": 2, "y": "\""}], [], null]`),
 		"last", fromStrings("", " a", "e\u0301"),
 	)
 }
@@ -82,4 +84,15 @@ func TestNoLineIsWiderThanTheScreen(t *testing.T) {
 
 func TestEscape(t *testing.T) {
 	expect(t, Escape("a\x1b[2J\u009b\u2066\u2028\x80 é\\"), `a\x1b[2J\u009b\u2066\u2028\x80 é\`)
+}
+
+func TestEscaperKeepsCharactersThatAWriteSplits(t *testing.T) {
+	var terminal strings.Builder
+	w := NewEscaper(&terminal)
+	for _, c := range []byte("世\t\u202e\xe4\r\n") {
+		if _, err := w.Write([]byte{c}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect(t, terminal.String(), "世\t"+`\u202e\xe4\r`+"\n")
 }

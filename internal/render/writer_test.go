@@ -16,16 +16,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-)
 
-func fromJSON(t testing.TB, typ arrow.DataType, text string) arrow.Array {
-	t.Helper()
-	a, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(text), array.WithUseNumber())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return a
-}
+	"github.com/broadhead-go/broadhead/internal/arrowtest"
+)
 
 // fromValues makes an array of a fixed-width type out of its stored values.
 func fromValues[T arrow.FixedWidthType](typ arrow.DataType, values ...T) arrow.Array {
@@ -91,7 +84,7 @@ func TestSpellings(t *testing.T) {
 		tsv, json string // the rows, with | between them
 	}{
 		{array.NewNull(2), `|`, `null|null`},
-		{fromJSON(t, fixed.Boolean, `[true, null, false]`), `true||false`, `true|null|false`},
+		{arrowtest.FromJSON(t, fixed.Boolean, `[true, null, false]`), `true||false`, `true|null|false`},
 		{fromValues[int64](ints, math.MinInt64, 1<<53+1), `-9223372036854775808|9007199254740993`, `-9223372036854775808|9007199254740993`},
 		{
 			fromValues(arrow.PrimitiveTypes.Float64, 1, 0.1, math.Copysign(0, -1), 1e300, math.NaN(), math.Inf(1), math.Inf(-1)),
@@ -100,12 +93,12 @@ func TestSpellings(t *testing.T) {
 		{fromValues[uint16](fixed.Float16, 0x3e00, 1, 0xfc00), `1.5|5.9604645e-8|-inf`, `1.5|5.9604645e-8|"-Infinity"`},
 		{fromValues[int32](&arrow.Decimal32Type{Precision: 5, Scale: 2}, -5, 12300), `-0.05|123.00`, `-0.05|123.00`},
 		{
-			fromJSON(t, utf8, `["a,b", "", null, "say \"hi\"", "t\tb", "é\\"]`),
+			arrowtest.FromJSON(t, utf8, `["a,b", "", null, "say \"hi\"", "t\tb", "é\\"]`),
 			`a,b|""||"say ""hi"""|"t` + "\t" + `b"|é\`, `"a,b"|""|null|"say \"hi\""|"t\tb"|"é\\"`,
 		},
 		{fromStrings("a\xffb\x1b\ufffd"), "a\xffb\x1b\ufffd", `"a\udcffb\u001b` + "\ufffd\""},
-		{fromJSON(t, arrow.BinaryTypes.StringView, `["short", "longer than twelve"]`), `short|longer than twelve`, `"short"|"longer than twelve"`},
-		{fromJSON(t, arrow.BinaryTypes.Binary, `["AP8=", "", null]`), `00ff|""|`, `"00ff"|""|null`},
+		{arrowtest.FromJSON(t, arrow.BinaryTypes.StringView, `["short", "longer than twelve"]`), `short|longer than twelve`, `"short"|"longer than twelve"`},
+		{arrowtest.FromJSON(t, arrow.BinaryTypes.Binary, `["AP8=", "", null]`), `00ff|""|`, `"00ff"|""|null`},
 		{fromValues[int32](fixed.Date32, 0, math.MinInt32), `1970-01-01|-5877641-06-23`, `"1970-01-01"|"-5877641-06-23"`},
 		{fromValues[int64](fixed.Date64, millisPerDay, -1), `1970-01-02|1969-12-31T23:59:59.999`, `"1970-01-02"|"1969-12-31T23:59:59.999"`},
 		{fromValues[int32](fixed.Time32s, 3661, -1, 360000), `01:01:01|-00:00:01|100:00:00`, `"01:01:01"|"-00:00:01"|"100:00:00"`},
@@ -117,13 +110,13 @@ func TestSpellings(t *testing.T) {
 		{fromValues[int32](fixed.MonthInterval, -14), `P-14M`, `"P-14M"`},
 		{fromValues(fixed.DayTimeInterval, arrow.DayTimeInterval{Days: 2, Milliseconds: 30}), `P2DT0.03S`, ``},
 		{fromValues(fixed.MonthDayNanoInterval, arrow.MonthDayNanoInterval{Months: 1, Days: -2, Nanoseconds: 3}), `P1M-2DT0.000000003S`, ``},
-		{fromJSON(t, arrow.ListOf(ints), `[[1, null], [], null]`), `"[1,null]"|"[]"|`, `[1,null]|[]|null`},
-		{fromJSON(t, point, `[{"x": 1, "y": "\""}, null]`), `"{""x"":1,""y"":""\""""}"|`, `{"x":1,"y":"\""}|null`},
-		{fromJSON(t, arrow.MapOf(utf8, ints), `[[{"key": "k", "value": 1}]]`), `"{""k"":1}"`, `{"k":1}`},
-		{fromJSON(t, arrow.MapOf(ints, ints), `[[{"key": 7, "value": null}]]`), `"[{""key"":7,""value"":null}]"`, `[{"key":7,"value":null}]`},
-		{fromJSON(t, &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: utf8}, `["a", null, "a"]`), `a||a`, `"a"|null|"a"`},
-		{fromJSON(t, arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int16, utf8), `["a", "a", null]`), `a|a|`, `"a"|"a"|null`},
-		{fromJSON(t, arrow.DenseUnionOf(union, []int8{5, 9}), `[[9, "a"], [5, 1], [5, null]]`), `a|1|`, `"a"|1|null`},
+		{arrowtest.FromJSON(t, arrow.ListOf(ints), `[[1, null], [], null]`), `"[1,null]"|"[]"|`, `[1,null]|[]|null`},
+		{arrowtest.FromJSON(t, point, `[{"x": 1, "y": "\""}, null]`), `"{""x"":1,""y"":""\""""}"|`, `{"x":1,"y":"\""}|null`},
+		{arrowtest.FromJSON(t, arrow.MapOf(utf8, ints), `[[{"key": "k", "value": 1}]]`), `"{""k"":1}"`, `{"k":1}`},
+		{arrowtest.FromJSON(t, arrow.MapOf(ints, ints), `[[{"key": 7, "value": null}]]`), `"[{""key"":7,""value"":null}]"`, `[{"key":7,"value":null}]`},
+		{arrowtest.FromJSON(t, &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: utf8}, `["a", null, "a"]`), `a||a`, `"a"|null|"a"`},
+		{arrowtest.FromJSON(t, arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int16, utf8), `["a", "a", null]`), `a|a|`, `"a"|"a"|null`},
+		{arrowtest.FromJSON(t, arrow.DenseUnionOf(union, []int8{5, 9}), `[[9, "a"], [5, 1], [5, null]]`), `a|1|`, `"a"|1|null`},
 	} {
 		t.Run(TypeName(c.column.DataType()), func(t *testing.T) {
 			batch := batchOf("v", c.column)
@@ -136,7 +129,7 @@ func TestSpellings(t *testing.T) {
 }
 
 func TestUUIDsAreKnownByTheirMetadata(t *testing.T) {
-	column := fromJSON(t, &arrow.FixedSizeBinaryType{ByteWidth: 16}, `["AAECAwQFBgcICQoLDA0ODw=="]`)
+	column := arrowtest.FromJSON(t, &arrow.FixedSizeBinaryType{ByteWidth: 16}, `["AAECAwQFBgcICQoLDA0ODw=="]`)
 	metadata := arrow.MetadataFrom(map[string]string{"ARROW:extension:name": "arrow.uuid"})
 	schema := arrow.NewSchema([]arrow.Field{{Name: "id", Type: column.DataType(), Metadata: metadata}}, nil)
 	expect(t, asText(t, CSV, array.NewRecordBatch(schema, []arrow.Array{column}, 1)), "id\n00010203-0405-0607-0809-0a0b0c0d0e0f\n")
