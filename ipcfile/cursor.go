@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
@@ -42,7 +43,7 @@ const (
 	maxMisses = 32
 
 	localWindow  = 1 << 10
-	remoteWindow = 4 << 10
+	remoteWindow = 2 * index.Reach
 	maxWindow    = 4 << 20
 )
 
@@ -140,7 +141,7 @@ func (c *cursor) Load(pos, n int) (int, []byte, error) {
 }
 
 // around returns what to read for need. What a table refers to comes after it,
-// but its vtable and, from most writers, its next sibling come before.
+// but its vtable and its next sibling may be on either side.
 func (s *schemaBytes) around(need span, misses int) span {
 	size := int64(localWindow)
 	if s.store.Slow() {

@@ -109,7 +109,6 @@ func (b *Builder) finish(footer []byte, describeFile func(t *Trailer, size int64
 	if buf.Err() != nil {
 		return nil, buf.Err()
 	}
-	w.pages.addOutline(footer)
 	t := w.trailer()
 	if len(b.batches) > 0 && (b.first.Nodes.Len != t.Fields || b.first.VariadicCounts.Len != t.Views) {
 		return nil, meta.Corruptf("the schema has %d fields and %d of them are views, but the batches have %d and %d",
@@ -117,7 +116,7 @@ func (b *Builder) finish(footer []byte, describeFile func(t *Trailer, size int64
 	}
 	var records [sectionCount][]byte
 	records[sumSection], records[dictionarySection], records[batchSection] = b.records()
-	records[pageSection] = w.pages.records()
+	records[pageSection] = w.pages.records(footer)
 	t.Hash = hashParts(footer, records[sumSection], records[dictionarySection], records[batchSection])
 	t.Rows, t.Batches, t.Dictionaries = b.rows, len(b.batches)/batchSize, len(b.dictionaries)
 	t.pages = len(records[pageSection]) / 4
@@ -170,7 +169,9 @@ func (w *walk) siblings(v meta.Vector, depth int) {
 		w.hashes[first+i] = w.hasher.hash(int32(first), pool.String(f.Name))
 		w.vtables = w.buf.AppendVTables(w.vtables[:0], &f)
 		for _, pos := range w.vtables {
-			w.pages.add(pos, vtableSize)
+			if pos < f.Pos-Reach || pos+vtableSize > f.Pos+Reach {
+				w.pages.add(pos, vtableSize)
+			}
 		}
 		field, nested := Field{Table: int32(f.Pos), At: w.at}, f.Children.Len > 0 && !f.Encoded
 		if nested {

@@ -34,6 +34,9 @@ const (
 	TrailerSize = 88
 	// PageSize is the unit in which an index lists shared parts of the footer.
 	PageSize = 1024
+	// Reach is how far around a Field table a reader with slow requests
+	// should fetch. Vtables within it are not listed as shared.
+	Reach = 8 << 10
 	// Magic ends an index.
 	Magic = "BHIX"
 

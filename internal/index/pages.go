@@ -36,17 +36,21 @@ func (r recorder) Load(pos, n int) (int, []byte, error) {
 	return pos, r.footer[pos : pos+n], nil
 }
 
-// records returns no pages if there are too many: the writer then shared no
-// vtables, and each lies beside its table.
-func (s pageSet) records() []byte {
-	var records []byte
-	for page, wanted := range s.wanted {
-		if wanted {
-			records = le.AppendUint32(records, uint32(page))
+// records lists the pages, with those of the footer's outline. If they are too
+// many, the writer shared few vtables, and only the outline is listed.
+func (s pageSet) records(footer []byte) []byte {
+	for range 2 {
+		s.addOutline(footer)
+		var records []byte
+		for page, wanted := range s.wanted {
+			if wanted {
+				records = le.AppendUint32(records, uint32(page))
+			}
 		}
+		if len(records) <= 4*maxPages {
+			return records
+		}
+		clear(s.wanted)
 	}
-	if len(records) > 4*maxPages {
-		return nil
-	}
-	return records
+	return nil
 }
