@@ -47,7 +47,15 @@ func (r *Reader) Batches(ctx context.Context, first int) iter.Seq2[*Batch, error
 		if r.format == FormatStream {
 			batches = r.streamBatches
 		}
-		if err := batches(ctx, max(first, 0), func(b *Batch) bool { return yield(b, nil) }); err != nil {
+		more := true
+		err := batches(ctx, max(first, 0), func(b *Batch) bool {
+			more = yield(b, nil)
+			return more
+		})
+		if err == nil && more && !r.closed.Load() {
+			err = r.input.unchanged() // for callers who only count rows
+		}
+		if err != nil {
 			yield(nil, r.named(err))
 		}
 	}
@@ -246,7 +254,7 @@ func (b *Batch) read(ctx context.Context, p *Projection, rows *rowChoice, strict
 		defer g.recycle()
 		return g.readColumns(p, p.groups[i].firstColumn, columns)
 	})
-	if err == nil && len(columns) > 0 && b.r.format != FormatStream {
+	if err == nil {
 		err = b.r.input.unchanged()
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/index"
@@ -30,7 +31,21 @@ type outline struct {
 	meta.Schema
 	table                 int
 	version               meta.Version
-	Batches, Dictionaries meta.Vector
+	batches, dictionaries meta.Vector
+	decoded               atomic.Pointer[arrow.Metadata]
+}
+
+// metadata returns the schema's metadata. It is copied only once, because pandas
+// puts a description of every column there.
+func (o *outline) metadata(b *meta.Buf) arrow.Metadata {
+	if decoded := o.decoded.Load(); decoded != nil {
+		return *decoded
+	}
+	decoded := b.Metadata(o.Metadata)
+	if b.Err() == nil {
+		o.decoded.Store(&decoded)
+	}
+	return decoded
 }
 
 const (
@@ -171,7 +186,10 @@ func (c *cursor) decodeOutline() *outline {
 	if c.r.format != FormatStream {
 		c.r.prefetchSharedPages(c.ctx)
 		footer := c.buf.Footer()
-		return &outline{c.buf.Schema(footer.Schema), footer.Schema, footer.Version, footer.Batches, footer.Dictionaries}
+		return &outline{
+			Schema: c.buf.Schema(footer.Schema), table: footer.Schema, version: footer.Version,
+			batches: footer.Batches, dictionaries: footer.Dictionaries,
+		}
 	}
 	m := c.buf.Message()
 	if m.Kind != meta.KindSchema {

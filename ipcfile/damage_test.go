@@ -80,6 +80,14 @@ func TestAStreamCutAtAnyLengthIsTruncated(t *testing.T) {
 	}
 }
 
+func TestJoinedStreamsAreRefused(t *testing.T) {
+	joined := bytes.Repeat(encoded(twice(mixed(t)), ipcfile.AsStream()), 2)
+	for _, r := range []*ipcfile.Reader{ok(fromBytes(joined)), ok(ipcfile.NewStreamReader(t.Context(), bytes.NewReader(joined)))} {
+		_, err := readNames(r)
+		assertFails(t, err, "another stream")
+	}
+}
+
 func TestAFileThatChangesDuringARead(t *testing.T) {
 	batches := twice(numbered(10_000))
 	content, want := encoded(batches, ipcfile.OmitIndex()), [][]any{valuesOf(batches...)[7]}

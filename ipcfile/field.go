@@ -1,6 +1,7 @@
 package ipcfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func (f Field) Arrow(ctx context.Context) (field arrow.Field, err error) {
 		p := planner{buf: b, typesOnly: true}
 		if f.parent == nil {
 			children, _ := p.siblings(o.Fields, meta.Position{}, 1)
-			field = arrow.Field{Type: arrow.StructOf(children...), Metadata: b.Metadata(o.Metadata)}
+			field = arrow.Field{Type: arrow.StructOf(children...), Metadata: o.metadata(b)}
 		} else {
 			field, _ = p.whole(int(f.table), f.at, int(f.depth))
 		}
@@ -150,25 +151,38 @@ func (f Field) Names(ctx context.Context) iter.Seq2[string, error] {
 	}
 }
 
-// eachChild yields what convert makes of each child. It works in rounds, because
-// the caller's code must not run under [guard].
-func eachChild[T any](ctx context.Context, f *Field, yield func(T, error) bool, convert func(*meta.Buf, *meta.Field, string, int) T) {
-	const roundSize = 512
-	var none T
-	count := int(f.children)
-	if count == 0 {
-		return
+// A converter makes a value of the i-th child.
+type converter[T any] func(b *meta.Buf, decoded *meta.Field, name string, i int) T
+
+// eachChild yields what convert makes of each child. The first few are fetched
+// alone, since many callers stop there.
+func eachChild[T any](ctx context.Context, f *Field, yield func(T, error) bool, convert converter[T]) {
+	const firstFew = 64
+	split := min(int(f.children), firstFew)
+	more, err := someChildren(ctx, f, 0, split, yield, convert)
+	if more {
+		_, err = someChildren(ctx, f, split, int(f.children), yield, convert)
 	}
-	c, err := f.r.newCursor(ctx, count)
 	if err != nil {
+		var none T
 		yield(none, f.r.named(err))
-		return
+	}
+}
+
+// someChildren works in rounds, because the caller's code must not run under [guard].
+func someChildren[T any](ctx context.Context, f *Field, first, end int, yield func(T, error) bool, convert converter[T]) (more bool, err error) {
+	const roundSize = 512
+	if first == end {
+		return false, nil
+	}
+	c, err := f.r.newCursor(ctx, end-first)
+	if err != nil {
+		return false, err
 	}
 	defer c.close()
 	var text arena
-	round := make([]T, min(count, roundSize))
-	for first := 0; first < count; first += roundSize {
-		round = round[:min(count-first, roundSize)]
+	for round := make([]T, min(end-first, roundSize)); first < end; first += roundSize {
+		round = round[:min(end-first, roundSize)]
 		err := c.run(func(b *meta.Buf, o *outline) {
 			v := f.childVector(b, o)
 			var decoded meta.Field
@@ -177,19 +191,16 @@ func eachChild[T any](ctx context.Context, f *Field, yield func(T, error) bool, 
 				round[i] = convert(b, &decoded, text.copy(decoded.Name), first+i)
 			}
 		})
-		if err == nil {
-			err = ctx.Err()
-		}
-		if err != nil {
-			yield(none, f.r.named(err))
-			return
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return false, err
 		}
 		for _, value := range round {
 			if !yield(value, nil) {
-				return
+				return false, nil
 			}
 		}
 	}
+	return true, nil
 }
 
 // An arena makes many short strings out of few allocations.

@@ -33,8 +33,9 @@ func (f *localFile) close() error {
 
 // unchanged fails if a file has been written to since it was opened, because
 // what was read may then mix two versions. Renaming or deleting it is harmless.
+// A nil store is that of a pipe.
 func (s *store) unchanged() error {
-	if s.file == nil {
+	if s == nil || s.file == nil {
 		return nil
 	}
 	now, err := s.file.Stat()

@@ -149,9 +149,9 @@ func (r *Reader) fileMessages(ctx context.Context, kind meta.Kind, first int) it
 // footerBlocks returns up to n blocks of one kind, from the given one on.
 func (r *Reader) footerBlocks(ctx context.Context, kind meta.Kind, first, n int) (blocks []meta.Block, err error) {
 	err = r.withSchema(ctx, 0, func(b *meta.Buf, o *outline) {
-		v := o.Batches
+		v := o.batches
 		if kind == meta.KindDictionaryBatch {
-			v = o.Dictionaries
+			v = o.dictionaries
 		}
 		if n = min(n, v.Len-first); n > 0 {
 			b.Bytes(v.Pos+first*meta.BlockSize, n*meta.BlockSize) // one read for all

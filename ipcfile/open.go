@@ -143,7 +143,7 @@ func (r *Reader) openFile(ctx context.Context, tail []byte) error {
 		return nil
 	}
 	return r.withSchema(ctx, 0, func(_ *meta.Buf, o *outline) {
-		r.columns, r.batches = o.Fields.Len, o.Batches.Len
+		r.columns, r.batches = o.Fields.Len, o.batches.Len
 		if x != nil && (x.Columns != r.columns || x.Batches != r.batches) {
 			r.indexes.reject(x, index.ErrStale)
 		}

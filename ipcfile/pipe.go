@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"sync/atomic"
 	"time"
@@ -143,11 +144,22 @@ func (p *pipe) header(ctx context.Context) (*memory.Buffer, error) {
 	_, _ = p.in.Discard(len(prefix)) // they are in the buffer
 	switch {
 	case size == 0:
-		return nil, nil
+		return nil, checkEnd(p.rest(), start)
 	case size < 0:
 		return nil, badHeaderSize(size, start)
 	}
 	return p.take(ctx, nil, int64(size))
+}
+
+// rest returns the first bytes after the end of the stream. It waits for them on
+// a pipe or standard input, but not on a connection, which may stay open.
+func (p *pipe) rest() []byte {
+	n := 4
+	if _, isFile := p.raw.(fs.File); !isFile {
+		n = min(n, p.in.Buffered())
+	}
+	rest, _ := p.in.Peek(n)
+	return rest
 }
 
 func (p *pipe) next(ctx context.Context, skipBatch bool) (*message, error) {

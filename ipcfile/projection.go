@@ -122,7 +122,7 @@ func fileOrder(picks []Pick) []uint64 {
 }
 
 func (p *Projection) finish(planner *planner, fields []arrow.Field, o *outline) {
-	metadata := planner.buf.Metadata(o.Metadata)
+	metadata := o.metadata(planner.buf)
 	if planner.buf.Err() != nil {
 		return
 	}

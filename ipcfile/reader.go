@@ -75,7 +75,7 @@ func (r *Reader) Concurrency() int {
 
 // Metadata returns the custom metadata of the schema.
 func (r *Reader) Metadata(ctx context.Context) (metadata arrow.Metadata, err error) {
-	err = r.withSchema(ctx, 0, func(b *meta.Buf, o *outline) { metadata = b.Metadata(o.Metadata) })
+	err = r.withSchema(ctx, 0, func(b *meta.Buf, o *outline) { metadata = o.metadata(b) })
 	return metadata, r.named(err)
 }
 
@@ -119,7 +119,7 @@ func (r *Reader) named(err error) error {
 		return err
 	}
 	// A file that changes under a reader looks damaged, but is not.
-	if r.input != nil && r.format != FormatStream && (errors.Is(err, ErrCorrupt) || errors.Is(err, errFault)) {
+	if errors.Is(err, ErrCorrupt) || errors.Is(err, errFault) {
 		if changed := r.input.unchanged(); changed != nil && !r.closed.Load() {
 			err = changed
 		}

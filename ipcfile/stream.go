@@ -2,6 +2,8 @@ package ipcfile
 
 import (
 	"context"
+	"encoding/binary"
+	"fmt"
 	"maps"
 
 	"github.com/broadhead-go/broadhead/internal/meta"
@@ -45,6 +47,15 @@ func truncatedStream(size int64) error {
 
 func badHeaderSize(size int, offset int64) error {
 	return meta.Corruptf("the message at offset %d claims a header of %d bytes", offset, size)
+}
+
+// checkEnd looks at what follows the marker that ends a stream. To pass over a
+// second stream in silence would lose its rows.
+func checkEnd(rest []byte, offset int64) error {
+	if len(rest) >= 4 && binary.LittleEndian.Uint32(rest) == meta.Continuation {
+		return fmt.Errorf("another stream follows the one that ends at offset %d; streams cannot be joined end to end", offset)
+	}
+	return nil
 }
 
 func (r *Reader) streamBatches(ctx context.Context, first int, yield func(*Batch) bool) error {
@@ -92,7 +103,7 @@ func (s *storedMessages) next(ctx context.Context, _ bool) (*message, error) {
 	if left == 0 {
 		return nil, nil // the marker of the end is optional
 	}
-	first := span{Offset: s.offset, Size: min(left, 8)}
+	first := span{Offset: s.offset, Size: min(left, 12)} // a prefix, and the start of what follows
 	start, known, err := s.store.window(ctx, first, s.store.headerStart(s.offset, localWindow), false)
 	if err != nil {
 		return nil, err
@@ -105,7 +116,7 @@ func (s *storedMessages) next(ctx context.Context, _ bool) (*message, error) {
 	case int64(prefixSize+max(size, 0)) > left:
 		return nil, truncatedStream(s.store.size)
 	case size == 0:
-		return nil, nil
+		return nil, checkEnd(known[prefixSize:], s.offset)
 	case size < 0:
 		return nil, badHeaderSize(size, s.offset)
 	}
