@@ -1,0 +1,190 @@
+package broadhead
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/expr"
+	"github.com/broadhead-go/broadhead/selection"
+)
+
+// An executor turns tasks into batches of a plan's result.
+type executor struct {
+	*Plan
+	// counted, if set, is the empty schema of batches that have only a length.
+	counted *arrow.Schema
+}
+
+// execute appends the result of one task to out, which is in several batches if
+// computing it was spread over threads.
+func (e *executor) execute(ctx context.Context, out []arrow.RecordBatch, t task) ([]arrow.RecordBatch, error) {
+	defer e.batchesRead.Add(1)
+	e.rowsRead.Add(t.to - t.from)
+	if t.binding.where != nil {
+		return e.filter(ctx, out, t)
+	}
+	if e.counted != nil {
+		return append(out, array.NewRecordBatch(e.counted, nil, t.to-t.from)), nil
+	}
+	late, err := t.binding.late.readRange(ctx, t.batch, t.from, t.to)
+	if err != nil {
+		return out, err
+	}
+	defer late.Release()
+	out, err = e.assemble(out, t.binding, late, nil)
+	return out, t.locate(ctx, err, inSelect, func(row int64) int64 { return t.from + row })
+}
+
+func (e *executor) filter(ctx context.Context, out []arrow.RecordBatch, t task) ([]arrow.RecordBatch, error) {
+	b := t.binding
+	early, err := b.early.readRange(ctx, t.batch, t.from, t.to)
+	if err != nil {
+		return out, err
+	}
+	defer early.Release()
+	mask, err := e.evaluateCondition(b.where, early)
+	if err != nil {
+		return out, t.locate(ctx, err, inWhere, func(row int64) int64 { return row })
+	}
+	mask, kept := keepFirst(mask, t.most, e.options.mem)
+	defer mask.Release()
+	if kept == 0 {
+		return out, nil
+	}
+	if e.counted != nil {
+		return append(out, array.NewRecordBatch(e.counted, nil, kept)), nil
+	}
+
+	late, err := b.late.readWhere(ctx, t.batch, mask)
+	if err != nil {
+		return out, err
+	}
+	defer late.Release()
+	var reused arrow.RecordBatch
+	if len(b.reused) > 0 {
+		if reused, err = e.reuse(b, early, mask); err != nil {
+			return out, inSource(b.source, err)
+		}
+		defer reused.Release()
+	}
+	out, err = e.assemble(out, b, late, reused)
+	return out, t.locate(ctx, err, inSelect, func(row int64) int64 { return int64(nthKept(mask, row)) })
+}
+
+// reuse filters the columns of the early batch that the result needs.
+func (e *executor) reuse(b *binding, early arrow.RecordBatch, mask *array.Boolean) (arrow.RecordBatch, error) {
+	columns := make([]arrow.Array, len(b.reused))
+	for i, column := range b.reused {
+		columns[i] = early.Column(column)
+	}
+	batch := array.NewRecordBatch(b.reusedSchema, columns, early.NumRows())
+	defer batch.Release()
+	return selection.FilterBatch(batch, mask, selection.WithAllocator(e.options.mem))
+}
+
+func (e *executor) evaluateCondition(where *expr.Program, early arrow.RecordBatch) (*array.Boolean, error) {
+	parts, err := inParts(early.NumRows(), e.options.threads, func(from, to int64) (arrow.Array, error) {
+		early.Retain()
+		part := slice(early, from, to)
+		defer part.Release()
+		return where.Eval(part, expr.WithAllocator(e.options.mem))
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(parts) == 1 {
+		return parts[0].(*array.Boolean), nil
+	}
+	defer release(parts)
+	mask, err := selection.Concat(parts, selection.WithAllocator(e.options.mem))
+	if err != nil {
+		return nil, err
+	}
+	return mask.(*array.Boolean), nil
+}
+
+// assemble appends the result for some rows, from the columns read for them.
+func (e *executor) assemble(out []arrow.RecordBatch, b *binding, late, reused arrow.RecordBatch) ([]arrow.RecordBatch, error) {
+	if b.schema == b.late.Schema() {
+		if b.schema != e.schema {
+			return append(out, array.NewRecordBatch(e.schema, late.Columns(), late.NumRows())), nil
+		}
+		late.Retain()
+		return append(out, late), nil
+	}
+	columnsIn := func(slots []slot, from, to int64) []arrow.Array {
+		columns := make([]arrow.Array, len(slots), len(slots)+len(b.programs))
+		for i, s := range slots {
+			batch := late
+			if s.reused {
+				batch = reused
+			}
+			columns[i] = sliceArray(batch.Column(s.index), from, to)
+		}
+		return columns
+	}
+	threads := e.options.threads
+	if len(b.programs) == 0 {
+		threads = 1
+	}
+	parts, err := inParts(late.NumRows(), threads, func(from, to int64) (arrow.RecordBatch, error) {
+		return e.compute(b, columnsIn(b.plain, from, to), columnsIn(b.operands, from, to), to-from)
+	})
+	return append(out, parts...), err
+}
+
+// compute adds the computed columns to the plain ones. It takes both lists over.
+func (e *executor) compute(b *binding, columns, operands []arrow.Array, rows int64) (arrow.RecordBatch, error) {
+	defer func() { release(columns) }()
+	defer release(operands)
+	if len(b.programs) > 0 {
+		input := array.NewRecordBatch(b.operandSchema, operands, rows)
+		defer input.Release()
+		for _, program := range b.programs {
+			column, err := program.Eval(input, expr.WithAllocator(e.options.mem))
+			if err != nil {
+				return nil, err
+			}
+			columns = append(columns, column)
+		}
+	}
+	return array.NewRecordBatch(e.schema, columns, rows), nil
+}
+
+// locate makes an error from evaluating a clause name the input and its row.
+// inBatch maps the rows that were evaluated to those of the task's batch.
+func (t task) locate(ctx context.Context, err error, inClause func(error) error, inBatch func(int64) int64) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*expr.RowError](err); ok {
+		firstRow, seekErr := t.findFirstRow(ctx)
+		err = &expr.RowError{Row: firstRow + inBatch(failure.Row), Err: failure.Err}
+		if seekErr != nil {
+			err = fmt.Errorf("within batch %d: %w", t.number, err)
+		}
+	}
+	return inSource(t.binding.source, inClause(err))
+}
+
+func (t task) findFirstRow(ctx context.Context) (row int64, err error) {
+	if t.firstRow >= 0 {
+		return t.firstRow, nil
+	}
+	number := 0
+	for batch, err := range t.binding.source.batches(ctx, 0) {
+		if err != nil {
+			return 0, err
+		}
+		row += batch.NumRows()
+		batch.Release()
+		if number++; number == t.number {
+			break
+		}
+	}
+	return row, nil
+}

@@ -1,0 +1,46 @@
+package broadhead
+
+import (
+	"runtime"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/ipcfile"
+)
+
+// An Option changes how a file is read or a query is run.
+type Option func(*options)
+
+type options struct {
+	mem     memory.Allocator
+	threads int
+	reader  []ipcfile.Option
+}
+
+// WithAllocator takes the memory of results from mem. The default is a pool that
+// Release refills.
+func WithAllocator(mem memory.Allocator) Option { return func(o *options) { o.mem = mem } }
+
+// WithThreads sets how many batches a scan works on at once, and over how many
+// threads it spreads a large one. The default, also for n below 1, is GOMAXPROCS.
+func WithThreads(n int) Option { return func(o *options) { o.threads = n } }
+
+// WithReaderOptions passes options to the reader that [Open] makes.
+func WithReaderOptions(opts ...ipcfile.Option) Option {
+	return func(o *options) { o.reader = append(o.reader, opts...) }
+}
+
+func newOptions(opts []Option) options {
+	var o options
+	for _, opt := range opts {
+		opt(&o)
+	}
+	if o.threads < 1 {
+		o.threads = runtime.GOMAXPROCS(0)
+	}
+	return o
+}
+
+func (o options) forReader() []ipcfile.Option {
+	return append([]ipcfile.Option{ipcfile.WithAllocator(o.mem), ipcfile.WithThreads(o.threads)}, o.reader...)
+}

@@ -1,0 +1,115 @@
+package broadhead
+
+import (
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/ipcfile"
+	"github.com/broadhead-go/broadhead/selection"
+)
+
+// Apply runs a query on batches from anywhere, such as Parquet or Flight. It
+// filters only the leaves that the result needs.
+//
+// The result retains r until it is released itself. It takes a batch from r only
+// when it is asked for one, and spreads large batches over threads.
+func Apply(ctx context.Context, r array.RecordReader, q Query, opts ...Option) (array.RecordReader, error) {
+	request, err := parse(q)
+	if err != nil {
+		return nil, err
+	}
+	o := newOptions(opts)
+	plan, err := newPlan(ctx, request, o, []catalog[memoryField]{memorySource{r, r.Schema(), o.mem}})
+	if err != nil {
+		return nil, err
+	}
+	r.Retain()
+	scan := plan.scan(ctx, false)
+	scan.onRelease = r.Release
+	return scan, nil
+}
+
+// memorySource is the input that an [array.RecordReader] is.
+type memorySource struct {
+	reader array.RecordReader
+	schema *arrow.Schema
+	mem    memory.Allocator
+}
+
+func (memorySource) name() string                  { return "" }
+func (memorySource) numBatches() int               { return -1 }
+func (memorySource) access() (ipcfile.Access, int) { return ipcfile.AccessSequential, 1 }
+func (s memorySource) root() memoryField           { return memoryField{children: s.schema} }
+
+func (memorySource) seekRow(context.Context, int64) (int, int64, error) { return 0, 0, nil }
+
+func (s memorySource) batches(context.Context, int) iter.Seq2[stored, error] {
+	return func(yield func(stored, error) bool) {
+		for s.reader.Next() {
+			batch := s.reader.RecordBatch()
+			batch.Retain()
+			if !yield(batch, nil) {
+				return
+			}
+		}
+		if err := s.reader.Err(); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (s memorySource) project(_ context.Context, picks []pick[memoryField]) (projection, error) {
+	metadata := s.schema.Metadata()
+	return memoryProjection{arrow.NewSchema(prunedFields(picks), &metadata), picks, s.mem}, nil
+}
+
+func (s memorySource) projectAll(ctx context.Context) (projection, error) {
+	columns, err := firstChildren(ctx, s.root(), s.schema.NumFields())
+	if err != nil {
+		return nil, err
+	}
+	return memoryProjection{s.schema, whole(columns), s.mem}, nil
+}
+
+type memoryProjection struct {
+	schema *arrow.Schema
+	picks  []pick[memoryField]
+	mem    memory.Allocator
+}
+
+func (p memoryProjection) Schema() *arrow.Schema { return p.schema }
+
+func (p memoryProjection) readRange(_ context.Context, b stored, from, to int64) (arrow.RecordBatch, error) {
+	batch, err := p.read(b.(arrow.RecordBatch))
+	if err != nil {
+		return nil, err
+	}
+	return slice(batch, from, to), nil
+}
+
+func (p memoryProjection) readWhere(_ context.Context, b stored, mask *array.Boolean) (arrow.RecordBatch, error) {
+	batch, err := p.read(b.(arrow.RecordBatch))
+	if err != nil {
+		return nil, err
+	}
+	defer batch.Release()
+	return selection.FilterBatch(batch, mask, selection.WithAllocator(p.mem))
+}
+
+func (p memoryProjection) read(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+	columns := make([]arrow.Array, 0, len(p.picks))
+	defer func() { release(columns) }()
+	for i, pick := range p.picks {
+		at, want := pick.field.position, pick.field.arrow
+		if at >= int(batch.NumCols()) || !arrow.TypeEqual(batch.Column(at).DataType(), want.Type) {
+			return nil, fmt.Errorf("a batch lacks column %q of type %s, which its reader's schema has at position %d", want.Name, want.Type, at)
+		}
+		columns = append(columns, prunedArray(batch.Column(at), pick, p.schema.Field(i).Type))
+	}
+	return array.NewRecordBatch(p.schema, columns, batch.NumRows()), nil
+}
