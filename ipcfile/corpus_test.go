@@ -31,7 +31,7 @@ var beyondPyarrow = map[string][]any{
 // corpus and its path.
 func eachCorpusFile(t *testing.T, test func(t *testing.T, name, path string)) {
 	root, found := arrowtest.Corpus(t), 0
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, _ fs.DirEntry, err error) error {
 		isData := slices.Contains([]string{".arrow", ".arrows", ".arrow_file", ".stream", ".feather"}, filepath.Ext(name))
 		if err == nil && isData && name != replacedDictionary {
 			found++

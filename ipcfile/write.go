@@ -72,7 +72,7 @@ func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer
 	if n := len(writer.encoded.Dictionaries); n > 0 {
 		writer.dictionaries = make([]writtenDictionary, writer.encoded.Dictionaries[n-1].ID+1)
 	}
-	buffer := pool.Get(writer.allocator, outputBufferSize)
+	buffer := pool.Get(writer.allocator, outputBlock)
 	writer.out = output{destination: w, buffer: buffer, pending: buffer.Bytes[:0]}
 	return writer, nil
 }
@@ -170,7 +170,7 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 	if err != nil {
 		return err
 	}
-	block := w.writeMessage(header, parts)
+	block := w.writeMessage(header, described, parts)
 	if w.stream {
 		w.out.flush()
 		return w.out.err
@@ -182,13 +182,14 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 	return w.out.err
 }
 
-func (w *Writer) writeMessage(header []byte, parts [][]byte) meta.Block {
-	offset := w.out.position
+func (w *Writer) writeMessage(header []byte, described *encode.Batch, parts [][]byte) meta.Block {
+	block := meta.Block{Offset: w.out.position, HeaderSize: int32(len(header)), BodySize: described.BodySize}
+	w.out.expect(int64(len(header)) + block.BodySize)
 	w.out.write(header)
 	for _, part := range parts {
 		w.out.write(part)
 	}
-	return meta.Block{Offset: offset, HeaderSize: int32(len(header)), BodySize: w.out.position - offset - int64(len(header))}
+	return block
 }
 
 func (w *Writer) finish() error {

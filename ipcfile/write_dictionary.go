@@ -97,7 +97,7 @@ func (w *Writer) writeDictionary(field *encode.Dictionary, values arrow.ArrayDat
 	if err != nil {
 		return err
 	}
-	if block := w.writeMessage(header, parts); !w.stream {
+	if block := w.writeMessage(header, described, parts); !w.stream {
 		d := &w.dictionaries[field.ID]
 		d.block, d.header = block, slices.Clone(header)
 	}

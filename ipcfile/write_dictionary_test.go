@@ -2,6 +2,7 @@ package ipcfile_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -40,7 +41,7 @@ func categories(t *testing.T, ordered bool, dictionaries ...string) dataset {
 func dictionaryMessages(t *testing.T, stream []byte) (n int) {
 	for r := ipc.NewMessageReader(bytes.NewReader(stream)); ; {
 		message, err := r.Message()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return n
 		} else if err != nil {
 			t.Fatal(err)

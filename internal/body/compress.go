@@ -2,6 +2,7 @@ package body
 
 import (
 	"encoding/binary"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -36,6 +37,8 @@ func (b *Body) compress(c codec.Codec, threads int) {
 		return
 	}
 	groups := b.groups()
+	// The largest go first, so that the threads finish together.
+	slices.SortFunc(groups, func(x, y group) int { return len(y.room) - len(x.room) })
 	var next atomic.Int64
 	work := func() {
 		for i := next.Add(1); i <= int64(len(groups)); i = next.Add(1) {

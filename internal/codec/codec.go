@@ -20,6 +20,10 @@ const (
 	Zstd
 )
 
+// smallestCompressed is the size below which data is merely framed. Trying would
+// take a microsecond or two, to save less than the buffer's metadata takes.
+const smallestCompressed = 96
+
 var (
 	errTruncated = errors.New("the frame is cut short")
 	errTooLong   = errors.New("the data is longer than its stated length")

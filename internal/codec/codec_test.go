@@ -43,7 +43,7 @@ func checkDecodes(t *testing.T, c Codec, frames, want []byte) {
 
 func TestRoundTrip(t *testing.T) {
 	for _, c := range []Codec{None, LZ4, Zstd} {
-		for _, n := range []int{0, 1, 13, 1000, 64 << 10, 64<<10 + 1, 4<<20 + 5} {
+		for _, n := range []int{0, 1, 13, smallestCompressed - 1, smallestCompressed, 1000, 64 << 10, 64<<10 + 1, 4<<20 + 5} {
 			for _, src := range [][]byte{sample(n, 256, 1), sample(n, 4, 9), make([]byte, n)} {
 				room := make([]byte, 1, 1+MaxCompressed(n))
 				frame := c.Compress(room, src)
@@ -68,7 +68,7 @@ func TestLZ4AgreesWithTheStreamingLibrary(t *testing.T) {
 		if err := w.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.BlockChecksumOption(true), lz4.SizeOption(uint64(n))); err != nil {
 			t.Fatal(err)
 		}
-		w.Write(src)
+		_, _ = w.Write(src)
 		w.Close()
 		checkDecodes(t, LZ4, frame.Bytes(), src)
 		frame.Bytes()[frame.Len()-1] ^= 1
@@ -90,7 +90,7 @@ func TestZstdWithoutContentSize(t *testing.T) {
 	src := sample(300_000, 4, 9)
 	var frame bytes.Buffer
 	w, _ := zstd.NewWriter(&frame)
-	w.Write(src)
+	_, _ = w.Write(src)
 	w.Close()
 	checkDecodes(t, Zstd, frame.Bytes(), src)
 }

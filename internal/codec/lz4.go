@@ -208,8 +208,12 @@ func compressLZ4(dst, src []byte) []byte {
 
 func appendLZ4Block(dst, block []byte, compressor *lz4.CompressorCCompat) []byte {
 	start := len(dst) + 4
-	n, err := compressor.CompressBlock(block, dst[start:start+lz4.CompressBlockBound(len(block))])
-	if err != nil || n == 0 || n >= len(block) {
+	var n int
+	if len(block) >= smallestCompressed {
+		// The only failure is a lack of room, after which n is 0.
+		n, _ = compressor.CompressBlock(block, dst[start:start+lz4.CompressBlockBound(len(block))])
+	}
+	if n == 0 || n >= len(block) {
 		dst = binary.LittleEndian.AppendUint32(dst, uint32(len(block))|lz4StoredBlock)
 		return append(dst, block...)
 	}

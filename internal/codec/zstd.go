@@ -48,6 +48,13 @@ func decompressZstd(dst, src []byte) (int, error) {
 }
 
 func compressZstd(dst, src []byte) []byte {
+	if len(src) < smallestCompressed {
+		// A frame of one segment, whose size takes a byte, and one last raw block.
+		const magicAndDescriptor, last = "\x28\xb5\x2f\xfd\x20", 1
+		header := len(src)<<3 | last
+		dst = append(append(dst, magicAndDescriptor...), byte(len(src)), byte(header), byte(header>>8), 0)
+		return append(dst, src...)
+	}
 	encoder, ok := zstdEncoders.Get().(*zstd.Encoder)
 	if !ok {
 		var err error
@@ -55,8 +62,8 @@ func compressZstd(dst, src []byte) []byte {
 			zstd.WithEncoderConcurrency(1),
 			zstd.WithEncoderLevel(zstd.SpeedFastest), // level 1, as in Arrow C++
 			zstd.WithAllLitEntropyCompression(true),  // numbers often have few matches but skewed bytes
-			zstd.WithEncoderCRC(false),
-			zstd.WithZeroFrames(true))
+			zstd.WithWindowSize(zstdMaxBlock), // text goes twice as fast as with 512 KiB, and is no larger
+			zstd.WithEncoderCRC(false))
 		if err != nil {
 			panic(err) // the options are constants
 		}

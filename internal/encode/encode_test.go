@@ -80,7 +80,7 @@ func TestInnerDictionariesAreNumberedFirst(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	var deep arrow.DataType = arrow.Null
+	deep := arrow.DataType(arrow.Null)
 	for range meta.MaxNesting {
 		deep = arrow.ListOf(deep)
 	}
