@@ -109,11 +109,11 @@ func (e *runEncoder) finish(like *node) (*array.Data, error) {
 	out.setBuffer(1, pool.Get(e.mem, len(e.ends)*like.width))
 	switch like.width {
 	case 2:
-		convert(pool.As[int16](out.buffer(1)), e.ends)
+		simd.CopyIntegers(pool.As[int16](out.buffer(1)), e.ends)
 	case 4:
-		convert(pool.As[int32](out.buffer(1)), e.ends)
+		simd.CopyIntegers(pool.As[int32](out.buffer(1)), e.ends)
 	default:
-		convert(pool.As[int64](out.buffer(1)), e.ends)
+		simd.CopyIntegers(pool.As[int64](out.buffer(1)), e.ends)
 	}
 	return out.Data, nil
 }

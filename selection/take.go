@@ -102,7 +102,7 @@ func setIndices[T simd.Integer](t *taker, raw []byte, limit int) error {
 		t.picked.setPositions(t.mem, pool.As[uint32](raw))
 	case limit <= math.MaxUint32:
 		t.positions = pool.Get(t.mem, 4*len(indices))
-		convert(pool.As[uint32](t.positions.Bytes), indices)
+		simd.CopyIntegers(pool.As[uint32](t.positions.Bytes), indices)
 		t.picked.setPositions(t.mem, pool.As[uint32](t.positions.Bytes))
 	default:
 		list := runList{mem: t.mem}
@@ -121,11 +121,4 @@ func outOfRange[T simd.Integer](indices []T, limit int) (index T, found bool) {
 		return lowest, true
 	}
 	return highest, len(indices) > 0 && uint64(highest) >= uint64(limit)
-}
-
-func convert[To, From simd.Integer](dst []To, src []From) {
-	dst = dst[:len(src)]
-	for i, x := range src {
-		dst[i] = To(x)
-	}
 }

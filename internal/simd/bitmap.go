@@ -20,6 +20,14 @@ func CountBits(bitmap []byte, offset, n int) int {
 }
 
 func countBytes(b []byte) (count int) {
+	if whole := len(b) &^ (vectorSize - 1); whole > 0 {
+		switch Active() {
+		case AVX512:
+			count, b = countBytesAVX512(b[:whole]), b[whole:]
+		case AVX2:
+			count, b = countBytesAVX2(b[:whole]), b[whole:]
+		}
+	}
 	for ; len(b) >= 8; b = b[8:] {
 		count += bits.OnesCount64(binary.LittleEndian.Uint64(b))
 	}
@@ -55,7 +63,7 @@ func combineBits(dst, a []byte, aOffset int, b []byte, bOffset, n int, invert in
 		return
 	}
 	_, _, _ = dst[(n-1)/8], a[(aOffset+n-1)/8], b[(bOffset+n-1)/8]
-	for at := 0; at < n; at += 64 {
+	for at := combineVectors(dst[:n/8], a, aOffset, b, bOffset, invert); at < n; at += 64 {
 		word := (loadBits(a, aOffset+at)^invert.a)&(loadBits(b, bOffset+at)^invert.b) ^ invert.result
 		if n-at >= 64 {
 			binary.LittleEndian.PutUint64(dst[at/8:], word)
@@ -63,6 +71,21 @@ func combineBits(dst, a []byte, aOffset int, b []byte, bOffset, n int, invert in
 			storeShort(dst[at/8:(n+7)/8], word&lowBits(n-at))
 		}
 	}
+}
+
+// combineVectors returns how many bits of dst it has set.
+func combineVectors(dst, a []byte, aOffset int, b []byte, bOffset int, invert inversions) int {
+	a, b = a[aOffset/8:], b[bOffset/8:]
+	dst = dst[:min(len(dst), len(a)-1, len(b)-1)&^(vectorSize-1)]
+	switch level := Active(); {
+	case len(dst) == 0 || level == Portable:
+		return 0
+	case level == AVX512:
+		combineBitsAVX512(dst, a, b, aOffset%8, bOffset%8, invert.a, invert.b, invert.result)
+	default:
+		combineBitsAVX2(dst, a, b, aOffset%8, bOffset%8, invert.a, invert.b, invert.result)
+	}
+	return len(dst) * 8
 }
 
 // CopyBits copies n bits from src to dst, whose other bits stay as they are.

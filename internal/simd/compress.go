@@ -21,6 +21,16 @@ type (
 // Compress fills dst with the values of src that mask selects. It needs
 // [Slack].
 func Compress(dst, src []byte, width int, mask []uint64) {
+	words, written := min(len(mask), len(src)/(64*width)), 0
+	switch Active() {
+	case AVX512:
+		written = compressAVX512(withSlack(dst), src, width, mask[:words])
+	case AVX2:
+		written = compressAVX2(withSlack(dst), src, width, mask[:words])
+	default:
+		words = 0
+	}
+	dst, src, mask = dst[written:], src[words*64*width:], mask[words:]
 	switch width {
 	case 1:
 		compressLanes[uint8](dst, src, mask)
@@ -58,6 +68,12 @@ func CompressBits(dst, src []byte, offset int, mask []uint64) {
 	dst = withSlack(dst)
 	var pending uint64 // the start of the next word of dst
 	filled := 0
+	if words := min(len(mask), (len(src)-offset/8-1)/8); words > 0 && hasFastBitMoves() {
+		written := compressBitsBMI2(dst, src[offset/8:], offset%8, mask[:words])
+		dst, filled = dst[written/64*8:], written%64
+		pending = binary.LittleEndian.Uint64(dst)
+		offset, mask = offset+words*64, mask[words:]
+	}
 	for i, word := range mask {
 		if word == 0 {
 			continue
@@ -95,31 +111,51 @@ func extractBits(word, mask uint64) uint64 {
 // selects. It reports whether the old ones ascend from zero or more, and needs
 // [Slack].
 func CompressOffsets[T Offset](dst, offsets []T, mask []uint64) bool {
+	width := widthOf[T]()
+	words, written, faults := min(len(mask), (len(offsets)-1)/64), 0, 0
 	dst[0] = 0
-	var sum T
-	k := 1
-	for i, word := range mask {
+	switch lengths := recast[byte](withSlack(dst)[1:]); Active() {
+	case AVX512:
+		written, faults = compressLengthsAVX512(lengths, recast[byte](offsets), width, mask[:words])
+	case AVX2:
+		written, faults = compressLengthsAVX2(lengths, recast[byte](offsets), width, mask[:words])
+	default:
+		words = 0
+	}
+	k := written / width
+	RunningSum(dst[:k+1])
+
+	offsets, sum := offsets[words*64:], dst[k]
+	for i, word := range mask[words:] {
 		for ; word != 0; word &= word - 1 {
 			row := i*64 + bits.TrailingZeros64(word)
 			sum += offsets[row+1] - offsets[row]
-			dst[k] = sum
 			k++
+			dst[k] = sum
 		}
 	}
-	return offsets[0] >= 0 && Ascending(offsets)
+	return faults == 0 && offsets[0] >= 0 && Ascending(offsets)
 }
 
 // CompressEdges fills dst with the stretches of set bits in mask, mapped
 // through offsets, and returns how many there are. It needs [Slack].
 func CompressEdges[T Offset](dst []Run, offsets []T, mask []uint64) int {
-	edges, k := recast[int64](dst), 0
-	var carry uint64
-	for i, word := range mask {
-		for changes := word ^ (word<<1 | carry); changes != 0; changes &= changes - 1 {
+	edges, words, k := recast[int64](withSlack(dst)), min(len(mask), len(offsets)/64), 0
+	switch Active() {
+	case AVX512:
+		k = compressEdgesAVX512(recast[byte](edges), recast[byte](offsets), widthOf[T](), mask[:words]) / 8
+	case AVX2:
+		k = compressEdgesAVX2(recast[byte](edges), recast[byte](offsets), widthOf[T](), mask[:words]) / 8
+	default:
+		words = 0
+	}
+	carry := uint64(k & 1) // set inside a run
+	for i := words; i < len(mask); i++ {
+		for changes := mask[i] ^ (mask[i]<<1 | carry); changes != 0; changes &= changes - 1 {
 			edges[k] = int64(offsets[i*64+bits.TrailingZeros64(changes)])
 			k++
 		}
-		carry = word >> 63
+		carry = mask[i] >> 63
 	}
 	if carry != 0 {
 		edges[k] = int64(offsets[len(mask)*64])

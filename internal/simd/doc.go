@@ -10,6 +10,8 @@
 // module. Run "go generate" here after changing a generator.
 package simd
 
+//go:generate go run -C _gen ./selection
+
 // Slack is the spare capacity, in bytes, that a kernel may overwrite past the
 // end of its result.
 const Slack = 128

@@ -7,6 +7,10 @@ import "math/bits"
 
 // Expand spreads src over the rows of dst that mask selects.
 func Expand(dst, src []byte, width int, mask []uint64) {
+	if Active() == AVX512 {
+		expandAVX512(dst, src, width, mask)
+		return
+	}
 	switch width {
 	case 1:
 		expandLanes[uint8](dst, src, mask)
@@ -42,6 +46,11 @@ func expandLanes[T any](dstBytes, srcBytes []byte, mask []uint64) {
 // mask selects. Those must be clear.
 func ExpandBits(dst []uint64, src []byte, offset int, mask []uint64) {
 	dst = dst[:len(mask)]
+	if hasFastBitMoves() {
+		var done int
+		done, offset = expandBitsBMI2(dst, src, offset, mask)
+		dst, mask = dst[done:], mask[done:]
+	}
 	for i, word := range mask {
 		dst[i] |= depositBits(loadBits(src, offset), word)
 		offset += bits.OnesCount64(word)
@@ -61,6 +70,10 @@ func depositBits(word, mask uint64) (spread uint64) {
 
 // ExpandRuns spreads src over the given runs of dst.
 func ExpandRuns(dst, src []byte, width int, runs []Run) {
+	if len(runs) > 1 && Active() == AVX512 {
+		done, read := expandRunsAVX512(dst, src, width, recast[byte](runs))
+		src, runs = src[read:], runs[done:]
+	}
 	for _, run := range runs {
 		src = src[copy(dst[int(run.Start)*width:int(run.End)*width], src):]
 	}

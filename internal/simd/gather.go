@@ -28,7 +28,11 @@ func gatherLanes[T any](dstBytes, srcBytes []byte, positions []uint32) {
 // GatherBits fills dst with the bits of src at offset plus positions, and
 // clears the rest of the last byte.
 func GatherBits(dst, src []byte, offset int, positions []uint32) {
-	for i := range dst {
+	done := 0
+	if Active() >= AVX2 {
+		done = gatherBitsBMI2(dst[:len(positions)/8], src, offset, positions)
+	}
+	for i := done; i < len(dst); i++ {
 		var packed byte
 		for j, p := range positions[i*8 : min(i*8+8, len(positions))] {
 			at := uint(offset) + uint(p)

@@ -34,8 +34,10 @@ func (l Level) String() string {
 	}
 }
 
-// active is zero until the first kernel runs.
-var active atomic.Int32
+var (
+	active       atomic.Int32 // zero until the first kernel runs
+	slowBitMoves atomic.Bool
+)
 
 // Active returns the level in use: the best that the processor supports,
 // unless the environment variable BROADHEAD_SIMD names a lower one.
@@ -65,6 +67,7 @@ func requested(name string) Level {
 // returns that level. It is for tests and benchmarks.
 func Use(l Level) Level {
 	l = max(Portable, min(l, Supported()))
+	slowBitMoves.Store(l == AVX2 && Supported() == AVX2 && isEarlyAMD())
 	active.Store(int32(l))
 	return l
 }
@@ -81,4 +84,20 @@ func Supported() Level {
 	default:
 		return AVX2
 	}
+}
+
+// hasFastBitMoves reports whether kernels should use PEXT and PDEP.
+func hasFastBitMoves() bool { return Active() >= AVX2 && !slowBitMoves.Load() }
+
+// isEarlyAMD reports whether this is an AMD or Hygon core from before Zen 3,
+// which runs PEXT and PDEP in microcode, a bit at a time.
+func isEarlyAMD() bool {
+	const (
+		amd, hygon = 0x68747541, 0x6f677948 // how the vendors' names begin
+		zen3       = 0x19
+	)
+	_, vendor := cpuid(0)
+	signature, _ := cpuid(1)
+	family := signature>>8&0xf + signature>>20&0xff
+	return (vendor == amd || vendor == hygon) && family < zen3
 }

@@ -16,7 +16,18 @@ type Run struct{ Start, End int64 }
 
 // CountRuns returns the number of set bits in mask, and of stretches of them.
 func CountRuns(mask []uint64) (ones, runs int) {
-	var carry uint64
+	if len(mask) <= vectorSize/8 || Active() < AVX512 {
+		return countRunsPortable(mask, 0)
+	}
+	whole := wholeVectors(mask[1:], AVX512)
+	done := 1 + len(whole)/8
+	ones, runs = countRunsAVX512(whole)
+	firstOnes, firstRuns := countRunsPortable(mask[:1], 0)
+	lastOnes, lastRuns := countRunsPortable(mask[done:], mask[done-1]>>63)
+	return firstOnes + ones + lastOnes, firstRuns + runs + lastRuns
+}
+
+func countRunsPortable(mask []uint64, carry uint64) (ones, runs int) {
 	for _, word := range mask {
 		ones += bits.OnesCount64(word)
 		runs += bits.OnesCount64(word &^ (word<<1 | carry))
@@ -28,6 +39,17 @@ func CountRuns(mask []uint64) (ones, runs int) {
 // PositionsOfMask fills dst with the positions of the set bits. It needs
 // [Slack].
 func PositionsOfMask(dst []uint32, mask []uint64) {
+	switch Active() {
+	case AVX512:
+		positionsOfMaskAVX512(withSlack(dst), mask)
+	case AVX2:
+		positionsOfMaskAVX2(withSlack(dst), mask)
+	default:
+		positionsOfMaskPortable(dst, mask)
+	}
+}
+
+func positionsOfMaskPortable(dst []uint32, mask []uint64) {
 	k := 0
 	for i, word := range mask {
 		for ; word != 0; word &= word - 1 {
@@ -82,7 +104,16 @@ func MaskOfRuns(dst []uint64, runs []Run, first int64) {
 // MaskOfValue fills dst, one word per 64 values or part of that, with the mask
 // of the values that equal want.
 func MaskOfValue(dst []uint64, values []int32, want int32) {
-	for i := range dst {
+	done := len(values) / 64
+	switch Active() {
+	case AVX512:
+		maskOfValueAVX512(recast[byte](dst[:done]), values, int(want))
+	case AVX2:
+		maskOfValueAVX2(recast[byte](dst[:done]), values, int(want))
+	default:
+		done = 0
+	}
+	for i := done; i < len(dst); i++ {
 		var word uint64
 		for j, value := range values[i*64 : min(i*64+64, len(values))] {
 			word |= (uint64(uint32(value^want)) - 1) >> 63 << (j & 63)

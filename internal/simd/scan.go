@@ -10,6 +10,13 @@ type Integer interface {
 
 // Ascending reports whether no element of s is less than the one before it.
 func Ascending[T Offset](s []T) bool {
+	level, width := Active(), widthOf[T]()
+	if whole := wholeVectors(s[:max(0, len(s)-1)], level); len(whole) > 0 {
+		if level == AVX512 && descentsAVX512(whole, width) != 0 || level == AVX2 && descentsAVX2(whole, width) != 0 {
+			return false
+		}
+		s = s[len(whole)/width:]
+	}
 	for i := 1; i < len(s); i++ {
 		if s[i] < s[i-1] {
 			return false
@@ -25,6 +32,29 @@ func MinMax[T Integer](s []T) (lo, hi T) {
 		return 0, 0
 	}
 	lo, hi = s[0], s[0]
+	level, width := Active(), widthOf[T]()
+	// The lanes are reduced one by one, which a few vectors do not repay.
+	if whole := wholeVectors(s, level); len(whole) >= 4*vectorSize {
+		whole = whole[:len(whole)&^(2*vectorSize-1)]
+		var bias uint64
+		if unsigned := ^T(0) > 0; unsigned {
+			bias = 1 << (8*width - 1)
+		}
+		var bounds [2 * vectorSize / 8]uint64
+		lanes := recast[byte](bounds[:])
+		if level == AVX512 {
+			minMaxAVX512(lanes, whole, width, bias)
+		} else {
+			lanes = lanes[:vectorSize]
+			minMaxAVX2(lanes, whole, width, bias)
+		}
+		lo, hi = widenBounds(lo, hi, recast[T](lanes))
+		s = s[len(whole)/width:]
+	}
+	return widenBounds(lo, hi, s)
+}
+
+func widenBounds[T Integer](lo, hi T, s []T) (T, T) {
 	for _, x := range s {
 		lo, hi = min(lo, x), max(hi, x)
 	}
@@ -34,16 +64,54 @@ func MinMax[T Integer](s []T) (lo, hi T) {
 // OffsetLengths sets dst[i] to offsets[i+1] - offsets[i].
 func OffsetLengths[T Offset](dst, offsets []T) {
 	offsets = offsets[:len(dst)+1]
-	for i := range dst {
+	level, width := Active(), widthOf[T]()
+	whole := wholeVectors(dst, level)
+	switch level {
+	case AVX512:
+		offsetLengthsAVX512(whole, recast[byte](offsets), width)
+	case AVX2:
+		offsetLengthsAVX2(whole, recast[byte](offsets), width)
+	}
+	for i := len(whole) / width; i < len(dst); i++ {
 		dst[i] = offsets[i+1] - offsets[i]
 	}
 }
 
 // RunningSum replaces each element of s by the sum of those up to it.
 func RunningSum[T Offset](s []T) {
+	level, width := Active(), widthOf[T]()
+	whole := wholeVectors(s, level)
+	switch level {
+	case AVX512:
+		runningSumAVX512(whole, width)
+	case AVX2:
+		runningSumAVX2(whole, width)
+	}
 	var sum T
+	if done := len(whole) / width; done > 0 {
+		sum, s = s[done-1], s[done:]
+	}
 	for i, x := range s {
 		sum += x
 		s[i] = sum
+	}
+}
+
+// CopyIntegers sets each element of dst to that of src, which must fit.
+func CopyIntegers[To, From Integer](dst []To, src []From) {
+	dst = dst[:len(src)]
+	if widthOf[From]() == 8 && widthOf[To]() == 4 {
+		level := Active()
+		whole := wholeVectors(dst, level)
+		switch level {
+		case AVX512:
+			narrowAVX512(whole, recast[byte](src))
+		case AVX2:
+			narrowAVX2(whole, recast[byte](src))
+		}
+		dst, src = dst[len(whole)/4:], src[len(whole)/4:]
+	}
+	for i, x := range src {
+		dst[i] = To(x)
 	}
 }

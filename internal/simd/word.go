@@ -5,7 +5,22 @@ import (
 	"unsafe"
 )
 
-const allBits = ^uint64(0)
+const (
+	allBits = ^uint64(0)
+
+	// vectorSize is the bytes in the widest register. Assembly that takes only
+	// whole vectors gets a multiple of it at every level.
+	vectorSize = 64
+)
+
+// wholeVectors returns the bytes of s that assembly takes, if the level has any.
+func wholeVectors[T any](s []T, level Level) []byte {
+	if level == Portable {
+		return nil
+	}
+	b := recast[byte](s)
+	return b[:len(b)&^(vectorSize-1)]
+}
 
 // lowBits returns a word whose lowest n bits are set, for n below 64.
 func lowBits(n int) uint64 { return 1<<(n&63) - 1 }
@@ -22,6 +37,9 @@ func loadBits(b []byte, at int) uint64 {
 
 // loadShort returns up to eight bytes as a word.
 func loadShort(b []byte) (word uint64) {
+	if len(b) == 8 {
+		return binary.LittleEndian.Uint64(b)
+	}
 	for i, x := range b {
 		word |= uint64(x) << (8 * i & 63)
 	}

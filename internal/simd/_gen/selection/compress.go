@@ -1,0 +1,248 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// shuffles are the constant tables. AVX2 has no compress instruction, so it
+// looks up the permutation for each few bits of the mask.
+type shuffles struct {
+	counting Mem // the bytes 0 to 63
+	singles  Mem // for each byte, the numbers of its set bits, in 8 bytes
+	pairs    Mem // the same with two numbers for each bit, in 16 bytes
+}
+
+func newShuffles() shuffles {
+	table := func(name string, bytes []byte) Mem {
+		symbol := GLOBL(name, RODATA|NOPTR)
+		for i := 0; i < len(bytes); i += 8 {
+			var word uint64
+			for j, b := range bytes[i : i+8] {
+				word |= uint64(b) << (8 * j)
+			}
+			DATA(i, U64(word))
+		}
+		return symbol
+	}
+	counting := make([]byte, 64)
+	for i := range counting {
+		counting[i] = byte(i)
+	}
+	return shuffles{table("counting", counting), table("singles", setBitNumbers(1)), table("pairs", setBitNumbers(2))}
+}
+
+func setBitNumbers(perBit int) (table []byte) {
+	for mask := range 256 {
+		entry := make([]byte, 0, 8*perBit)
+		for i := range 8 * perBit {
+			if mask>>(i/perBit)&1 != 0 {
+				entry = append(entry, byte(i))
+			}
+		}
+		table = append(table, entry[:8*perBit]...)
+	}
+	return table
+}
+
+// A compressor emits a loop that packs the values that a mask selects.
+type compressor struct {
+	unit
+	tables shuffles
+	width  int // of a value as it is stored
+	stride int // of a value in the source
+	// load returns the values at an address, and edit changes a word of the
+	// mask. Both are optional.
+	load func(from Mem) VecVirtual
+	edit func(word GPVirtual)
+	// loadsAll stops the loop from passing over words with no set bit.
+	loadsAll bool
+}
+
+// lanes returns how many values one step takes.
+func (c compressor) lanes() int {
+	if c.unit == avx2 && c.width > 8 {
+		return 1
+	}
+	return min(c.size/c.width, pick(c.unit, 8, 64))
+}
+
+// emit returns how many bytes the loop wrote.
+func (c compressor) emit() GPVirtual {
+	dst, src, mask, table := base("dst"), base("src"), base("mask"), GP64()
+	if c.unit == avx2 {
+		LEAQ(byWidth(min(c.width, 8), c.tables.singles, c.tables.pairs, c.tables.singles, c.tables.pairs), table)
+	}
+	repeat(length("mask"), 1, func(i GPVirtual, _, _ LabelRef) {
+		word, skip := copyOf(indexed(mask, i, 8)), newLabel("skip")
+		if c.edit != nil {
+			c.edit(word)
+		}
+		if !c.loadsAll {
+			TESTQ(word, word)
+			JZ(LabelRef(skip))
+		}
+		for lane := 0; lane < 64; lane += c.lanes() {
+			selected := takeBits(word, c.lanes())
+			c.step(at(src, lane*c.stride), at(dst, 0), selected, table)
+			advance(dst, selected, c.width)
+		}
+		Label(skip)
+		ADDQ(U32(64*c.stride), src)
+	})
+	SUBQ(base("dst"), dst)
+	return dst
+}
+
+// takeBits removes the low n bits of word, and returns them.
+func takeBits(word GPVirtual, n int) GPVirtual {
+	if n == 64 {
+		return word
+	}
+	low := GP64()
+	MOVL(word.As32(), low.As32())
+	if n < 32 {
+		ANDL(U32(1<<n-1), low.As32())
+	}
+	SHRQ(U8(n), word)
+	return low
+}
+
+// advance moves pointer past one value for each bit of selected, which it uses
+// up.
+func advance(pointer, selected GPVirtual, width int) {
+	POPCNTQ(selected, selected)
+	if width > 8 {
+		IMUL3Q(U8(width/8), selected, selected)
+	}
+	LEAQ(indexed(pointer, selected, min(width, 8)), pointer)
+}
+
+// laneMask returns selected as a mask register. Values wider than any
+// instruction's lanes take a bit for each of their words.
+func laneMask(selected GPVirtual, width int) OpmaskVirtual {
+	k := K()
+	if words := width / 8; words > 1 {
+		spread := constant(0xff / (1<<words - 1))
+		PDEPQ(spread, selected, spread)
+		IMUL3Q(U8(1<<words-1), spread, spread)
+		selected = spread
+	}
+	KMOVQ(selected, k)
+	return k
+}
+
+func (c compressor) step(from, to Mem, selected, table GPVirtual) {
+	load := c.load
+	if load == nil {
+		load = c.unit.load
+	}
+	switch {
+	case c.unit == avx512:
+		// Compressing straight to memory is slow on some AMD cores.
+		v := load(from)
+		byWidth(min(c.width, 8), VPCOMPRESSB, VPCOMPRESSW, VPCOMPRESSD, VPCOMPRESSQ)(v, laneMask(selected, c.width), v)
+		c.move(v, to)
+	case c.width == 1:
+		v, order := XMM(), XMM()
+		VMOVQ(from, v)
+		VMOVQ(indexed(table, selected, 8), order)
+		VPSHUFB(order, v, v)
+		VMOVQ(v, to)
+	case c.width == 2:
+		v := XMM()
+		VMOVDQU(from, v)
+		VPSHUFB(pairsEntry(table, selected), v, v)
+		VMOVDQU(v, to)
+	case c.width <= 8:
+		v, order, entry := load(from), YMM(), indexed(table, selected, 8)
+		if c.width == 8 {
+			entry = pairsEntry(table, selected)
+		}
+		VPMOVZXBD(entry, order)
+		VPERMD(v, order, v)
+		VMOVDQU(v, to)
+	default:
+		copyBytes(c.unit, from, to, c.width)
+	}
+}
+
+func pairsEntry(table, selected GPVirtual) Mem {
+	doubled := GP64()
+	LEAQ(indexed(selected, selected, 1), doubled)
+	return indexed(table, doubled, 8)
+}
+
+func compress(u unit, tables shuffles) {
+	u.kernel("compress", "func(dst, src []byte, width int, mask []uint64) int")
+	specialise("width", laneWidths, func(width int) {
+		finish(compressor{unit: u, tables: tables, width: width, stride: width}.emit())
+	})
+}
+
+// compressLengths packs the differences between offsets. Its second result is
+// not zero if an offset or a difference is negative.
+func compressLengths(u unit, tables shuffles) {
+	u.kernel("compressLengths", "func(dst, src []byte, width int, mask []uint64) (written, faults int)")
+	specialise("width", offsetWidths, func(width int) {
+		signs := u.zero()
+		written := compressor{unit: u, tables: tables, width: width, stride: width, loadsAll: true, load: func(from Mem) VecVirtual {
+			starts, ends, lengths := u.load(from), u.load(from.Offset(width)), u.vector()
+			subtract(width)(starts, ends, lengths)
+			u.or(starts, ends, ends)
+			u.or(lengths, ends, ends)
+			u.or(ends, signs, signs)
+			return lengths
+		}}.emit()
+		finish(written, u.signs(width, signs))
+	})
+}
+
+// compressEdges packs, as 8-byte values, the offsets at which the mask changes.
+func compressEdges(u unit, tables shuffles) {
+	u.kernel("compressEdges", "func(dst, src []byte, width int, mask []uint64) int")
+	specialise("width", offsetWidths, func(width int) {
+		carry := constant(0)
+		c := compressor{unit: u, tables: tables, width: 8, stride: width, edit: func(word GPVirtual) {
+			before := GP64()
+			LEAQ(indexed(carry, word, 2), before)
+			MOVQ(word, carry)
+			SHRQ(U8(63), carry)
+			XORQ(before, word)
+		}}
+		if width == 4 {
+			c.load = func(from Mem) VecVirtual {
+				v := u.vector()
+				VPMOVSXDQ(from, v)
+				return v
+			}
+		}
+		finish(c.emit())
+	})
+}
+
+// expand touches only the values that it moves.
+func expand() {
+	u := avx512
+	u.kernel("expand", "func(dst, src []byte, width int, mask []uint64)")
+	specialise("width", laneWidths, func(width int) {
+		dst, src, mask, zero := base("dst"), base("src"), base("mask"), u.zero()
+		repeat(length("mask"), 1, func(i GPVirtual, _, _ LabelRef) {
+			word, skip := copyOf(indexed(mask, i, 8)), newLabel("skip")
+			TESTQ(word, word)
+			JZ(LabelRef(skip))
+			for j := range width {
+				selected := takeBits(word, 64/width)
+				k, v := laneMask(selected, width), u.vector()
+				u.move(zero, v)
+				byWidth(min(width, 8), VPEXPANDB, VPEXPANDW, VPEXPANDD, VPEXPANDQ)(at(src, 0), k, v)
+				byWidth(min(width, 8), VMOVDQU8, VMOVDQU16, VMOVDQU32, VMOVDQU64)(v, k, at(dst, 64*j))
+				advance(src, selected, width)
+			}
+			Label(skip)
+			ADDQ(U32(64*width), dst)
+		})
+		finish()
+	})
+}

@@ -1,0 +1,38 @@
+// Command selection generates the kernels that scan integers and bitmaps, and
+// those that move selected rows.
+//
+// A kernel does the part of a job that suits it, such as the whole vectors, and
+// says how far it came. Its Go wrapper does the rest with the portable code.
+package main
+
+import "github.com/broadhead-go/broadhead/internal/simd/_gen/family"
+
+func main() {
+	family.Generate("selection", func() {
+		tables := newShuffles()
+		for _, u := range []unit{avx2, avx512} {
+			combineBits(u)
+			countBytes(u)
+			descents(u)
+			minMax(u)
+			offsetLengths(u)
+			runningSum(u)
+			narrow(u)
+			maskOfValue(u)
+			positionsOfMask(u, tables)
+			compress(u, tables)
+			compressLengths(u, tables)
+			compressEdges(u, tables)
+			copyRuns(u)
+			copyOffsetRuns(u)
+		}
+		countRuns()
+		expand()
+		expandRuns()
+		compressBits()
+		expandBits()
+		copyBitRuns()
+		gatherBits()
+		cpuid()
+	})
+}
