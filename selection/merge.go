@@ -109,19 +109,26 @@ func (m merger) choose(parts []part, choice []int32) (*array.Data, error) {
 		return nil, err
 	}
 	defer freeRows(chosen)
-	picked := make([]part, len(parts))
-	defer releaseParts(picked)
+	return m.mergePicked(chosen, len(choice), func(i int) (*array.Data, error) {
+		return m.pickChosen(&parts[i].node, &chosen[i], len(choice))
+	})
+}
+
+// mergePicked sends the array that pick returns for each i to the rows to[i].
+func (m merger) mergePicked(to []rows, length int, pick func(i int) (*array.Data, error)) (*array.Data, error) {
+	parts := make([]part, len(to))
+	defer releaseParts(parts)
 	for i := range parts {
-		data, err := m.pickChosen(&parts[i].node, &chosen[i], len(choice))
+		data, err := pick(i)
 		if err == nil {
-			err = picked[i].open(data, 0, data.Len())
+			err = parts[i].open(data, 0, data.Len())
 		}
 		if err != nil {
 			return nil, err
 		}
-		picked[i].to = &chosen[i]
+		parts[i].to = &to[i]
 	}
-	return m.merge(picked, len(choice))
+	return m.merge(parts, length)
 }
 
 func (m merger) pickChosen(n *node, chosen *rows, length int) (*array.Data, error) {
@@ -135,17 +142,6 @@ func (m merger) pickChosen(n *node, chosen *rows, length int) (*array.Data, erro
 	repeated.setPositions(m.mem, pool.As[uint32](zeros.Bytes))
 	defer repeated.free()
 	return picker{mem: m.mem}.pick(n, &repeated)
-}
-
-// withGaps spreads data over the rows to, among length rows that are otherwise
-// null, and releases it.
-func (m merger) withGaps(data *array.Data, to *rows, length int) (*array.Data, error) {
-	defer data.Release()
-	parts := [1]part{{to: to}}
-	if err := parts[0].open(data, 0, data.Len()); err != nil {
-		return nil, err
-	}
-	return m.merge(parts[:], length)
 }
 
 // maxMaskedSources is the most sources for which a pass over the choices for

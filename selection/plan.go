@@ -24,11 +24,20 @@ func (p *plan) free() {
 }
 
 func (p *plan) apply(n *node) (*array.Data, error) {
-	data, err := picker{mem: p.mem}.filter(n, &p.picked)
+	return p.withNulls(picker{mem: p.mem}.filter(n, &p.picked))
+}
+
+// withNulls takes over the picked rows, and puts the null rows among them.
+func (p *plan) withNulls(picked *array.Data, err error) (*array.Data, error) {
 	if err != nil || p.length == p.picked.count {
-		return data, err
+		return picked, err
 	}
-	return merger{p.mem}.withGaps(data, p.places, p.length)
+	defer picked.Release()
+	parts := []part{{to: p.places}}
+	if err := parts[0].open(picked, 0, picked.Len()); err != nil {
+		return nil, err
+	}
+	return merger{p.mem}.merge(parts, p.length)
 }
 
 func (p *plan) applyToBatch(batch arrow.RecordBatch) (arrow.RecordBatch, error) {

@@ -1,0 +1,276 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/compute"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/selection"
+)
+
+// A selectionShape is a type that peers/selection.py generates, and the one
+// size that it has, such as a list's mean length.
+type selectionShape struct {
+	label, id string
+	size      int
+	rows      []int
+}
+
+var (
+	gridRows     = []int{8192, 262144}
+	filterMasks  = []string{"1%", "10%", "50%", "90%", "runs"}
+	takeIndices  = []string{"random", "sorted"}
+	nestedShapes = []selectionShape{
+		{"list<int32> 4", "list-int32", 4, gridRows},
+		{"list<int32> 32", "list-int32", 32, gridRows},
+		{"large_list<int64> 4", "large-list", 4, gridRows},
+		{"list<utf8> 4", "list-utf8", 4, gridRows},
+		{"list<list<int32>> 4", "list-list", 4, gridRows},
+		{"fixed_size_list<float32> 4", "fixed-list", 4, gridRows},
+		{"fixed_size_list<float32> 128", "fixed-list", 128, gridRows},
+		{"map<utf8, int64> 4", "map", 4, gridRows},
+		{"order 4", "order", 4, gridRows},
+		{"order 128", "order", 128, gridRows},
+	}
+	flatShapes = []selectionShape{
+		{"nullable bool", "bool", 1, gridRows},
+		{"int8", "int", 8, gridRows},
+		{"int32", "int", 32, gridRows},
+		{"nullable int64", "nullable-int", 64, gridRows},
+		{"decimal128", "decimal", 128, gridRows},
+		{"utf8 12", "utf8", 12, gridRows},
+		{"utf8_view 12", "utf8-view", 12, gridRows},
+	}
+)
+
+func init() {
+	const (
+		common = "One thread, with allocation and release, rotating through 16 masks or index lists. " +
+			"A case gives the type, its mean length or size, the rows, and the selection. "
+		masks   = "Masks keep a share of the rows at random, or 40% in runs of about 64. "
+		indices = "There are as many 32-bit indices as rows. "
+		floor   = "The plain copy moves as many bytes as the result holds, between two buffers that already exist."
+	)
+	register(table{
+		name: "filter", order: 30, title: "Filter, nested types",
+		method: common + masks + "An order is `struct<a..h: int64, items: list<struct<x: int64, y: utf8>>>`. " + floor,
+		run:    selectionGrid{shapes: nestedShapes, selectors: filterMasks, levels: true, vortex: true}.run,
+	})
+	register(table{
+		name: "take", order: 32, title: "Take, nested types", method: common + indices + floor,
+		run: selectionGrid{shapes: nestedShapes, selectors: takeIndices, levels: true}.run,
+	})
+	register(table{
+		name: "filter-flat", order: 34, title: "Filter, flat types",
+		method: common + masks + "Polars holds strings as views, so it competes in those rows only.",
+		run:    selectionGrid{shapes: flatShapes, selectors: filterMasks, levels: true}.run,
+	})
+	register(table{
+		name: "take-flat", order: 36, title: "Take, flat types", method: common + indices,
+		run: selectionGrid{shapes: flatShapes, selectors: takeIndices, levels: true}.run,
+	})
+	register(table{
+		name: "filter-scaling", order: 40, title: "Filter, as types grow deeper and wider",
+		method: "Half the rows are kept. The outer list has a mean length of 4 and inner ones of 1. " +
+			"Rows fall as the type grows, so that every case holds about as many bytes.",
+		run: selectionGrid{shapes: scalingShapes(), selectors: []string{"50%"}, perByte: true}.run,
+	})
+	register(table{
+		name: "select-small", order: 42, title: "Filter and take, 64 rows",
+		method: "The cost of a call, against arrow-go, which has no filter for maps or views. " +
+			"The other peers are left out, because calling them from Python costs more than the work.",
+		run: selectionGrid{shapes: smallShapes(), selectors: []string{"50%", "random"}, goOnly: true}.run,
+	})
+}
+
+func scalingShapes() (shapes []selectionShape) {
+	for _, depth := range []int{1, 2, 4, 8} {
+		shapes = append(shapes, selectionShape{fmt.Sprint("lists to depth ", depth), "depth", depth, []int{5 * 65536 / (1 + 4*depth)}})
+	}
+	for _, fields := range []int{2, 8, 64} {
+		shapes = append(shapes, selectionShape{fmt.Sprintf("list<struct> of %d int64", fields), "fields", fields, []int{65536 / fields}})
+	}
+	return shapes
+}
+
+func smallShapes() (shapes []selectionShape) {
+	for _, shape := range append(flatShapes[1:len(flatShapes):len(flatShapes)], nestedShapes...) {
+		shape.rows = []int{64}
+		shapes = append(shapes, shape)
+	}
+	return shapes
+}
+
+// A selectionGrid is every shape, at each of its sizes, under every selector.
+type selectionGrid struct {
+	shapes    []selectionShape
+	selectors []string
+	levels    bool // also times the levels below the processor's
+	vortex    bool
+	perByte   bool // notes the time for each byte kept
+	goOnly    bool
+}
+
+func (g selectionGrid) run(s *session) error {
+	for _, shape := range g.shapes {
+		for _, rows := range shape.rows {
+			if err := g.runShape(s, shape, rows); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (g selectionGrid) runShape(s *session, shape selectionShape, rows int) error {
+	var values batches
+	defer func() { values.Release() }()
+	for _, kind := range g.selectors {
+		name := fmt.Sprintf("%s, %d rows, %s", shape.label, rows, kind)
+		if !s.wants(name) {
+			continue
+		}
+		valuesPath, err := s.generated(fmt.Sprintf("selection-%s-%d-%d.arrow", shape.id, shape.size, rows),
+			"selection.values", args{"shape": shape.id, "size": shape.size, "rows": rows})
+		if err != nil {
+			return err
+		}
+		selectorsPath, err := s.generated(fmt.Sprintf("selection-by-%s-%d.arrow", kind, rows),
+			"selection.selectors", args{"kind": kind, "rows": rows})
+		if err != nil {
+			return err
+		}
+		if s.prepare {
+			continue
+		}
+		if values == nil {
+			if values, err = load(valuesPath); err != nil {
+				return err
+			}
+		}
+		if err := g.measure(s, name, values[0].Column(0), valuesPath, selectorsPath); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g selectionGrid) measure(s *session, name string, values arrow.Array, valuesPath, selectorsPath string) error {
+	selectors, err := load(selectorsPath)
+	if err != nil {
+		return err
+	}
+	defer selectors.Release()
+	job := selectionJob{values, selectors[0].Columns()}
+	kept, err := job.keptBytes()
+	if err != nil {
+		return err
+	}
+
+	c := cell{name: name, group: "Take", oneThread: true, entrants: []entrant{{name: "Broadhead", run: job.broadhead}}}
+	if job.isFilter() {
+		c.group = "Filter"
+	}
+	if g.levels {
+		c.entrants = append(c.entrants, job.lowerLevels()...)
+	}
+	// arrow-go is never the fastest peer, and would take most of the time of
+	// the large cases.
+	if values.Len() <= gridRows[0] && job.suitsArrowGo() {
+		c.entrants = append(c.entrants, entrant{name: "arrow-go", role: peer, run: job.arrowGo})
+	}
+	if !g.goOnly {
+		c.entrants = append(c.entrants, plainCopy(kept))
+		c.peers, c.args = "selection.select", args{"values": valuesPath, "selectors": selectorsPath, "with_vortex": g.vortex}
+	}
+	if err := s.measure(c); err != nil {
+		return err
+	}
+	if last := &s.rows[len(s.rows)-1]; g.perByte {
+		last.note = figure(last.seconds("Broadhead")*1e12/float64(kept)) + " ps per byte kept"
+	}
+	return nil
+}
+
+// A selectionJob is one array and the masks or indices that take turns on it.
+type selectionJob struct {
+	values    arrow.Array
+	selectors []arrow.Array
+}
+
+func (j selectionJob) isFilter() bool { return j.selectors[0].DataType().ID() == arrow.BOOL }
+
+func (j selectionJob) broadhead(i int) (result, error) {
+	selector := j.selectors[i%len(j.selectors)]
+	if mask, ok := selector.(*array.Boolean); ok {
+		return selection.Filter(j.values, mask)
+	}
+	return selection.Take(j.values, selector)
+}
+
+func (j selectionJob) arrowGo(i int) (result, error) {
+	selector := j.selectors[i%len(j.selectors)]
+	if j.isFilter() {
+		return compute.FilterArray(context.Background(), j.values, selector, compute.FilterOptions{})
+	}
+	return compute.TakeArray(context.Background(), j.values, selector)
+}
+
+// suitsArrowGo is false where arrow-go has no kernel, or a wrong one.
+func (j selectionJob) suitsArrowGo() bool {
+	id := j.values.DataType().ID()
+	return id != arrow.STRING_VIEW && (!j.isFilter() || id != arrow.MAP && id != arrow.BOOL)
+}
+
+func (j selectionJob) lowerLevels() (entrants []entrant) {
+	best := simd.Active()
+	for level := best - 1; level >= simd.Portable; level-- {
+		name := map[simd.Level]string{simd.AVX2: "AVX2 only", simd.Portable: "Portable Go"}[level]
+		entrants = append(entrants, entrant{name: name, run: j.broadhead, enter: func() func() {
+			simd.Use(level)
+			return func() { simd.Use(best) }
+		}})
+	}
+	return entrants
+}
+
+// keptBytes returns the mean size of a result, without the buffers that it
+// shares with the input.
+func (j selectionJob) keptBytes() (int, error) {
+	const samples = 2
+	total := 0
+	for i := range samples {
+		out, err := j.broadhead(i)
+		if err != nil {
+			return 0, err
+		}
+		if a := out.(arrow.Array); a.DataType().ID() == arrow.STRING_VIEW {
+			total += a.Len() * arrow.ViewHeaderSizeBytes
+		} else {
+			total += int(a.Data().SizeInBytes())
+		}
+		out.Release()
+	}
+	return total / samples, nil
+}
+
+func plainCopy(size int) entrant {
+	var from, to []byte
+	return entrant{
+		name: "Plain copy", role: reference,
+		enter: func() func() {
+			// Pages that were never written all map to one page of zeros.
+			from, to = bytes.Repeat([]byte{1}, size), make([]byte, size)
+			return func() { from, to = nil, nil }
+		},
+		run: func(int) (result, error) {
+			copy(to, from)
+			return nil, nil
+		},
+	}
+}
