@@ -1,0 +1,13 @@
+// Broadhead inspects, filters and converts Apache Arrow files of any width.
+//
+// Run "broadhead help" for its commands, or "broadhead demo" to see it work.
+package main
+
+import (
+	"os"
+	_ "time/tzdata" // zones must not depend on what the machine has installed
+
+	"github.com/broadhead-go/broadhead/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+type countCommand struct {
+	flags  queryFlags
+	source source
+	stats  bool
+}
+
+func newCount() *cobra.Command {
+	var c countCommand
+	cmd := &cobra.Command{
+		Use:   "count FILE...",
+		Short: "Print the number of rows",
+		Long: `Print the number of rows, and nothing else.
+
+Without --where it reads metadata only.`,
+		Example: `  broadhead count data.arrow
+  broadhead count part-*.arrow --where 's.a < 500'`,
+		Args: someFiles,
+		RunE: action(c.run),
+	}
+	c.flags.addRowFlags(cmd, 0)
+	c.source.addIndexFlag(cmd)
+	c.source.addThreadsFlag(cmd)
+	cmd.Flags().BoolVar(&c.stats, "stats", false, "report rows, bytes read and time afterwards")
+	return cmd
+}
+
+func (c *countCommand) run(ctx context.Context, args []string) error {
+	start := time.Now()
+	r, err := c.flags.request(args)
+	if err != nil {
+		return err
+	}
+	r.MaxColumns = 1 // planning the others would cost as much as reading their schema
+	return c.source.with(ctx, args, func(files inputs) error {
+		plan, err := r.prepare(ctx, files)
+		var rows int64
+		if err == nil && !r.noRows {
+			stop := showProgress(ctx, scanGauge(plan))
+			rows, err = plan.Count(ctx)
+			stop()
+		}
+		if err != nil {
+			return err
+		}
+		if _, err = fmt.Println(rows); c.stats {
+			printStats(plan, files, start)
+		}
+		return err
+	})
+}

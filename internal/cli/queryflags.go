@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/broadhead-go/broadhead"
+	"github.com/broadhead-go/broadhead/internal/names"
+)
+
+// queryFlags are the flags that choose columns and rows.
+type queryFlags struct {
+	set         *pflag.FlagSet
+	query       broadhead.Query // as far as flags map straight onto it
+	columns     []string
+	columnsFile string
+	batches     string
+	limited     bool // the limit holds even if it was not given
+}
+
+func (f *queryFlags) addColumnFlags(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.StringArrayVarP(&f.columns, "columns", "c", nil, "keep the columns `a,b`, in that order")
+	set.StringVar(&f.columnsFile, "columns-file", "", "keep the columns listed in `FILE`")
+	set.StringVar(&f.query.Match, "match", "", "keep the columns whose names match `REGEX`")
+	set.BoolVar(&f.query.SkipMissing, "skip-missing", false, "go on without listed columns that are missing")
+	set.StringVarP(&f.query.Select, "select", "s", "", "compute columns by `SQL`: 'a + 1 AS b, s.x'")
+	completeWith(cmd, "columns", completeColumns)
+}
+
+func (f *queryFlags) addRowFlags(cmd *cobra.Command, defaultLimit int64) {
+	f.set, f.limited = cmd.Flags(), defaultLimit > 0
+	f.set.SortFlags = false
+	f.set.StringVarP(&f.query.Where, "where", "w", "", "keep the rows for which `SQL` is true")
+	f.set.Int64VarP(&f.query.Limit, "limit", "n", defaultLimit, "stop after `N` rows")
+	f.set.Int64Var(&f.query.Offset, "offset", 0, "skip the first `N` rows of the result")
+	f.set.StringVar(&f.batches, "batches", "", "read only batches `A:B`: from 0, without B")
+}
+
+// A request is a query, and whether it asks for no rows, which a Query cannot say.
+type request struct {
+	broadhead.Query
+	noRows bool
+}
+
+// request checks the flags and reads the list of names. files are the inputs.
+func (f *queryFlags) request(files []string) (request, error) {
+	r := request{Query: f.query}
+	if r.Limit < 0 || r.Offset < 0 {
+		return r, usagef("--limit and --offset cannot be negative")
+	}
+	if err := rejectEmpty(f.set, "columns-file", "select", "where", "batches"); err != nil {
+		return r, err
+	}
+	if f.columnsFile == standardStream && slices.Contains(files, standardStream) {
+		return r, usagef("standard input cannot be both the data and the --columns-file")
+	}
+	r.noRows = r.Limit == 0 && (f.limited || f.set.Changed("limit"))
+	if err := r.setBatches(f.batches); err != nil {
+		return r, err
+	}
+	var err error
+	r.Columns, err = f.names()
+	return r, err
+}
+
+// rejectEmpty keeps an unset shell variable from quietly meaning "everything".
+func rejectEmpty(set *pflag.FlagSet, flags ...string) error {
+	for _, name := range flags {
+		if set.Changed(name) && strings.TrimSpace(set.Lookup(name).Value.String()) == "" {
+			return usagef("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
+func (r *request) setBatches(text string) error {
+	if text == "" {
+		return nil
+	}
+	first, end, found := strings.Cut(text, ":")
+	from, fromErr := strconv.ParseUint("0"+first, 10, 31)
+	to, toErr := strconv.ParseUint("0"+end, 10, 31)
+	switch {
+	case !found || fromErr != nil || toErr != nil:
+		return usagef("--batches takes a range such as 2:5, 2: or :5, not %q", text)
+	case end != "" && to < from:
+		return usagef("--batches %s ends before it starts", text)
+	case end != "" && to == from:
+		r.noRows = true
+	default:
+		r.FirstBatch, r.EndBatch = int(from), int(to)
+	}
+	return nil
+}
+
+// names returns the names of --columns, then those of --columns-file.
+func (f *queryFlags) names() (all []string, err error) {
+	for _, text := range f.columns {
+		list, err := parseNames(text)
+		if err != nil {
+			return nil, usagef("--columns: %w", err)
+		}
+		if len(list) == 0 {
+			return nil, usagef("--columns names no column; leave it out to keep them all")
+		}
+		all = append(all, list...)
+	}
+	if f.columnsFile == "" {
+		return all, nil
+	}
+	list, err := readNames(f.columnsFile)
+	if err == nil && len(list) == 0 {
+		err = fmt.Errorf("%s names no column", displayName(f.columnsFile))
+	}
+	return append(all, list...), err
+}
+
+// prepare plans the request, and says on standard error what it leaves out.
+func (r request) prepare(ctx context.Context, files inputs) (*broadhead.Plan, error) {
+	// A spreadsheet that quotes all cells saves a blank one as "", which is a
+	// name only if some column has it.
+	if slices.Contains(r.Columns, "") {
+		named := slices.DeleteFunc(slices.Clone(r.Columns), func(name string) bool { return name == "" })
+		if _, err := files[0].Reader().Root().Lookup(ctx, ""); errors.Is(err, names.ErrUnknown) && len(named) > 0 {
+			r.Columns = named
+		}
+	}
+	plan, err := broadhead.Prepare(ctx, r.Query, files...)
+	if err != nil {
+		return nil, r.withHint(err)
+	}
+	if missing := plan.Missing(); len(missing) > 0 {
+		notify(skippedNotice(missing))
+	}
+	if r.SkipMissing && plan.NumColumns() == 0 && (len(r.Columns) > 0 || r.Match != "") {
+		return nil, errors.New("none of the columns that were asked for exists")
+	}
+	return plan, nil
+}
+
+func (r request) withHint(err error) error {
+	if len(r.Columns) > 1 && !r.SkipMissing && errors.Is(err, names.ErrUnknown) {
+		return fmt.Errorf("%w\nTo go on without the missing columns, add --skip-missing.", err) //nolint:staticcheck,revive // the hint is a sentence on a line of its own
+	}
+	return err
+}
+
+func skippedNotice(missing []string) string {
+	const maxListed = 5
+	var listed []string
+	for _, name := range missing[:min(len(missing), maxListed)] {
+		listed = append(listed, names.Quote(name))
+	}
+	text := fmt.Sprintf("left out %s: %s", counted(len(missing), "missing column"), strings.Join(listed, ", "))
+	if len(missing) > maxListed {
+		text += " and " + grouped(len(missing)-maxListed) + " more"
+	}
+	return text
+}
