@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/broadhead-go/broadhead/expr"
 	"github.com/broadhead-go/broadhead/internal/names"
 )
 
@@ -53,7 +54,31 @@ func bindLike[F field[F]](ctx context.Context, c catalog[F], r *request, first *
 	if err != nil {
 		return nil, err
 	}
+	b.computeLike(first)
 	return b, compareResults(first, b)
+}
+
+// computeLike puts the computed columns in the order of first's, from which they
+// differ if a * met the fields in another order.
+func (b *binding) computeLike(first *binding) {
+	if len(b.programs) == 0 || len(b.programs) != len(first.programs) || sameNames(b.schema, first.schema) {
+		return
+	}
+	byName := map[string][]*expr.Program{}
+	for _, program := range b.programs {
+		name := string(names.Fold(nil, program.Field().Name))
+		byName[name] = append(byName[name], program)
+	}
+	fields, programs := b.fieldsOf(b.plain), make([]*expr.Program, len(b.programs))
+	for i, like := range first.programs {
+		name := string(names.Fold(nil, like.Field().Name))
+		if len(byName[name]) == 0 {
+			return
+		}
+		programs[i], byName[name] = byName[name][0], byName[name][1:]
+		fields = append(fields, programs[i].Field())
+	}
+	b.schema, b.programs = arrow.NewSchema(fields, nil), programs
 }
 
 func sameNames(a, b *arrow.Schema) bool {

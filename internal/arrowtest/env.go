@@ -53,7 +53,7 @@ func Allocator(t testing.TB) memory.Allocator {
 // FromJSON builds an array that the collector owns, so it needs no Release.
 func FromJSON(t testing.TB, dt arrow.DataType, json string) arrow.Array {
 	t.Helper()
-	a, _, err := array.FromJSON(memory.DefaultAllocator, dt, strings.NewReader(json), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, dt, strings.NewReader(json))
 	if err != nil {
 		t.Fatalf("building %s from %s: %v", dt, json, err)
 	}

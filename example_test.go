@@ -1,0 +1,113 @@
+package broadhead_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead"
+	"github.com/broadhead-go/broadhead/ipcfile"
+)
+
+// people returns a reader of one small batch.
+func people() array.RecordReader {
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "name", Type: arrow.BinaryTypes.String},
+		{Name: "s", Type: arrow.StructOf(
+			arrow.Field{Name: "age", Type: arrow.PrimitiveTypes.Int64},
+			arrow.Field{Name: "tags", Type: arrow.ListOf(arrow.BinaryTypes.String)},
+		)},
+	}, nil)
+	return array.NewJSONReader(strings.NewReader(`
+		{"name": "p1", "s": {"age": 36, "tags": ["a", "b"]}}
+		{"name": "p2", "s": {"age": 17, "tags": []}}
+		{"name": "p3", "s": {"age": 54, "tags": ["c"]}}`), schema, array.WithChunk(-1))
+}
+
+// peopleFile writes people to a temporary file.
+func peopleFile() (path string, remove func()) {
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	path, r := filepath.Join(dir, "people.arrow"), people()
+	w, err := ipcfile.Create(path, r.Schema())
+	if err != nil || !r.Next() || w.Write(r.RecordBatch()) != nil || w.Close() != nil {
+		log.Fatal("cannot write ", path)
+	}
+	return path, func() { _ = os.RemoveAll(dir) }
+}
+
+func Example() {
+	path, remove := peopleFile()
+	defer remove()
+
+	ctx := context.Background()
+	file, err := broadhead.Open(ctx, path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer file.Close()
+
+	rows, err := file.Scan(ctx, broadhead.Query{
+		Columns: []string{"name"},
+		Select:  "len(s.tags) AS tags",
+		Where:   "s.age >= 18",
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer rows.Release()
+	for rows.Next() {
+		fmt.Println(rows.RecordBatch().Columns())
+	}
+	if err := rows.Err(); err != nil {
+		log.Fatal(err)
+	}
+	// Output: [["p1" "p3"] [2 1]]
+}
+
+func ExampleApply() {
+	input := people()
+	defer input.Release()
+
+	rows, err := broadhead.Apply(context.Background(), input, broadhead.Query{
+		Select: "CASE WHEN s.age < 18 THEN 'minor' ELSE name END",
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer rows.Release()
+	for rows.Next() {
+		fmt.Println(rows.RecordBatch().Column(0))
+	}
+	// Output: ["p1" "minor" "p3"]
+}
+
+func ExamplePrepare() {
+	path, remove := peopleFile()
+	defer remove()
+
+	ctx := context.Background()
+	file, err := broadhead.Open(ctx, path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer file.Close()
+
+	plan, err := broadhead.Prepare(ctx, broadhead.Query{Select: "name", Where: "s.age > 40"}, file, file)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(plan.Leaves())
+	fmt.Println(plan.Count(ctx))
+	// Output:
+	// [s.age] [name]
+	// 2 <nil>
+}

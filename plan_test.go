@@ -1,0 +1,102 @@
+package broadhead_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead"
+	"github.com/broadhead-go/broadhead/internal/arrowtest"
+)
+
+func TestLeaves(t *testing.T) {
+	f := open(t, save(t, "data.arrow", orders(t, 3)))
+	for _, c := range []queryCase{
+		{query{Columns: []string{"s"}, Where: "s.a < 5"}, "[s.a] [s.a s.b s.items[].x s.items[].y]"},
+		{query{Select: "list_transform(s.items, lambda e: e.x), id", Where: "id > 0"}, "[id] [s.items[].x]"},
+		{query{Select: "len(s.items)", Where: "s IS NULL"}, "[s] [s.items]"},
+		{query{Select: "(CASE WHEN id > 0 THEN s END).b"}, "[] [id s.b]"},
+	} {
+		plan, err := broadhead.Prepare(t.Context(), c.q, f)
+		must(t, err)
+		expect(t, c.q, fmt.Sprint(plan.Leaves()), c.want)
+	}
+}
+
+func TestAScanReadsOnlyWhatItNeeds(t *testing.T) {
+	path := save(t, "data.arrow", orders(t, slices.Repeat([]int{2000}, 20)...))
+	bytesRead := func(q query) int64 {
+		f := open(t, path, broadhead.WithThreads(1))
+		text(f.Scan(t.Context(), q))
+		return f.Reader().BytesRead()
+	}
+	all := bytesRead(query{})
+	for _, q := range []query{{Select: "s.a"}, {Where: "id = 30000"}, {Where: "id > 5", Limit: 3}, {Offset: 39_000}} {
+		if got := bytesRead(q); got > all/4 {
+			t.Errorf("%+v read %d bytes, of %d", q, got, all)
+		}
+	}
+}
+
+func TestCountAndProgress(t *testing.T) {
+	q := query{Columns: []string{"id", "gone"}, SkipMissing: true, Where: "id % 2 = 0", Offset: 1, FirstBatch: 1}
+	plan, err := broadhead.Prepare(t.Context(), q, open(t, save(t, "data.arrow", orders(t, 10, 10, 10))))
+	must(t, err)
+	rows, err := plan.Count(t.Context())
+	must(t, err)
+	want := broadhead.Progress{BatchesRead: 2, Batches: 2, RowsRead: 20, RowsOut: 9}
+	if rows != 9 || plan.Progress() != want || !slices.Equal(plan.Missing(), []string{"gone"}) {
+		t.Errorf("%d rows, progress %+v, missing %q", rows, plan.Progress(), plan.Missing())
+	}
+}
+
+func TestFilesAreMatchedByName(t *testing.T) {
+	a, b := arrow.Field{Name: "a", Type: int64s}, column("b", texts)
+	file := func(name, rows string, fields ...arrow.Field) *broadhead.File {
+		return open(t, save(t, name, []arrow.RecordBatch{batchOf(t, fields, rows)}))
+	}
+	first := file("first", `[{"a": 1, "b": "x"}]`, a, b)
+	swapped := file("swapped", `[{"b": "y"}]`, b, column("A", int64s))
+	narrow := file("narrow", `[{"a": 3}]`, a)
+	wide := file("wide", `[{"a": 4}]`, column("c", texts), a, b)
+	retyped := file("retyped", `[{"a": 5}]`, a, column("b", int64s))
+	for _, c := range []struct {
+		second *broadhead.File
+		queryCase
+	}{
+		{swapped, queryCase{query{}, "a=[1 <nil>] b=[x y]"}},
+		{swapped, queryCase{query{MaxColumns: 1, Where: "b = 'y'"}, "a=[<nil>]"}},
+		{swapped, queryCase{query{Positions: []int{1}}, "b=[x y]"}},
+		{swapped, queryCase{query{Select: "*"}, "a=[1 <nil>] b=[x y]"}},
+		{narrow, queryCase{query{Columns: []string{"a"}}, "a=[1 3]"}},
+		{narrow, queryCase{query{}, `error: narrow: column "b" is missing, but `}},
+		{narrow, queryCase{query{Columns: []string{"a", "b"}, SkipMissing: true}, `error: narrow: column "b" is missing`}},
+		{narrow, queryCase{query{Columns: []string{"b"}}, `error: narrow: unknown column "b"`}},
+		{wide, queryCase{query{}, `error: wide: column "c" is not in `}},
+		{retyped, queryCase{query{}, `error: retyped: column "b" has type int64, but utf8 in `}},
+	} {
+		expect(t, c.q, text(scanAll(t, c.q, first, c.second)), c.want)
+	}
+	plan, err := broadhead.Prepare(t.Context(), query{}, first, swapped)
+	must(t, err)
+	if !plan.Schema().Field(0).Nullable {
+		t.Error("a column that is nullable in the second file is not so in the result")
+	}
+}
+
+func TestResultsOutliveTheFile(t *testing.T) {
+	f := open(t, save(t, "data.arrow", orders(t, 2, 2)), broadhead.WithThreads(1))
+	r, err := f.Scan(t.Context(), query{Columns: []string{"Name"}})
+	must(t, err)
+	defer r.Release()
+	r.Next()
+	must(t, f.Close())
+	if got := fmt.Sprint(arrowtest.Values(r.RecordBatch().Column(0))); got != "[n0 n1]" {
+		t.Errorf("got %s", got)
+	}
+	if r.Next() || r.Err() == nil {
+		t.Error("the scan went on after Close, or ended without an error")
+	}
+}
