@@ -58,8 +58,8 @@ type timing struct {
 
 // A row is a measured cell.
 type row struct {
-	name, group, note string
-	timings           []timing
+	Name, Group, Note string
+	Timings           []timing
 }
 
 // measure checks that a cell's entrants agree, times them, and adds the row to
@@ -68,7 +68,7 @@ func (s *session) measure(c cell) error {
 	if !s.wants(c.name) || s.prepare {
 		return nil
 	}
-	r := row{name: c.name, group: c.group, note: c.note}
+	r := row{Name: c.name, Group: c.group, Note: c.note}
 	var answers []answer
 	for i, e := range c.entrants {
 		if s.alone && e.role == peer {
@@ -79,7 +79,7 @@ func (s *session) measure(c cell) error {
 		if err != nil {
 			return fmt.Errorf("%s: %s: %w", c.name, e.name, err)
 		}
-		r.timings = append(r.timings, t)
+		r.Timings = append(r.Timings, t)
 		if a.Kind != "" {
 			answers = append(answers, a)
 		}
@@ -90,7 +90,7 @@ func (s *session) measure(c cell) error {
 		if err := s.ask(c.oneThread, ask, &timings); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
-		r.timings = append(r.timings, timings...)
+		r.Timings = append(r.Timings, timings...)
 	}
 	s.rows = append(s.rows, r)
 	return nil

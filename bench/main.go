@@ -34,6 +34,7 @@ type settings struct {
 	budget  time.Duration
 	prepare bool
 	alone   bool
+	publish bool
 }
 
 func main() {
@@ -46,6 +47,7 @@ func main() {
 	flag.DurationVar(&s.budget, "time", 60*time.Millisecond, "least time for which each entrant of a cell is sampled")
 	flag.BoolVar(&s.prepare, "prepare", false, "generate the workloads and time nothing")
 	flag.BoolVar(&s.alone, "alone", false, "leave the peers out")
+	flag.BoolVar(&s.publish, "publish", false, "measure nothing, and write the last complete run into the documentation")
 	flag.Parse()
 	if err := run(s); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -61,22 +63,32 @@ func run(set settings) error {
 	if set.data, err = filepath.Abs(cmp.Or(set.data, filepath.Join(root, "bench", ".data"))); err != nil {
 		return err
 	}
+	slices.SortFunc(tables, func(a, b table) int { return cmp.Compare(a.order, b.order) })
+	if set.publish {
+		return publish(root, set.data)
+	}
 	s, err := newSession(set, root)
 	if err != nil {
 		return err
 	}
 	defer s.close()
+	return s.runTables()
+}
 
-	slices.SortFunc(tables, func(a, b table) int { return cmp.Compare(a.order, b.order) })
+func (s *session) runTables() error {
 	var failures []error
+	rows := map[string][]row{}
 	for _, t := range tables {
 		s.table, s.rows = t.name, nil
 		if err := t.run(s); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", t.name, err))
 		}
-		if len(s.rows) > 0 {
+		if rows[t.name] = s.rows; len(s.rows) > 0 {
 			fmt.Println(markdown(t, s.rows))
 		}
+	}
+	if s.pattern.String() == "" && !s.prepare && !s.alone && failures == nil {
+		return s.keep(rows)
 	}
 	return errors.Join(failures...)
 }

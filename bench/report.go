@@ -9,7 +9,7 @@ import (
 
 // seconds returns the time of the named entrant, or 0 if it took no part.
 func (r row) seconds(name string) float64 {
-	for _, t := range r.timings {
+	for _, t := range r.Timings {
 		if t.Name == name {
 			return t.Seconds
 		}
@@ -21,7 +21,7 @@ func (r row) seconds(name string) float64 {
 // or 0 if either is absent.
 func (r row) ratio(name string) float64 {
 	fastest := math.Inf(1)
-	for _, t := range r.timings {
+	for _, t := range r.Timings {
 		if t.Role == peer {
 			fastest = min(fastest, t.Seconds)
 		}
@@ -35,7 +35,7 @@ func (r row) ratio(name string) float64 {
 // entrants returns the names that have a role in any of the rows.
 func entrants(rows []row, want role) (names []string) {
 	for _, r := range rows {
-		for _, t := range r.timings {
+		for _, t := range r.Timings {
 			if t.Role == want && !slices.Contains(names, t.Name) {
 				names = append(names, t.Name)
 			}
@@ -79,17 +79,17 @@ func markdown(t table, rows []row) string {
 }
 
 func label(r row) string {
-	text := r.name
-	if r.note != "" {
-		text += " (" + r.note + ")"
+	text := r.Name
+	if r.Note != "" {
+		text += " (" + r.Note + ")"
 	}
 	return strings.NewReplacer("<", `\<`, "|", `\|`, "*", `\*`).Replace(text)
 }
 
 func groups(rows []row) (names []string) {
 	for _, r := range rows {
-		if r.group != "" && !slices.Contains(names, r.group) {
-			names = append(names, r.group)
+		if r.Group != "" && !slices.Contains(names, r.Group) {
+			names = append(names, r.Group)
 		}
 	}
 	return names
@@ -100,7 +100,7 @@ func groups(rows []row) (names []string) {
 func summarise(rows []row, group, name string) (mean, lowest float64) {
 	var ratios []float64
 	for _, r := range rows {
-		if ratio := r.ratio(name); r.group == group && ratio > 0 {
+		if ratio := r.ratio(name); r.Group == group && ratio > 0 {
 			ratios = append(ratios, ratio)
 			mean += math.Log(ratio)
 		}

@@ -192,7 +192,7 @@ func (g selectionGrid) measure(s *session, name string, values arrow.Array, valu
 		return err
 	}
 	if last := &s.rows[len(s.rows)-1]; g.perByte {
-		last.note = figure(last.seconds("Broadhead")*1e12/float64(kept)) + " ps per byte kept"
+		last.Note = figure(last.seconds("Broadhead")*1e12/float64(kept)) + " ps per byte kept"
 	}
 	return nil
 }
