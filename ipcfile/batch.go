@@ -1,19 +1,14 @@
 package ipcfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"slices"
-	"sort"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
 )
 
@@ -38,123 +33,6 @@ func (b *Batch) Release() {
 		b.message.head.memory.Release()
 		b.message.body.memory.Release()
 	}
-}
-
-// Batches yields the record batches from number first on. An error ends it.
-func (r *Reader) Batches(ctx context.Context, first int) iter.Seq2[*Batch, error] {
-	return func(yield func(*Batch, error) bool) {
-		batches := r.fileBatches
-		if r.format == FormatStream {
-			batches = r.streamBatches
-		}
-		more := true
-		err := batches(ctx, max(first, 0), func(b *Batch) bool {
-			more = yield(b, nil)
-			return more
-		})
-		if err == nil && more && !r.closed.Load() {
-			err = r.input.unchanged() // for callers who only count rows
-		}
-		if err != nil {
-			yield(nil, r.named(err))
-		}
-	}
-}
-
-func (r *Reader) fileBatches(ctx context.Context, next int, yield func(*Batch) bool) error {
-	const slowRound = 1024
-	for first := next; next < r.batches; next++ {
-		if err := r.ready(ctx); err != nil {
-			return err
-		}
-		x := r.indexes.stored.Load()
-		if x == nil {
-			break
-		}
-		if (next-first)%slowRound == batchesAhead {
-			x.PrefetchBatches(ctx, next, slowRound)
-		}
-		m, err := r.indexedMessage(ctx, x, next)
-		if err != nil {
-			if err = r.indexFailed(ctx, x, err); !errors.Is(err, errNoIndex) {
-				return err
-			}
-			break
-		}
-		if !yield(&Batch{r: r, number: next, message: m, dictionaries: r}) {
-			return nil
-		}
-	}
-	if next >= r.batches {
-		return nil
-	}
-	for m, err := range r.fileMessages(ctx, meta.KindRecordBatch, next) {
-		if err = cmp.Or(err, r.ready(ctx)); err != nil {
-			return fmt.Errorf("batch %d: %w", next, err)
-		}
-		if !yield(&Batch{r: r, number: next, message: m, dictionaries: r}) {
-			break
-		}
-		next++
-	}
-	return nil
-}
-
-// SeekRow returns the batch that holds a row, and the number of that batch's
-// first row. Past the end, it returns the numbers of batches and of rows. For a
-// stream it returns zeros.
-func (r *Reader) SeekRow(ctx context.Context, row int64) (batch int, firstRow int64, err error) {
-	if r.format == FormatStream || row <= 0 {
-		return 0, 0, r.named(r.ready(ctx))
-	}
-	if x := r.indexes.stored.Load(); x != nil {
-		if row >= x.Rows {
-			return x.Batches, x.Rows, nil
-		}
-		var found index.Batch
-		if batch, err = x.BatchOfRow(ctx, row); err == nil {
-			found, err = x.Batch(ctx, batch)
-		}
-		if err = r.indexFailed(ctx, x, err); !errors.Is(err, errNoIndex) {
-			return batch, found.FirstRow, r.named(err)
-		}
-	}
-	ends, err := r.rowEndsPast(ctx, row)
-	if batch = sort.Search(len(ends), func(i int) bool { return ends[i] > row }); batch > 0 {
-		firstRow = ends[batch-1]
-	}
-	return batch, firstRow, r.named(err)
-}
-
-// rowEndsPast returns the row at which each batch ends, at least up to the one
-// that holds row. It remembers them for the next call.
-func (r *Reader) rowEndsPast(ctx context.Context, row int64) ([]int64, error) {
-	r.mu.Lock()
-	ends := slices.Clip(r.rowEnds)
-	r.mu.Unlock()
-	var end int64
-	if len(ends) > 0 {
-		if end = ends[len(ends)-1]; end > row {
-			return ends, nil
-		}
-	}
-	for m, err := range r.fileMessages(ctx, meta.KindRecordBatch, len(ends)) {
-		if err != nil {
-			return nil, err
-		}
-		if end += m.Rows; end < 0 {
-			return nil, errTooManyRows()
-		}
-		if ends = append(ends, end); end > row {
-			break
-		}
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(ends) > len(r.rowEnds) {
-		r.rowEnds = ends
-	}
-	return ends, nil
 }
 
 // Read reads the projection's columns.

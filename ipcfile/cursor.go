@@ -2,218 +2,156 @@ package ipcfile
 
 import (
 	"context"
-	"io/fs"
-	"sync"
-	"sync/atomic"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"sort"
 
 	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
-	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
-// schemaBytes is the flatbuffer that holds the schema: the footer of a file, or
-// the first message of a stream.
-type schemaBytes struct {
-	store   *store
-	place   span
-	outline atomic.Pointer[outline]
-
-	mu     sync.Mutex
-	whole  *memory.Buffer // read or mapped once many fields are wanted
-	closed bool
+// A Cursor goes through record batches in order. It holds nothing that needs
+// releasing, and is for one goroutine at a time.
+type Cursor struct {
+	r    *Reader
+	walk interface {
+		// batch returns nil past the last one. Numbers must ascend.
+		batch(ctx context.Context, number int) (*Batch, error)
+	}
+	next  int
+	ended bool
+	err   error
 }
 
-// An outline locates the main parts of the schema's flatbuffer.
-type outline struct {
-	meta.Schema
-	table                 int
-	version               meta.Version
-	batches, dictionaries meta.Vector
-	decoded               atomic.Pointer[arrow.Metadata]
-}
-
-// metadata returns the schema's metadata. It is copied only once, because pandas
-// puts a description of every column there.
-func (o *outline) metadata(b *meta.Buf) arrow.Metadata {
-	if decoded := o.decoded.Load(); decoded != nil {
-		return *decoded
-	}
-	decoded := b.Metadata(o.Metadata)
-	if b.Err() == nil {
-		o.decoded.Store(&decoded)
-	}
-	return decoded
-}
-
-const (
-	// bytesPerVisit is how much of a footer can be taken in whole for the cost
-	// of fetching one field alone.
-	bytesPerVisit = 4 << 10
-	// Below mapThreshold, reading is quicker than mapping and unmapping.
-	mapThreshold = 256 << 10
-	// maxMisses is how many windows a cursor reads before it maps the rest.
-	maxMisses = 32
-
-	localWindow  = 1 << 10
-	remoteWindow = 2 * index.Reach
-	maxWindow    = 4 << 20
-)
-
-// retainWhole returns all of the flatbuffer, or nil if that is not at hand and
-// load is false.
-func (s *schemaBytes) retainWhole(ctx context.Context, load bool) (*memory.Buffer, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return nil, fs.ErrClosed
-	}
-	if s.whole == nil && load {
-		if s.place.Size >= mapThreshold {
-			s.whole = s.store.mapSpan(s.place)
-		}
-		if s.whole != nil {
-			s.store.count.Add(s.place.Size)
-		} else if s.store.memory != nil {
-			s.whole = memory.SliceBuffer(s.store.memory, int(s.place.Offset), int(s.place.Size))
-		} else {
-			block := pool.Get(nil, int(s.place.Size))
-			if err := s.store.read(ctx, block.Bytes, s.place.Offset); err != nil {
-				block.Free()
-				return nil, err
-			}
-			s.whole = block.Buffer()
-		}
-	}
-	if s.whole != nil {
-		s.whole.Retain()
-	}
-	return s.whole, nil
-}
-
-func (s *schemaBytes) close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.whole != nil {
-		s.whole.Release()
-	}
-	s.whole, s.closed = nil, true
-}
-
-// A cursor reads the schema for one operation. It fetches small windows around
-// what it is asked for, until taking everything is cheaper.
-type cursor struct {
-	ctx    context.Context
-	r      *Reader
-	buf    *meta.Buf
-	whole  *memory.Buffer
-	misses int
-}
-
-// newCursor returns a cursor for visiting about so many fields.
-func (r *Reader) newCursor(ctx context.Context, visits int) (*cursor, error) {
-	if err := r.ready(ctx); err != nil {
-		return nil, err
-	}
-	s := &r.schema
-	whole, err := s.retainWhole(ctx, s.store.memory != nil || int64(visits)*bytesPerVisit > max(s.place.Size, maxMisses*bytesPerVisit/2))
-	if err != nil {
-		return nil, err
-	}
-	c := &cursor{ctx: ctx, r: r, whole: whole}
-	if whole != nil {
-		c.buf = meta.NewBuf(whole.Bytes())
+// Cursor returns a cursor that starts at batch number first.
+func (r *Reader) Cursor(first int) *Cursor {
+	c := &Cursor{r: r, next: max(first, 0)}
+	if r.format == FormatStream {
+		c.walk = &streamWalk{r: r}
 	} else {
-		c.buf = meta.NewLazyBuf(int(s.place.Size), c)
+		c.walk = &fileWalk{list: messageList{r: r, kind: meta.KindRecordBatch}, first: c.next}
 	}
-	return c, nil
+	return c
 }
 
-func (c *cursor) close() {
-	if c.whole != nil {
-		c.whole.Release()
+// Next returns the next batch, or nil at the end. An error is final.
+func (c *Cursor) Next(ctx context.Context) (*Batch, error) {
+	if c.ended {
+		return nil, c.err
 	}
-}
-
-// Load implements [meta.Loader].
-func (c *cursor) Load(pos, n int) (int, []byte, error) {
-	s := &c.r.schema
-	need := span{Offset: s.place.Offset + int64(pos), Size: int64(n)}
-	if start, cached := s.store.cache.find(need); cached != nil {
-		return int(start - s.place.Offset), cached, nil
+	var b *Batch
+	err := c.r.ready(ctx)
+	if err == nil {
+		b, err = c.walk.batch(ctx, c.next)
 	}
-	if c.misses++; s.store.file != nil && (c.misses > maxMisses || n >= mapThreshold) {
-		var err error
-		if c.whole, err = s.retainWhole(c.ctx, true); err != nil {
-			return 0, nil, err
+	if c.next++; b == nil {
+		if err == nil {
+			err = c.r.input.unchanged() // for callers who only count rows
 		}
-		return 0, c.whole.Bytes(), nil
+		c.ended, c.err = true, c.r.named(err)
 	}
-	start, window, err := s.store.window(c.ctx, need, s.around(need, c.misses), true)
-	return int(start - s.place.Offset), window, err
+	return b, c.err
 }
 
-// around returns what to read for need. What a table refers to comes after it,
-// but its vtable and its next sibling may be on either side.
-func (s *schemaBytes) around(need span, misses int) span {
-	size := int64(localWindow)
-	if s.store.Slow() {
-		size, misses = remoteWindow, 4*misses
-	}
-	size = min(size<<min(misses/8, 16), maxWindow)
-	start := max(need.Offset-size/2, s.place.Offset)
-	return span{Offset: start, Size: min(need.End()+size/2, s.place.End()) - start}
-}
-
-// run calls decode under [guard] and returns the cursor's first failure.
-func (c *cursor) run(decode func(b *meta.Buf, o *outline)) error {
-	return guard(func() error {
-		o := c.r.schema.outline.Load()
-		if o == nil {
-			if o = c.decodeOutline(); c.buf.Err() != nil {
-				return c.buf.Err()
+// Batches yields the record batches from number first on. An error ends it.
+func (r *Reader) Batches(ctx context.Context, first int) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) {
+		for c := r.Cursor(first); ; {
+			if b, err := c.Next(ctx); b == nil && err == nil || !yield(b, err) || err != nil {
+				return
 			}
-			c.r.schema.outline.Store(o)
-		}
-		decode(c.buf, o)
-		return c.buf.Err()
-	})
-}
-
-func (c *cursor) decodeOutline() *outline {
-	if c.r.format != FormatStream {
-		c.r.prefetchSharedPages(c.ctx)
-		footer := c.buf.Footer()
-		return &outline{
-			Schema: c.buf.Schema(footer.Schema), table: footer.Schema, version: footer.Version,
-			batches: footer.Batches, dictionaries: footer.Dictionaries,
 		}
 	}
-	m := c.buf.Message()
-	if m.Kind != meta.KindSchema {
-		c.buf.Fail(errNoSchema())
-	}
-	return &outline{Schema: c.buf.Schema(m.Schema), table: m.Schema, version: m.Version}
 }
 
-// withSchema runs decode on a cursor of its own.
-func (r *Reader) withSchema(ctx context.Context, visits int, decode func(b *meta.Buf, o *outline)) error {
-	c, err := r.newCursor(ctx, visits)
-	if err != nil {
-		return err
-	}
-	defer c.close()
-	return c.run(decode)
+// A fileWalk finds batches through the index, for as long as that is sound.
+type fileWalk struct {
+	list  messageList
+	first int
 }
 
-// withFooter runs use, under [guard], on all the bytes of the footer.
-func (r *Reader) withFooter(ctx context.Context, use func(footer []byte) error) error {
-	whole, err := r.schema.retainWhole(ctx, true)
-	if err != nil {
-		return err
+func (w *fileWalk) batch(ctx context.Context, number int) (*Batch, error) {
+	const slowRound = 1024
+	r := w.list.r
+	if number >= r.batches {
+		return nil, nil
 	}
-	defer whole.Release()
-	return guard(func() error { return use(whole.Bytes()) })
+	var m *message
+	err := errNoIndex
+	if x := r.indexes.stored.Load(); x != nil {
+		if (number-w.first)%slowRound == batchesAhead {
+			x.PrefetchBatches(ctx, number, slowRound)
+		}
+		m, err = r.indexedMessage(ctx, x, number)
+		err = r.indexFailed(ctx, x, err)
+	}
+	if errors.Is(err, errNoIndex) {
+		m, err = w.list.message(ctx, number)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("batch %d: %w", number, err)
+	case m == nil:
+		return nil, meta.Corruptf("the index has %d batches, but the footer has fewer", r.batches)
+	}
+	return &Batch{r: r, number: number, message: m, dictionaries: r}, nil
+}
+
+// SeekRow returns the batch that holds a row, and the number of that batch's
+// first row. Past the end, it returns the numbers of batches and of rows. For a
+// stream it returns zeros.
+func (r *Reader) SeekRow(ctx context.Context, row int64) (batch int, firstRow int64, err error) {
+	if r.format == FormatStream || row <= 0 {
+		return 0, 0, r.named(r.ready(ctx))
+	}
+	if x := r.indexes.stored.Load(); x != nil {
+		if row >= x.Rows {
+			return x.Batches, x.Rows, nil
+		}
+		var found index.Batch
+		if batch, err = x.BatchOfRow(ctx, row); err == nil {
+			found, err = x.Batch(ctx, batch)
+		}
+		if err = r.indexFailed(ctx, x, err); !errors.Is(err, errNoIndex) {
+			return batch, found.FirstRow, r.named(err)
+		}
+	}
+	ends, err := r.rowEndsPast(ctx, row)
+	if batch = sort.Search(len(ends), func(i int) bool { return ends[i] > row }); batch > 0 {
+		firstRow = ends[batch-1]
+	}
+	return batch, firstRow, r.named(err)
+}
+
+// rowEndsPast returns the row at which each batch ends, at least up to the one
+// that holds row. It remembers them for the next call.
+func (r *Reader) rowEndsPast(ctx context.Context, row int64) ([]int64, error) {
+	r.mu.Lock()
+	ends := slices.Clip(r.rowEnds)
+	r.mu.Unlock()
+	var end int64
+	if len(ends) > 0 {
+		if end = ends[len(ends)-1]; end > row {
+			return ends, nil
+		}
+	}
+	for m, err := range r.fileMessages(ctx, meta.KindRecordBatch, len(ends)) {
+		if err != nil {
+			return nil, err
+		}
+		if end += m.Rows; end < 0 {
+			return nil, errTooManyRows()
+		}
+		if ends = append(ends, end); end > row {
+			break
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(ends) > len(r.rowEnds) {
+		r.rowEnds = ends
+	}
+	return ends, nil
 }

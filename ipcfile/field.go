@@ -175,7 +175,7 @@ func someChildren[T any](ctx context.Context, f *Field, first, end int, yield fu
 	if first == end {
 		return false, nil
 	}
-	c, err := f.r.newCursor(ctx, end-first)
+	c, err := f.r.newSchemaCursor(ctx, end-first)
 	if err != nil {
 		return false, err
 	}

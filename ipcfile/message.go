@@ -121,27 +121,38 @@ func (r *Reader) readMessage(ctx context.Context, block meta.Block, kind meta.Ki
 	return m, nil
 }
 
-// fileMessages yields the messages of one kind that the footer lists, from the
-// given one on, without using an index.
+// A messageList goes through the messages of one kind that the footer lists,
+// without using an index.
+type messageList struct {
+	r      *Reader
+	kind   meta.Kind
+	first  int // the number of blocks[0]
+	blocks []meta.Block
+}
+
+// message returns the message with the given number, or nil past the last.
+// Numbers must ascend.
+func (l *messageList) message(ctx context.Context, number int) (*message, error) {
+	if number-l.first >= len(l.blocks) {
+		// Rounds grow, so that a caller who wants one message pays for little more.
+		blocks, err := l.r.footerBlocks(ctx, l.kind, number, min(max(4*len(l.blocks), 4), 256))
+		if err != nil || len(blocks) == 0 {
+			return nil, err
+		}
+		l.r.prefetchHeaders(ctx, blocks)
+		l.first, l.blocks = number, blocks
+	}
+	return l.r.readMessage(ctx, l.blocks[number-l.first], l.kind)
+}
+
+// fileMessages yields a [messageList] from the given message on.
 func (r *Reader) fileMessages(ctx context.Context, kind meta.Kind, first int) iter.Seq2[*message, error] {
 	return func(yield func(*message, error) bool) {
-		// Rounds grow, so that a caller who wants one message pays for little more.
-		for round := 4; ; round = min(4*round, 256) {
-			blocks, err := r.footerBlocks(ctx, kind, first, round)
-			if err != nil {
-				yield(nil, err)
-			}
-			if err != nil || len(blocks) == 0 {
+		for list := (messageList{r: r, kind: kind}); ; first++ {
+			m, err := list.message(ctx, first)
+			if m == nil && err == nil || !yield(m, err) || err != nil {
 				return
 			}
-			r.prefetchHeaders(ctx, blocks)
-			for _, block := range blocks {
-				m, err := r.readMessage(ctx, block, kind)
-				if !yield(m, err) || err != nil {
-					return
-				}
-			}
-			first += len(blocks)
 		}
 	}
 }

@@ -58,37 +58,51 @@ func checkEnd(rest []byte, offset int64) error {
 	return nil
 }
 
-func (r *Reader) streamBatches(ctx context.Context, first int, yield func(*Batch) bool) error {
-	var source messageSource = &storedMessages{r.data, r.firstMessage}
-	if r.pipe != nil {
-		if err := r.pipe.claim(); err != nil {
-			return err
-		}
-		source = r.pipe
+// A streamWalk goes through a stream, and keeps track of its dictionaries.
+type streamWalk struct {
+	r            *Reader
+	source       messageSource
+	passed       int // record batches
+	dictionaries streamDictionaries
+	shared       bool // a batch has dictionaries, so a change needs a copy
+}
+
+func (w *streamWalk) start() error {
+	if w.dictionaries = (streamDictionaries{}); w.r.pipe == nil {
+		w.source = &storedMessages{w.r.data, w.r.firstMessage}
+		return nil
 	}
-	dictionaries, shared := streamDictionaries{}, false
-	for number := 0; ; {
-		if err := r.ready(ctx); err != nil {
-			return err
+	w.source = w.r.pipe
+	return w.r.pipe.claim()
+}
+
+func (w *streamWalk) batch(ctx context.Context, number int) (*Batch, error) {
+	if w.source == nil {
+		if err := w.start(); err != nil {
+			return nil, err
 		}
-		m, err := source.next(ctx, number < first)
+	}
+	for {
+		m, err := w.source.next(ctx, w.passed < number)
 		switch {
 		case m == nil:
-			return err
+			return nil, err
 		case m.Kind == meta.KindSchema:
-			return meta.Corruptf("a second schema follows batch %d; were several streams joined?", number)
+			return nil, meta.Corruptf("a second schema follows %d batches; were several streams joined?", w.passed)
 		case m.Kind == meta.KindDictionaryBatch:
-			if shared {
-				dictionaries, shared = maps.Clone(dictionaries), false
+			if w.shared {
+				w.dictionaries, w.shared = maps.Clone(w.dictionaries), false
 			}
-			dictionaries[m.DictionaryID] = dictionaries[m.DictionaryID].extend(m)
-			continue
-		case number >= first:
-			if shared = true; !yield(&Batch{r: r, number: number, message: m, dictionaries: dictionaries}) {
-				return nil
+			w.dictionaries[m.DictionaryID] = w.dictionaries[m.DictionaryID].extend(m)
+		default:
+			if w.passed++; w.passed > number {
+				w.shared = true
+				return &Batch{r: w.r, number: number, message: m, dictionaries: w.dictionaries}, nil
 			}
 		}
-		number++
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 	}
 }
 

@@ -1,0 +1,241 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/broadhead-go/broadhead"
+	"github.com/broadhead-go/broadhead/ipcfile"
+)
+
+func init() {
+	register(table{
+		name: "wide", order: 10, title: "One column of a wide file", run: wideOneColumn,
+		method: "Open, read the middle string column by name, close. The columns are `f0: int32, f1: utf8, …`, in 2 batches " +
+			"of 32 rows. pyarrow wrote the file, and is given the column's position. Vortex and Lance read their own formats.",
+	})
+	register(table{
+		name: "wide-many", order: 11, title: "Many columns of a wide file", run: wideManyColumns,
+		method: "Open, read columns by name, close, with no index. The gene sets are 180 random columns and the last one of " +
+			"22,284 int16 columns of 24,453 rows under zstd. Copying is compared with copying, and mapping with mapping.",
+	})
+	register(table{
+		name: "wide-most", order: 12, title: "Much of a million columns", run: wideMostColumns,
+		method: "The same on the file of a million fields, where building the result's schema and arrays is most of the work.",
+	})
+	register(table{
+		name: "wide-shapes", order: 13, title: "Other kinds of width", run: wideShapes,
+		method: "Open, read one field by name, close. Indexing is compared with a peer's reading of one column.",
+	})
+}
+
+// A wideShape is a file that wide.generate writes.
+type wideShape struct {
+	kind                  string // "flat", "views", "dictionaries" or "struct"
+	fields, batches, rows int
+}
+
+func wideFlat(fields int) wideShape { return wideShape{"flat", fields, 2, 32} }
+
+// wideFile returns a file by pyarrow, with no index beside it.
+func (s *session) wideFile(shape wideShape) (string, error) {
+	name := fmt.Sprintf("wide-%s-%d-%d-%d.arrow", shape.kind, shape.fields, shape.batches, shape.rows)
+	return s.generated(name, "wide.generate", args{"kind": shape.kind, "fields": shape.fields, "batches": shape.batches, "rows": shape.rows})
+}
+
+// wideIndexed returns a copy of a file, written by Broadhead with its index.
+func (s *session) wideIndexed(plain string) (string, error) {
+	return s.made("indexed-"+filepath.Base(plain), func(path string) error {
+		rows, err := load(plain)
+		if err != nil {
+			return err
+		}
+		defer rows.Release()
+		w, err := ipcfile.Create(path, rows[0].Schema())
+		if err != nil {
+			return err
+		}
+		defer w.Abort()
+		for _, batch := range rows {
+			if err := w.Write(batch); err != nil {
+				return err
+			}
+		}
+		return w.Close()
+	})
+}
+
+func wideWriteSidecar(path, sidecar string) error {
+	r, err := ipcfile.Open(context.Background(), path)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return r.WriteSidecar(context.Background(), sidecar)
+}
+
+// wideScan opens a file, runs a query to its end, and closes the file.
+func wideScan(name, path string, q broadhead.Query, opts ...ipcfile.Option) entrant {
+	return entrant{name: name, run: func(int) (result, error) {
+		f, err := broadhead.Open(context.Background(), path, broadhead.WithReaderOptions(opts...))
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		return collect(f.Scan(context.Background(), q))
+	}}
+}
+
+// wideEntrants runs a query with each kind of index, and lists the files involved.
+func (s *session) wideEntrants(plain string, q broadhead.Query) (entrants []entrant, files []string, err error) {
+	indexed, err := s.wideIndexed(plain)
+	if err != nil {
+		return nil, nil, err
+	}
+	sidecar := s.temp("wide.bhx")
+	return []entrant{
+		wideScan("embedded index", indexed, q),
+		wideScan("sidecar", plain, q, ipcfile.WithSidecar(sidecar)),
+		wideScan("no index", plain, q),
+	}, []string{plain, indexed, sidecar}, wideWriteSidecar(plain, sidecar)
+}
+
+func wideQuery(positions ...int) (q broadhead.Query) {
+	for _, position := range positions {
+		q.Columns = append(q.Columns, fmt.Sprint("f", position))
+	}
+	return q
+}
+
+// wideArrowGo reads one column with arrow-go, which builds them all.
+func wideArrowGo(path string, position int) entrant {
+	return entrant{name: "arrow-go", role: peer, run: func(int) (result, error) {
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		r, err := ipc.NewFileReader(f, ipc.WithMetadataSizeLimit(0), ipc.WithBodySizeLimit(0))
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		var out batches
+		schema := arrow.NewSchema([]arrow.Field{r.Schema().Field(position)}, nil)
+		for i := range r.NumRecords() {
+			batch, err := r.RecordBatch(i)
+			if err != nil {
+				return nil, err
+			}
+			out = append(out, array.NewRecordBatch(schema, batch.Columns()[position:position+1], batch.NumRows()))
+		}
+		return out, nil
+	}}
+}
+
+func wideOneColumn(s *session) error {
+	const widestElsewhere = 10_000 // beyond it, converting the file takes minutes
+	for _, fields := range []int{1000, 10_000, 100_000, 1_000_000} {
+		c := cell{name: fmt.Sprint(fields, " fields"), peers: "wide.read_one"}
+		if !s.wants(c.name) {
+			continue
+		}
+		plain, err := s.wideFile(wideFlat(fields))
+		if err != nil {
+			return err
+		}
+		position := fields/2 + 1
+		if c.entrants, _, err = s.wideEntrants(plain, wideQuery(position)); err != nil {
+			return err
+		}
+		c.entrants = append(c.entrants, wideArrowGo(plain, position))
+		c.args = args{"path": plain, "position": position, "other_formats": fields <= widestElsewhere}
+		if err := s.measure(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// widePositions returns count random positions among fields, in order.
+func widePositions(count, fields int) []int {
+	positions := rand.New(rand.NewPCG(1, 1)).Perm(fields)[:count]
+	slices.Sort(positions)
+	return positions
+}
+
+const wideGenes, wideMotifs = 22_284, 24_453
+
+// wideGeneFile returns the ranking database, whose last column is a string.
+func (s *session) wideGeneFile() (string, error) {
+	name := fmt.Sprintf("wide-genes-%d-%d.arrow", wideGenes, wideMotifs)
+	return s.generated(name, "wide.generate_genes", args{"genes": wideGenes, "motifs": wideMotifs})
+}
+
+func wideGeneSets(s *session) error {
+	const name = "gene sets"
+	if !s.wants(name) {
+		return nil
+	}
+	path, err := s.wideGeneFile()
+	if err != nil {
+		return err
+	}
+	positions := append(widePositions(180, wideGenes), wideGenes)
+	return s.measure(cell{
+		name: name, entrants: []entrant{wideScan("Broadhead", path, wideQuery(positions...))},
+		peers: "wide.read", args: args{"path": path, "positions": positions},
+	})
+}
+
+func wideManyColumns(s *session) error {
+	if err := wideGeneSets(s); err != nil {
+		return err
+	}
+	if err := wideShares(s, wideShape{"flat", 1000, 4, 16_384}); err != nil {
+		return err
+	}
+	return wideShares(s, wideFlat(100_000))
+}
+
+func wideMostColumns(s *session) error { return wideShares(s, wideFlat(1_000_000)) }
+
+// wideShares reads 1%, half and all of the columns.
+func wideShares(s *session, shape wideShape) error {
+	for _, percent := range []int{1, 50, 100} {
+		for _, access := range []string{"copy", "map"} {
+			name := fmt.Sprintf("%d%% of %d fields × %d rows, %s", percent, shape.fields, shape.batches*shape.rows, access)
+			if !s.wants(name) {
+				continue
+			}
+			path, err := s.wideFile(shape)
+			if err != nil {
+				return err
+			}
+			var positions []int
+			if percent < 100 {
+				positions = widePositions(shape.fields*percent/100, shape.fields)
+			}
+			var opts []ipcfile.Option
+			if access == "map" {
+				opts = append(opts, ipcfile.WithMapping())
+			}
+			err = s.measure(cell{
+				name: name, entrants: []entrant{wideScan("Broadhead", path, wideQuery(positions...), opts...)},
+				peers: "wide.read", args: args{"path": path, "positions": positions, "access": access},
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
