@@ -175,16 +175,14 @@ func (t task) findFirstRow(ctx context.Context) (row int64, err error) {
 	if t.firstRow >= 0 {
 		return t.firstRow, nil
 	}
-	number := 0
-	for batch, err := range t.binding.source.batches(ctx, 0) {
-		if err != nil {
+	next := t.binding.source.cursor(0)
+	for range t.number {
+		batch, err := next(ctx)
+		if batch == nil {
 			return 0, err
 		}
 		row += batch.NumRows()
 		batch.Release()
-		if number++; number == t.number {
-			break
-		}
 	}
 	return row, nil
 }

@@ -5,8 +5,6 @@ import (
 	"os"
 	"runtime"
 	"testing"
-
-	"github.com/broadhead-go/broadhead"
 )
 
 var opens = flag.Int("opens", 5000, "how often TestRepeatedUseKeepsMemoryFlat opens and filters a file")
@@ -15,16 +13,7 @@ func TestRepeatedUseKeepsMemoryFlat(t *testing.T) {
 	path := save(t, "data.arrow", orders(t, 32, 32))
 	use := func(times int) (heap int64, descriptors int) {
 		for range times {
-			f, err := broadhead.Open(t.Context(), path)
-			must(t, err)
-			r, err := f.Scan(t.Context(), filtering)
-			must(t, err)
-			for r.Next() {
-				continue
-			}
-			must(t, r.Err())
-			r.Release()
-			must(t, f.Close())
+			drain(t, path, filtering)
 		}
 		entries, _ := os.ReadDir("/proc/self/fd") // only Linux has it
 		runtime.GC()

@@ -2,7 +2,6 @@ package broadhead
 
 import (
 	"context"
-	"iter"
 	"sync"
 	"time"
 
@@ -39,8 +38,7 @@ type scheduler struct {
 	cancel   context.CancelFunc
 	executor *executor
 
-	pull    func() (task, error, bool)
-	endPull func()
+	walk    walk
 	drained bool
 
 	threads int
@@ -57,7 +55,7 @@ type scheduler struct {
 func (s *scheduler) init(ctx context.Context, e *executor) {
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.executor, s.threads = e, e.options.threads
-	s.pull, s.endPull = iter.Pull2(e.tasks(s.ctx))
+	s.walk = newWalk(e.Plan)
 	for _, b := range e.bindings {
 		switch kind, concurrency := b.source.access(); kind {
 		case ipcfile.AccessSequential:
@@ -115,8 +113,8 @@ func (s *scheduler) await() *job {
 func (s *scheduler) draw(size int) *job {
 	j := &job{}
 	for rows := int64(0); !s.drained && len(j.tasks) < size && rows < maxJobRows; {
-		t, err, ok := s.pull()
-		if s.drained, j.err = !ok || err != nil, err; !s.drained {
+		t, err := s.walk.next(s.ctx)
+		if s.drained, j.err = t.batch == nil, err; !s.drained {
 			j.tasks = append(j.tasks, t)
 			rows += t.to - t.from
 		}
@@ -171,5 +169,4 @@ func (s *scheduler) stop() {
 		release(j.out)
 	}
 	s.ahead = nil
-	s.endPull()
 }

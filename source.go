@@ -48,8 +48,12 @@ type source interface {
 	// without going through them.
 	numBatches() int
 	seekRow(ctx context.Context, row int64) (batch int, firstRow int64, err error)
-	batches(ctx context.Context, first int) iter.Seq2[stored, error]
+	cursor(first int) cursor
 }
+
+// A cursor returns the next batch of a source, or nil after the last. It is not
+// an iterator, since pulling from one binds a scan to a single OS thread.
+type cursor func(context.Context) (stored, error)
 
 // A stored is a record batch of a source, before any of it is read.
 type stored interface {

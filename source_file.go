@@ -2,7 +2,6 @@ package broadhead
 
 import (
 	"context"
-	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -22,13 +21,14 @@ func (s fileSource) seekRow(ctx context.Context, row int64) (int, int64, error) 
 	return s.SeekRow(ctx, row)
 }
 
-func (s fileSource) batches(ctx context.Context, first int) iter.Seq2[stored, error] {
-	return func(yield func(stored, error) bool) {
-		for batch, err := range s.Batches(ctx, first) {
-			if !yield(batch, err) {
-				return
-			}
+func (s fileSource) cursor(first int) cursor {
+	c := s.Cursor(first)
+	return func(ctx context.Context) (stored, error) {
+		batch, err := c.Next(ctx)
+		if batch == nil {
+			return nil, err
 		}
+		return batch, nil
 	}
 }
 

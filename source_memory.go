@@ -3,7 +3,6 @@ package broadhead
 import (
 	"context"
 	"fmt"
-	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -48,18 +47,14 @@ func (s memorySource) root() memoryField           { return memoryField{children
 
 func (memorySource) seekRow(context.Context, int64) (int, int64, error) { return 0, 0, nil }
 
-func (s memorySource) batches(context.Context, int) iter.Seq2[stored, error] {
-	return func(yield func(stored, error) bool) {
-		for s.reader.Next() {
-			batch := s.reader.RecordBatch()
-			batch.Retain()
-			if !yield(batch, nil) {
-				return
-			}
+func (s memorySource) cursor(int) cursor {
+	return func(context.Context) (stored, error) {
+		if !s.reader.Next() {
+			return nil, s.reader.Err()
 		}
-		if err := s.reader.Err(); err != nil {
-			yield(nil, err)
-		}
+		batch := s.reader.RecordBatch()
+		batch.Retain()
+		return batch, nil
 	}
 }
 

@@ -2,7 +2,6 @@ package broadhead
 
 import (
 	"context"
-	"iter"
 	"math"
 )
 
@@ -24,16 +23,24 @@ type task struct {
 // A walk goes through the batches that a query covers. Without a condition it
 // also applies the offset and the limit, and skips what they leave out unread.
 type walk struct {
-	plan *Plan
+	plan   *Plan
+	inputs []*binding // the current one, and those after it
+
+	// The place in the current input. A nil cursor is before its start.
+	cursor cursor
+	number int
+	row    int64
+
 	// What remains of each, as the walk goes on.
 	skipBatches, batches int
 	skipRows, rows       int64
-	most                 int64
+
+	most int64
 }
 
-func (p *Plan) tasks(ctx context.Context) iter.Seq2[task, error] {
+func newWalk(p *Plan) walk {
 	q := p.request
-	w := walk{plan: p, skipBatches: q.FirstBatch, batches: math.MaxInt, rows: math.MaxInt64, most: math.MaxInt64}
+	w := walk{plan: p, inputs: p.bindings, skipBatches: q.FirstBatch, batches: math.MaxInt, rows: math.MaxInt64, most: math.MaxInt64}
 	if q.EndBatch > 0 {
 		w.batches = q.EndBatch - q.FirstBatch
 	}
@@ -43,19 +50,7 @@ func (p *Plan) tasks(ctx context.Context) iter.Seq2[task, error] {
 	case q.Limit > 0 && q.Limit < math.MaxInt64-q.Offset:
 		w.most = q.Offset + q.Limit
 	}
-	return func(yield func(task, error) bool) {
-		for _, b := range p.bindings {
-			if w.finished() {
-				return
-			}
-			if more, err := w.through(ctx, b, func(t task) bool { return yield(t, nil) }); err != nil {
-				yield(task{}, err)
-				return
-			} else if !more {
-				return
-			}
-		}
-	}
+	return w
 }
 
 func (r *request) rowLimit() int64 {
@@ -65,47 +60,53 @@ func (r *request) rowLimit() int64 {
 	return r.Limit
 }
 
-func (w *walk) finished() bool { return w.batches <= 0 || w.rows == 0 }
-
-// through yields the tasks of one input, and reports whether to go on.
-func (w *walk) through(ctx context.Context, b *binding, yield func(task) bool) (more bool, err error) {
-	number, row, err := w.seek(ctx, b.source)
-	if err != nil || w.finished() {
-		return false, err
-	}
-	for batch, err := range b.source.batches(ctx, number) {
+// next returns the next task, whose batch is nil after the last.
+func (w *walk) next(ctx context.Context) (task, error) {
+	for len(w.inputs) > 0 && w.batches > 0 && w.rows > 0 {
+		if err := ctx.Err(); err != nil {
+			return task{}, err
+		}
+		if w.cursor == nil {
+			if err := w.enter(ctx, w.inputs[0].source); err != nil {
+				return task{}, err
+			}
+			continue
+		}
+		batch, err := w.cursor(ctx)
 		if err != nil {
-			return false, err
+			return task{}, err
 		}
-		t := task{binding: b, batch: batch, number: number, firstRow: row, most: w.most}
-		if number++; row >= 0 {
-			row += batch.NumRows()
+		if batch == nil {
+			w.inputs, w.cursor = w.inputs[1:], nil
+			continue
 		}
-		if !w.cover(&t) {
-			batch.Release()
-		} else if !yield(t) {
-			return false, nil
+		t := task{binding: w.inputs[0], batch: batch, number: w.number, firstRow: w.row, most: w.most}
+		if w.number++; w.row >= 0 {
+			w.row += batch.NumRows()
 		}
-		if err := ctx.Err(); err != nil || w.finished() {
-			return false, err
+		if w.cover(&t) {
+			return t, nil
 		}
+		batch.Release()
 	}
-	return true, nil
+	return task{}, nil
 }
 
-// seek skips as much of the start of an input as it can without looking.
-func (w *walk) seek(ctx context.Context, s source) (batch int, row int64, err error) {
+// enter starts on an input, past as much as can be skipped without looking.
+func (w *walk) enter(ctx context.Context, s source) (err error) {
+	w.number, w.row = 0, 0
 	switch {
 	case w.skipBatches > 0 && s.numBatches() > 0:
-		batch, row = min(w.skipBatches, s.numBatches()), -1
-		w.skipBatches -= batch
+		w.number, w.row = min(w.skipBatches, s.numBatches()), -1
+		w.skipBatches -= w.number
 	case w.skipBatches == 0 && w.skipRows > 0:
-		batch, row, err = s.seekRow(ctx, w.skipRows)
-		w.skipRows -= row
-		w.batches -= batch
-		w.plan.batchesRead.Add(int64(batch))
+		w.number, w.row, err = s.seekRow(ctx, w.skipRows)
+		w.skipRows -= w.row
+		w.batches -= w.number
+		w.plan.batchesRead.Add(int64(w.number))
 	}
-	return batch, row, err
+	w.cursor = s.cursor(w.number)
+	return err
 }
 
 // cover sets the rows of a task, and reports whether there are any.
