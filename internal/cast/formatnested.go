@@ -71,7 +71,7 @@ func memberFormatter(d arrow.ArrayData) formatter {
 
 func needsQuotes(s []byte) bool {
 	return len(s) == 0 || isBlank(s[0]) || isBlank(s[len(s)-1]) ||
-		bytes.ContainsAny(s, `"'(),:=[]{}`) || isOneOf(pool.String(s), "null")
+		bytes.ContainsAny(s, `"'(),:=[\]{}`) || isOneOf(pool.String(s), "null")
 }
 
 func appendQuoted(dst []byte, s string) []byte {
