@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -160,5 +161,18 @@ func checkRepeated(t *testing.T, e example) {
 	rows := slices.Repeat(counting(0, int(e.batch.NumRows())), times)
 	if got := outcome(t, e.sql, takeRows(e.batch, rows, 3)); got.String() != want.String() {
 		t.Errorf("%s, repeated: %s\n got %.300s\nwant %.300s", e.place, e.sql, got, want)
+	}
+}
+
+func TestExamplesInTheManual(t *testing.T) {
+	page := string(must(os.ReadFile(filepath.Join("..", "docs", "expressions.md"))))
+	examples := regexp.MustCompile("(?m)^\\| `([^`]+)` \\| `([^`]+)` \\|\r?$").FindAllStringSubmatch(page, -1)
+	if len(examples) == 0 {
+		t.Error("found no examples")
+	}
+	for _, e := range examples {
+		if got := outcome(t, e[1], batchOf(nil, nil, 1)).String(); !strings.HasSuffix(got, ": "+e[2]) {
+			t.Errorf("%s: got %s, want %s", e[1], got, e[2])
+		}
 	}
 }

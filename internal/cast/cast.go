@@ -8,7 +8,6 @@ package cast
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -18,6 +17,7 @@ import (
 	"github.com/broadhead-go/broadhead/internal/names"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/sql"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
 
@@ -31,7 +31,7 @@ type Error struct {
 // Error leaves out the row, which the caller may know by another number.
 func (e *Error) Error() string {
 	message := fmt.Sprintf("cannot cast %s to %s", names.Quote(e.Value), TypeName(e.To))
-	if value := strings.ToLower(e.Value); kindOf(e.To) == duration && (strings.Contains(value, "mon") || strings.Contains(value, "year")) {
+	if kindOf(e.To) == duration && sql.MentionsMonths(e.Value) {
 		message += "; months and years have no fixed length, so use days"
 	}
 	return message
@@ -106,6 +106,8 @@ func conversionOf(from, to arrow.DataType) conversion {
 		return (*job).relayout
 	case target == varchar:
 		return (*job).format
+	case source == varchar && to.ID() == arrow.INTERVAL_MONTH_DAY_NANO:
+		return (*job).parseIntervals
 	case source == varchar:
 		return parsing(target)
 	case source.isNumeric() && target.isNumeric():

@@ -159,6 +159,14 @@ func TestCommon(t *testing.T) {
 	}
 }
 
+func TestComparableDoesNotRound(t *testing.T) {
+	for other, want := range map[string]string{"DECIMAL(2,1)": "DECIMAL(39,1)", "BIGINT": "DECIMAL(38,0)", "FLOAT": "FLOAT"} {
+		if got, _ := cast.Comparable(typeNamed("DECIMAL(38,0)"), typeNamed(other)); cast.TypeName(got) != want {
+			t.Errorf("with %s: got %s, want %s", other, got, want)
+		}
+	}
+}
+
 // vary returns a type of the same shape as t, with other layouts and leaves.
 func vary(r *rand.Rand, t arrow.DataType) arrow.DataType {
 	switch t := cast.Logical(t).(type) {

@@ -13,14 +13,26 @@ const (
 )
 
 // Common returns the type to which values of two types are cast so that they can
-// be compared, or be the results of one CASE. Strings meet only strings: that a
-// literal takes the type of the other side is for the caller to arrange.
+// be the results of one CASE. Strings meet only strings: that a literal takes
+// the type of the other side is for the caller to arrange.
 func Common(a, b arrow.DataType) (arrow.DataType, bool) {
 	t := common(Logical(a), Logical(b))
 	if t != nil && t.ID() == arrow.FLOAT16 {
 		t = arrow.PrimitiveTypes.Float32
 	}
 	return t, t != nil
+}
+
+// Comparable is [Common] for a comparison, in which rounding would change the
+// answer. Decimals that need more than 38 digits between them meet in 256 bits.
+func Comparable(a, b arrow.DataType) (arrow.DataType, bool) {
+	t, ok := Common(a, b)
+	if !ok || kindOf(t) != decimal || Lossless(a, t) && Lossless(b, t) {
+		return t, ok
+	}
+	scale := min(max(scaleOf(Logical(a)), scaleOf(Logical(b)), 0), maxDigits256)
+	whole := max(wholeDigits(Logical(a)), wholeDigits(Logical(b)), 1)
+	return &arrow.Decimal256Type{Precision: int32(min(whole+scale, maxDigits256)), Scale: int32(scale)}, true
 }
 
 // common returns nil if the types do not meet.

@@ -39,9 +39,9 @@ func temporalParser(t arrow.DataType) func(string) (int64, bool) {
 	case duration:
 		change := unitChange(time.Microsecond, tick)
 		return func(s string) (int64, bool) {
-			micros, ok := parseDuration(s)
-			ticks, fits := change.apply(micros)
-			return ticks, ok && fits
+			p, ok := parsePeriod(s)
+			ticks, fits := change.apply(p.micros)
+			return ticks, ok && fits && p.months == 0
 		}
 	}
 	zoned := t.(*arrow.TimestampType).TimeZone != ""
@@ -195,65 +195,3 @@ func parseClock(s string) (m moment, ok bool) {
 	return m, ok && !isInfinite(m.days)
 }
 
-// parseDuration reads amounts such as "1 day 2.5 hours" or "-36:00:00", with an
-// optional "ago", and returns microseconds. A lone number is seconds.
-func parseDuration(s string) (int64, bool) {
-	s, ago := strings.CutSuffix(s, " ago")
-	r := reader{rest: s}
-	var total int64
-	for first := true; !r.bad && (first || r.rest != ""); first = false {
-		var fits bool
-		total, fits = mulAdd(total, 1, r.amount(first))
-		r.require(fits)
-		r.skipBlanks()
-	}
-	if ago {
-		total = -total
-	}
-	return total, r.done()
-}
-
-func (r *reader) amount(first bool) int64 {
-	negative := r.accept("-")
-	number := r.rest[:len(r.rest)-len(strings.TrimLeft(r.rest, "0123456789."))]
-	r.rest = r.rest[len(number):]
-	unit, extra := time.Second, time.Duration(0)
-	switch {
-	case strings.HasPrefix(r.rest, ":"):
-		unit, extra = time.Hour, r.minutes()
-	case !first || r.rest != "":
-		r.skipBlanks()
-		unit = r.unit()
-	}
-	const places = 12 // enough for a microsecond as a fraction of a week
-	w, ok := parseWide(number, places)
-	r.require(ok && w.mulAdd(uint64(unit/time.Microsecond), 0) && w.shift(-places) && w.mulAdd(1, uint64(extra/time.Microsecond)))
-	w.negative = negative
-	micros := clamped(w)
-	r.require(!isInfinite(micros))
-	return micros
-}
-
-func (r *reader) unit() time.Duration {
-	rest := strings.TrimLeftFunc(r.rest, func(c rune) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' })
-	word := strings.ToLower(r.rest[:len(r.rest)-len(rest)])
-	r.rest = rest
-	switch word {
-	case "w", "week", "weeks":
-		return 7 * day
-	case "d", "day", "days":
-		return day
-	case "h", "hr", "hrs", "hour", "hours":
-		return time.Hour
-	case "m", "min", "mins", "minute", "minutes":
-		return time.Minute
-	case "s", "sec", "secs", "second", "seconds":
-		return time.Second
-	case "ms", "msec", "msecs", "millisecond", "milliseconds":
-		return time.Millisecond
-	case "us", "usec", "usecs", "microsecond", "microseconds":
-		return time.Microsecond
-	}
-	r.bad = true
-	return 0
-}

@@ -124,7 +124,17 @@ func (p *parser) interval() Expr {
 	case "year", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond":
 		amount.Text += " " + p.next().key
 	}
+	if MentionsMonths(amount.Text) {
+		return &Cast{At: at, X: amount, To: arrow.FixedWidthTypes.MonthDayNanoInterval}
+	}
 	return &Cast{At: at, X: amount, To: plainType("interval")}
+}
+
+// MentionsMonths reports whether the text of an interval has months or years,
+// which a duration cannot hold.
+func MentionsMonths(interval string) bool {
+	interval = lowerASCII(interval)
+	return strings.Contains(interval, "mon") || strings.Contains(interval, "year")
 }
 
 func (p *parser) atTypedLiteral() bool {
