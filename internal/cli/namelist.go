@@ -77,6 +77,9 @@ func cutQuotedName(text string) (name, rest string, err error) {
 		end += length + 2
 	}
 	name = strings.ReplaceAll(text[1:end-1], `""`, `"`)
+	if rest, found := strings.CutPrefix(text[end:], ";"); found {
+		return name, strings.TrimLeft(rest, ";"), nil // as some spreadsheets separate cells
+	}
 	extra, rest := cutEntry(text[end:])
 	if extra != "" {
 		return "", "", fmt.Errorf("the quoted name %s is followed by %s, not by a comma or a new line", names.Quote(name), names.Quote(extra))

@@ -125,13 +125,9 @@ func (f *queryFlags) names() (all []string, err error) {
 
 // prepare plans the request, and says on standard error what it leaves out.
 func (r request) prepare(ctx context.Context, files inputs) (*broadhead.Plan, error) {
-	// A spreadsheet that quotes all cells saves a blank one as "", which is a
-	// name only if some column has it.
-	if slices.Contains(r.Columns, "") {
-		named := slices.DeleteFunc(slices.Clone(r.Columns), func(name string) bool { return name == "" })
-		if _, err := files[0].Reader().Root().Lookup(ctx, ""); errors.Is(err, names.ErrUnknown) && len(named) > 0 {
-			r.Columns = named
-		}
+	var err error
+	if r.Columns, err = undoSaving(ctx, files[0].Reader().Root(), r.Columns); err != nil {
+		return nil, err
 	}
 	plan, err := broadhead.Prepare(ctx, r.Query, files...)
 	if err != nil {
@@ -148,7 +144,7 @@ func (r request) prepare(ctx context.Context, files inputs) (*broadhead.Plan, er
 
 func (r request) withHint(err error) error {
 	if len(r.Columns) > 1 && !r.SkipMissing && errors.Is(err, names.ErrUnknown) {
-		return fmt.Errorf("%w\nTo go on without the missing columns, add --skip-missing.", err) //nolint:staticcheck,revive // the hint is a sentence on a line of its own
+		return fmt.Errorf("%w\n(to go on without missing columns, add --skip-missing)", err)
 	}
 	return err
 }

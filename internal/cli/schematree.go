@@ -45,7 +45,7 @@ func (c *schemaCommand) writeTree(ctx context.Context, out *bufio.Writer, root i
 		err = tree.flush()
 	}
 	if err == nil && full {
-		fmt.Fprintf(os.Stderr, "%s of %s\n--match picks others; a pipe gets them all\n", grouped(tree.columns), counted(root.NumChildren(), "column"))
+		fmt.Fprintf(os.Stderr, "first %d lines, from %s of %s\n--match picks others; a pipe gets them all\n", treePage, grouped(tree.columns), counted(root.NumChildren(), "column"))
 	}
 	return err
 }

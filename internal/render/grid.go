@@ -98,8 +98,13 @@ func (g *grid) appendLine(dst []byte, cell func(*gridColumn) string) []byte {
 			dst = append(dst, gutter...)
 		}
 		c := &g.columns[i]
-		text := Shorten(cell(c), c.width)
-		padding := max(0, min(c.width, maxPadding)-Width(text))
+		text := cell(c)
+		width := Width(text)
+		if width > c.width {
+			text = Shorten(text, c.width)
+			width = Width(text)
+		}
+		padding := max(0, min(c.width, maxPadding)-width)
 		switch {
 		case c.numeric:
 			dst = append(insert(dst, len(dst), ' ', padding), text...)
