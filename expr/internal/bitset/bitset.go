@@ -104,6 +104,19 @@ func (s Set) Include(other Set) {
 	}
 }
 
+// Move makes to the rows of s that are in which, removes them from s, and reports
+// whether there are any.
+func (s Set) Move(to, which Set) bool {
+	to, which = to[:len(s)], which[:len(s)]
+	var union uint64
+	for i, word := range s {
+		moved := word & which[i]
+		s[i], to[i] = word^moved, moved
+		union |= moved
+	}
+	return union != 0
+}
+
 // Not makes s the complement of other, past the last row too.
 func (s Set) Not(other Set) {
 	for i, word := range other {

@@ -42,14 +42,13 @@ type binary struct {
 	x, y Expr
 }
 
-func (e *binary) eval(m *machine, rows bitset.Set, dst Vector) Vector {
-	x, y, failed := m.operand(e.x, rows), m.operand(e.y, rows), m.push().Bits
-	result := m.numbers(dst, e.kind, x.Valid, y.Valid)
-	if numbersOf[e.kind].binary(e.op, result.Data, failed, x.Data, y.Data, m.count) && failed.Any() {
-		e.fail(m, failed, rows, result.Valid, x.Data, y.Data)
+func (e *binary) eval(m *machine, rows bitset.Set, dst *register) {
+	x, y, failed := m.operand(e.x, rows), m.operand(e.y, rows), m.push().room.Bits
+	m.takeNumbers(dst, e.kind, x.Valid, y.Valid)
+	if numbersOf[e.kind].binary(e.op, dst.Data, failed, x.Data, y.Data, m.count) && failed.Any() {
+		e.fail(m, failed, rows, dst.Valid, x.Data, y.Data)
 	}
 	m.pop(3)
-	return result
 }
 
 type unary struct {
@@ -57,19 +56,13 @@ type unary struct {
 	x Expr
 }
 
-func (e *unary) eval(m *machine, rows bitset.Set, dst Vector) Vector {
-	x, flags := m.fullOperand(e.x, e.kind, rows), m.push()
-	result := m.numbers(dst, e.kind, x.Valid, nil)
-	if numbersOf[e.kind].unary(e.op, result.Data, flags, x.Data, m.count) && flags.Bits.Any() {
-		e.fail(m, flags.Bits, rows, result.Valid, x.Data)
+func (e *unary) eval(m *machine, rows bitset.Set, dst *register) {
+	x, flags := m.fullOperand(e.x, e.kind, rows), &m.push().room
+	m.takeNumbers(dst, e.kind, x.Valid, nil)
+	if numbersOf[e.kind].unary(e.op, dst.Data, flags, x.Data, m.count) && flags.Bits.Any() {
+		e.fail(m, flags.Bits, rows, dst.Valid, x.Data)
 	}
 	m.pop(2)
-	return result
-}
-
-// numbers prepares dst for a result that is null where either operand is.
-func (m *machine) numbers(dst Vector, kind Kind, xValid, yValid bitset.Set) Vector {
-	return Vector{Data: dst.Data[:m.count*kind.Width()], Valid: dst.Valid.Both(xValid, yValid)}
 }
 
 // fail records the first failed row that matters. Of two failures the earlier
@@ -98,10 +91,9 @@ type conversion struct {
 	from, to Kind
 }
 
-func (e *conversion) eval(m *machine, rows bitset.Set, dst Vector) Vector {
+func (e *conversion) eval(m *machine, rows bitset.Set, dst *register) {
 	x := m.fullOperand(e.x, e.from, rows)
-	result := m.numbers(dst, e.to, x.Valid, nil)
-	numbersOf[e.to].convert(result.Data, x.Data, e.from, m.count)
+	m.takeNumbers(dst, e.to, x.Valid, nil)
+	numbersOf[e.to].convert(dst.Data, x.Data, e.from, m.count)
 	m.pop(1)
-	return result
 }

@@ -15,74 +15,70 @@ type choice struct {
 	arms []Arm
 }
 
-func (e *choice) eval(m *machine, rows bitset.Set, dst Vector) Vector {
-	state, room := m.push(), m.push()
-	open, taken, filled := state.Bits, state.Valid, m.push().Valid
+func (e *choice) eval(m *machine, rows bitset.Set, dst *register) {
+	state, later, nulls := m.push(), m.push(), m.push().room.Bits
+	open, taken := state.room.Bits, state.room.Valid
 	copy(open, rows)
-	clear(filled)
+	clear(nulls)
 
-	var result Vector
-	started := false
+	// The first value goes straight to dst, and serves every row until a later
+	// one replaces it.
+	dst.Data, dst.Bits = zero[uint8]()[:e.kind.Width()], noBits[:m.words]
+	v := dst
 	for _, arm := range e.arms {
-		copy(taken, open)
-		if arm.When != nil {
-			condition := arm.When.eval(m, open, room)
-			taken.Keep(condition.Bits)
-			taken.Keep(condition.Valid)
-			if !taken.Any() {
-				continue
+		if !arm.offer(m, open, taken, v, later) {
+			continue
+		}
+		if v.Valid != nil {
+			unfilled := nulls
+			if arm.When == nil {
+				unfilled = open // for the next arm
 			}
+			unfilled.Include(taken)
+			taken.Keep(v.Valid)
+			unfilled.Remove(taken)
 		}
-		// The first value serves every row until a later one replaces it.
-		var v Vector
-		if started {
-			v = arm.Then.eval(m, taken, room)
-		} else {
-			v = arm.Then.eval(m, taken, dst)
-			result = v
+		if v == later {
+			e.blend(m, dst, taken, later)
 		}
-		if arm.When != nil {
-			open.Remove(taken)
-		}
-		taken.Keep(v.Valid)
-		open.Remove(taken)
-		filled.Include(taken)
-		if started {
-			result = e.blend(m, dst, taken, v, result)
-		}
-		if started = true; !open.Any() {
+		if v = later; !open.Any() {
 			break
 		}
 	}
-	if !started {
-		result = Vector{Data: zeroOf(e.kind), Bits: noBits[:len(rows)]}
+	dst.Valid = nil
+	if nulls.Include(open); nulls.Any() {
+		dst.Valid = dst.room.Valid
+		dst.Valid.Not(nulls)
 	}
-	result.Valid = nullsAmong(rows, filled, dst.Valid)
 	m.pop(3)
-	return result
 }
 
-func zeroOf(kind Kind) []byte { return zero[uint8]()[:kind.Width()] }
+// offer moves the rows that come to the arm from open to taken, and evaluates
+// its value for them. It reports whether there are any.
+func (a Arm) offer(m *machine, open, taken bitset.Set, value, spare *register) bool {
+	condition := open
+	if a.When != nil {
+		a.When.eval(m, open, spare)
+		if condition = spare.Bits; spare.Valid != nil {
+			condition = taken.Both(condition, spare.Valid)
+		}
+	}
+	if !open.Move(taken, condition) {
+		return false
+	}
+	a.Then.eval(m, taken, value)
+	return true
+}
 
-func (e *choice) blend(m *machine, dst Vector, mask bitset.Set, x, y Vector) Vector {
+func (e *choice) blend(m *machine, dst *register, mask bitset.Set, v *register) {
 	if e.kind == Bool {
 		for i, take := range mask {
-			dst.Bits[i] = x.Bits[i]&take | y.Bits[i]&^take
+			dst.room.Bits[i] = v.Bits[i]&take | dst.Bits[i]&^take
 		}
-		return Vector{Bits: dst.Bits}
+		dst.Bits = dst.room.Bits
+		return
 	}
-	data := dst.Data[:m.count*e.kind.Width()]
-	numbersOf[e.kind].blend(data, mask, x.Data, y.Data, m.count)
-	return Vector{Data: data}
-}
-
-// nullsAmong returns, in dst, a validity under which just the rows that were not
-// filled are null, or nil if all were.
-func nullsAmong(rows, filled, dst bitset.Set) bitset.Set {
-	copy(dst, rows)
-	if dst.Remove(filled); !dst.Any() {
-		return nil
-	}
-	dst.Not(dst)
-	return dst
+	data := m.roomFor(dst, e.kind)
+	numbersOf[e.kind].blend(data, mask, v.Data, dst.Data, m.count)
+	dst.Data = data
 }

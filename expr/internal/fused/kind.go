@@ -67,9 +67,9 @@ type numbers interface {
 	keys(dst []uint64, src []byte)
 
 	// These two report whether they can fail, and then flag the rows that did.
-	// For unary the flags are the Bits of a register, the rest of which it may use.
+	// For unary the flags are the Bits of a register's room, all of which it may use.
 	binary(op Operator, dst []byte, failed []uint64, x, y []byte, n int) bool
-	unary(op Operator, dst []byte, flags Vector, x []byte, n int) bool
+	unary(op Operator, dst []byte, flags *Vector, x []byte, n int) bool
 }
 
 var numbersOf = [...]numbers{

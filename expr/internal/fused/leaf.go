@@ -10,8 +10,8 @@ type input struct {
 	kind  Kind
 }
 
-func (e *input) eval(m *machine, _ bitset.Set, _ Vector) Vector {
-	return m.piece(m.inputs[e.index], e.kind)
+func (e *input) eval(m *machine, _ bitset.Set, dst *register) {
+	m.piece(&dst.Vector, &m.inputs[e.index], e.kind)
 }
 
 // Constant returns the value of the one row of v.
@@ -27,15 +27,13 @@ type constant struct {
 // noBits is never written.
 var noBits [pieceWords]uint64
 
-func (e *constant) eval(m *machine, _ bitset.Set, dst Vector) Vector {
-	none := noBits[:bitset.Words(m.count)]
-	v := Vector{Data: e.data, Bits: none}
+func (e *constant) eval(m *machine, _ bitset.Set, dst *register) {
+	dst.Data, dst.Bits, dst.Valid = e.data, noBits[:m.words], nil
 	if e.isTrue {
-		v.Bits = dst.Bits
-		v.Bits.Fill(m.count)
+		dst.Bits = dst.room.Bits
+		dst.Bits.Fill(m.count)
 	}
 	if e.isNull {
-		v.Valid = none
+		dst.Valid = noBits[:m.words]
 	}
-	return v
 }

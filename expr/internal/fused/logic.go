@@ -18,11 +18,12 @@ type comparison struct {
 	x, y Expr
 }
 
-func (e *comparison) eval(m *machine, rows bitset.Set, dst Vector) Vector {
+func (e *comparison) eval(m *machine, rows bitset.Set, dst *register) {
 	x, y := m.operand(e.x, rows), m.operand(e.y, rows)
 	if e.Swapped {
 		x, y = y, x
 	}
+	dst.takeBits(x.Valid, y.Valid)
 	switch {
 	case e.kind == Bool && e.Less:
 		copy(dst.Bits, y.Bits)
@@ -40,7 +41,6 @@ func (e *comparison) eval(m *machine, rows bitset.Set, dst Vector) Vector {
 		dst.Bits.Not(dst.Bits)
 	}
 	m.pop(2)
-	return Vector{Bits: dst.Bits, Valid: dst.Valid.Both(x.Valid, y.Valid)}
 }
 
 // Not returns the negation of the boolean x.
@@ -48,10 +48,10 @@ func Not(x Expr) Expr { return &not{x} }
 
 type not struct{ x Expr }
 
-func (e *not) eval(m *machine, rows bitset.Set, dst Vector) Vector {
-	x := e.x.eval(m, rows, dst)
-	dst.Bits.Not(x.Bits)
-	return Vector{Bits: dst.Bits, Valid: x.Valid}
+func (e *not) eval(m *machine, rows bitset.Set, dst *register) {
+	e.x.eval(m, rows, dst)
+	dst.room.Bits.Not(dst.Bits)
+	dst.Bits = dst.room.Bits
 }
 
 // IsNull returns whether x is null.
@@ -59,11 +59,11 @@ func IsNull(x Expr) Expr { return &isNull{x} }
 
 type isNull struct{ x Expr }
 
-func (e *isNull) eval(m *machine, rows bitset.Set, dst Vector) Vector {
+func (e *isNull) eval(m *machine, rows bitset.Set, dst *register) {
+	dst.takeBits(nil, nil)
 	clear(dst.Bits)
 	dst.Bits.Not(m.operand(e.x, rows).Valid)
 	m.pop(1)
-	return Vector{Bits: dst.Bits}
 }
 
 // Junction returns the AND or the OR of terms. A term matters only in the rows
@@ -75,14 +75,13 @@ type junction struct {
 	terms []Expr
 }
 
-func (e *junction) eval(m *machine, rows bitset.Set, dst Vector) Vector {
-	j, room := bitset.NewJunction(e.isOr, rows, dst.Bits, dst.Valid), m.push()
+func (e *junction) eval(m *machine, rows bitset.Set, dst *register) {
+	j, v := bitset.NewJunction(e.isOr, rows, dst.room.Bits, dst.room.Valid), m.push()
 	for _, term := range e.terms {
-		if v := term.eval(m, j.Open, room); !j.Add(v.Bits, v.Valid) {
+		if term.eval(m, j.Open, v); !j.Add(v.Bits, v.Valid) {
 			break
 		}
 	}
 	m.pop(1)
-	bits, valid := j.Result()
-	return Vector{Bits: bits, Valid: valid}
+	dst.Bits, dst.Valid = j.Result()
 }

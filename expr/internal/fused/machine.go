@@ -15,7 +15,7 @@ import (
 
 // pieceRows makes a register of 64-bit values 8 KiB.
 const (
-	pieceRows  = 1024
+	pieceRows  = 8192
 	pieceWords = pieceRows / 64
 )
 
@@ -28,9 +28,9 @@ type Vector struct {
 
 // An Expr is a tree of operations. It is safe for concurrent use.
 type Expr interface {
-	// eval returns the current piece, in the memory of dst or of an input. The
-	// result is arbitrary outside rows, and so are its bits past the piece's end.
-	eval(m *machine, rows bitset.Set, dst Vector) Vector
+	// eval gives dst the value of the current piece. It is arbitrary outside rows,
+	// and so are its bits past the piece's end.
+	eval(m *machine, rows bitset.Set, dst *register)
 }
 
 // A Failure is an operation that has no result in some row.
@@ -41,17 +41,20 @@ type Failure struct {
 
 // A machine is the state of one run.
 type machine struct {
-	inputs       []Vector
-	start, count int // the current piece
-	failure      *Failure
+	inputs              []Vector
+	start, count, words int // the current piece: its first row, its rows, and their words
+	failure             *Failure
 
 	registers []*register // a stack, of which depth are in use
 	depth     int
+	spare     [][]byte // room for numbers that no register has
+	output    register // its room is the result's
 }
 
+// A register holds a value, which lies in its own room or in an input.
 type register struct {
-	data        [8 * pieceRows]byte
-	bits, valid [pieceWords]uint64
+	Vector
+	room Vector // has Data only once numbers are written
 }
 
 var machines = sync.Pool{New: func() any { return new(machine) }}
@@ -64,26 +67,36 @@ func Run(e Expr, kind Kind, inputs []Vector, n int, active bitset.Set, out Vecto
 	m.inputs = inputs
 	for m.start = 0; m.start < n && m.failure == nil; m.start += pieceRows {
 		m.count = min(pieceRows, n-m.start)
-		m.runPiece(e, kind, m.words(active), m.piece(out, kind))
+		m.words = bitset.Words(m.count)
+		m.piece(&m.output.room, &out, kind)
+		m.runPiece(e, kind, m.pieceOfSet(active))
 	}
 	failure := m.failure
-	m.inputs, m.failure = nil, nil
-	machines.Put(m)
+	m.release()
 	return failure
 }
 
-func (m *machine) runPiece(e Expr, kind Kind, active bitset.Set, out Vector) {
-	rows := m.push().Bits
+// release puts m back in its pool, where it must not keep any array alive.
+func (m *machine) release() {
+	m.inputs, m.failure, m.output = nil, nil, register{}
+	for _, r := range m.registers {
+		r.Vector = Vector{}
+	}
+	machines.Put(m)
+}
+
+func (m *machine) runPiece(e Expr, kind Kind, active bitset.Set) {
+	rows, result, out := m.push().room.Bits, &m.output, &m.output.room
 	rows.Fill(m.count)
 	rows.Keep(active)
-	result := e.eval(m, rows, out)
+	e.eval(m, rows, result)
 	m.pop(1)
 
 	if kind == Bool {
 		copy(out.Bits, result.Bits)
 		out.Bits.Trim(m.count)
 	} else if &result.Data[0] != &out.Data[0] {
-		m.store(out.Data, result.Data, kind)
+		m.settle(result, kind)
 	}
 	if result.Valid == nil {
 		out.Valid.Fill(m.count)
@@ -93,50 +106,86 @@ func (m *machine) runPiece(e Expr, kind Kind, active bitset.Set, out Vector) {
 	}
 }
 
-// store copies the values of a piece, repeating a lone one.
-func (m *machine) store(dst, src []byte, kind Kind) []byte {
-	dst = dst[:m.count*kind.Width()]
-	for done := copy(dst, src); done < len(dst); {
-		done += copy(dst[done:], dst[:done])
+// settle copies the numbers of r into its room, repeating a lone one.
+func (m *machine) settle(r *register, kind Kind) {
+	data := m.roomFor(r, kind)
+	for done := copy(data, r.Data); done < len(data); {
+		done += copy(data[done:], data[:done])
 	}
-	return dst
+	r.Data = data
 }
 
-// words returns the part of s that covers the current piece.
-func (m *machine) words(s bitset.Set) bitset.Set {
+// piece points dst at the part of v that covers the current piece.
+func (m *machine) piece(dst, v *Vector, kind Kind) {
+	width := kind.Width()
+	dst.Data = v.Data[m.start*width:][:m.count*width]
+	dst.Bits, dst.Valid = m.pieceOfSet(v.Bits), m.pieceOfSet(v.Valid)
+}
+
+func (m *machine) pieceOfSet(s bitset.Set) bitset.Set {
 	if s == nil {
 		return nil
 	}
-	return s[m.start/64:][:bitset.Words(m.count)]
+	return s[m.start/64:][:m.words]
 }
 
-// piece returns the part of v that covers the current piece.
-func (m *machine) piece(v Vector, kind Kind) Vector {
-	width := kind.Width()
-	return Vector{Data: v.Data[m.start*width:][:m.count*width], Bits: m.words(v.Bits), Valid: m.words(v.Valid)}
-}
-
-// push returns an unused register, with room for any kind.
-func (m *machine) push() Vector {
+// push returns an unused register.
+func (m *machine) push() *register {
 	if m.depth == len(m.registers) {
-		m.registers = append(m.registers, new(register))
+		m.grow()
 	}
-	r, words := m.registers[m.depth], bitset.Words(m.count)
+	r := m.registers[m.depth]
+	r.room.Bits, r.room.Valid = r.room.Bits[:m.words], r.room.Valid[:m.words]
 	m.depth++
-	return Vector{Data: r.data[:], Bits: r.bits[:words], Valid: r.valid[:words]}
+	return r
 }
 
-func (m *machine) pop(n int) { m.depth -= n }
+func (m *machine) grow() {
+	m.registers = append(m.registers, &register{room: Vector{Bits: make(bitset.Set, pieceWords), Valid: make(bitset.Set, pieceWords)}})
+}
+
+func (m *machine) pop(n int) {
+	for _, r := range m.registers[m.depth-n : m.depth] {
+		if r.room.Data != nil {
+			m.spare, r.room.Data = append(m.spare, r.room.Data), nil
+		}
+	}
+	m.depth -= n
+}
+
+// roomFor returns where r keeps numbers. Handing that out late and taking it back
+// early lets a chain of any length work in the same few blocks.
+func (m *machine) roomFor(r *register, kind Kind) []byte {
+	if last := len(m.spare) - 1; r.room.Data == nil && last >= 0 {
+		r.room.Data, m.spare = m.spare[last], m.spare[:last]
+	} else if r.room.Data == nil {
+		r.room.Data = make([]byte, 8*pieceRows)
+	}
+	return r.room.Data[:m.count*kind.Width()]
+}
 
 // operand pushes a register and evaluates e into it.
-func (m *machine) operand(e Expr, rows bitset.Set) Vector { return e.eval(m, rows, m.push()) }
+func (m *machine) operand(e Expr, rows bitset.Set) *register {
+	r := m.push()
+	e.eval(m, rows, r)
+	return r
+}
 
-// fullOperand is like operand, but never returns a lone value.
-func (m *machine) fullOperand(e Expr, kind Kind, rows bitset.Set) Vector {
-	room := m.push()
-	v := e.eval(m, rows, room)
-	if len(v.Data) < m.count*kind.Width() {
-		v.Data = m.store(room.Data, v.Data, kind)
+// fullOperand is like operand, but never gives a lone value.
+func (m *machine) fullOperand(e Expr, kind Kind, rows bitset.Set) *register {
+	r := m.operand(e, rows)
+	if len(r.Data) < m.count*kind.Width() {
+		m.settle(r, kind)
 	}
-	return v
+	return r
+}
+
+// takeNumbers prepares r for numbers that are null where either operand is.
+func (m *machine) takeNumbers(r *register, kind Kind, xValid, yValid bitset.Set) {
+	r.Data, r.Valid = m.roomFor(r, kind), r.room.Valid.Both(xValid, yValid)
+}
+
+// takeBits is like takeNumbers, for booleans.
+func (r *register) takeBits(xValid, yValid bitset.Set) {
+	r.Bits, r.Valid = r.room.Bits, r.room.Valid.Both(xValid, yValid)
 }

@@ -70,7 +70,7 @@ func (integers[T]) binary(op Operator, dst []byte, failed []uint64, x, y []byte,
 	return true
 }
 
-func (integers[T]) unary(op Operator, dst []byte, flags Vector, x []byte, n int) bool {
+func (integers[T]) unary(op Operator, dst []byte, flags *Vector, x []byte, n int) bool {
 	out, a := first[T](dst, n), first[T](x, n)
 	simd.Subtract(out, flags.Bits, zero[T](), a)
 	if op == Abs {
@@ -119,7 +119,7 @@ func (floats[T]) binary(op Operator, dst []byte, failed []uint64, x, y []byte, n
 	return op == Quotient
 }
 
-func (floats[T]) unary(op Operator, dst []byte, _ Vector, x []byte, n int) bool {
+func (floats[T]) unary(op Operator, dst []byte, _ *Vector, x []byte, n int) bool {
 	out := first[T](dst, n)
 	for i, v := range first[T](x, n) {
 		if op == Abs {

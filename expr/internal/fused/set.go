@@ -21,20 +21,20 @@ type membership struct {
 
 // keys evaluates the operand as keys of the table. It pushes two registers.
 func (e *membership) keys(m *machine, rows bitset.Set) (keys []uint64, valid bitset.Set) {
-	x, room := m.fullOperand(e.x, e.kind, rows), m.push()
+	x, spare := m.fullOperand(e.x, e.kind, rows), m.push()
 	if e.kind == Int64 || e.kind == Uint64 {
 		return first[uint64](x.Data, m.count), x.Valid
 	}
-	keys = first[uint64](room.Data, m.count)
+	keys = first[uint64](m.roomFor(spare, Uint64), m.count)
 	numbersOf[e.kind].keys(keys, x.Data)
 	return keys, x.Valid
 }
 
-func (e *membership) eval(m *machine, rows bitset.Set, dst Vector) Vector {
+func (e *membership) eval(m *machine, rows bitset.Set, dst *register) {
 	keys, valid := e.keys(m, rows)
+	dst.takeBits(valid, nil)
 	e.table.match(dst.Bits, keys)
 	m.pop(2)
-	return Vector{Bits: dst.Bits, Valid: dst.Valid.Both(valid, nil)}
 }
 
 type position struct {
@@ -42,10 +42,9 @@ type position struct {
 	missing int32
 }
 
-func (e *position) eval(m *machine, rows bitset.Set, dst Vector) Vector {
+func (e *position) eval(m *machine, rows bitset.Set, dst *register) {
 	keys, valid := e.keys(m, rows)
-	result := m.numbers(dst, Int32, valid, nil)
-	e.table.find(first[int32](result.Data, m.count), keys, e.missing)
+	m.takeNumbers(dst, Int32, valid, nil)
+	e.table.find(first[int32](dst.Data, m.count), keys, e.missing)
 	m.pop(2)
-	return result
 }
