@@ -25,7 +25,8 @@ func init() {
 	register(table{
 		name: "wide-many", order: 11, title: "Many columns of a wide file", run: wideManyColumns,
 		method: "Open, read columns by name, close, with no index. The gene sets are 180 random columns and the last one of " +
-			"22,284 int16 columns of 24,453 rows under zstd. Copying is compared with copying, and mapping with mapping.",
+			"22,284 int16 columns of 24,453 rows under zstd. Copying is compared with copying, and mapping with mapping. " +
+			"Broadhead checks every offset. pyarrow checks none, so when it maps all columns it touches none of their pages.",
 	})
 	register(table{
 		name: "wide-most", order: 12, title: "Much of a million columns", run: wideMostColumns,

@@ -28,9 +28,6 @@ func (g *groupReader) assemble(n int) (*array.Data, error) {
 			}
 		}
 	}
-	if g.slab == nil {
-		g.slab = newSlab[array.Data](len(g.plan))
-	}
 	return g.seal(&g.slab[n], node, e, buffers, children)
 }
 

@@ -86,7 +86,7 @@ func (b *Batch) eachColumnSize(ctx context.Context, p *Projection, add func(colu
 		if err := g.locate(); err != nil {
 			return err
 		}
-		for column, n := range columnsOf(g.plan, p.groups[i].firstColumn) {
+		for column, n := range columnsOf(g.plan, p.groups[i].firstColumn, 0) {
 			add(column, sizeOf(g.buffersUnder(n)))
 		}
 		return nil

@@ -158,13 +158,13 @@ func (r *Reader) scanForDictionary(ctx context.Context, id int64) (dictionaryVer
 
 // preloadDictionaries overlaps the round trips for a remote file's dictionaries.
 // A failure shows again when the dictionary is used.
-func (g *groupReader) preloadDictionaries() {
+func (g *groupReader) preloadDictionaries(plan []node) {
 	if !g.message.body.Slow() {
 		return
 	}
 	var plans []*dictionaryPlan
-	for i := range g.plan {
-		if values := g.plan[i].values; values != nil {
+	for i := range plan {
+		if values := plan[i].values; values != nil {
 			plans = append(plans, values)
 		}
 	}
@@ -268,14 +268,14 @@ func (r *Reader) readValues(ctx context.Context, p *dictionaryPlan, inner []arro
 	defer g.recycle()
 	if m == nil {
 		g.locateNothing()
+		g.makeRoom()
 		return g.assemble(0)
 	}
 	if err := g.locate(); err != nil {
 		return nil, err
 	}
-	g.wanted = g.wanted[:0]
-	g.want(0)
-	if err := g.load(); err != nil {
+	g.makeRoom()
+	if err := g.load(0, len(p.plan)); err != nil {
 		return nil, err
 	}
 	return g.assemble(0)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -64,15 +65,13 @@ type groupReader struct {
 	ctx  context.Context
 	plan []node
 
-	entries []entry          // one for each node of plan, and one to end them
-	buffers []span           // within the body
-	data    []*memory.Buffer // one for each of buffers; results keep pieces of it
-	slab    []array.Data     // one for each node of plan, likewise
+	entries     []entry // one for each node of plan, and one to end them
+	buffers     []span  // within the body
+	headerSpans []span
 
-	// Room that is used again.
-	wanted   []int32
-	spans    []span
-	clusters []cluster
+	// Results keep pieces of these.
+	data []*memory.Buffer // one for each of buffers
+	slab []array.Data     // one for each node of plan
 }
 
 var groupReaders sync.Pool
@@ -86,6 +85,11 @@ func newGroupReader(ctx context.Context, j *job, plan []node) *groupReader {
 	return g
 }
 
+// makeRoom prepares for loading what has been located.
+func (g *groupReader) makeRoom() {
+	g.data, g.slab = newSlab[*memory.Buffer](g.entries[len(g.plan)].first), newSlab[array.Data](len(g.plan))
+}
+
 // recycle drops the reader's references to what it loaded.
 func (g *groupReader) recycle() {
 	for _, buffer := range g.data {
@@ -97,36 +101,60 @@ func (g *groupReader) recycle() {
 	groupReaders.Put(g)
 }
 
+// A share is some columns of a group, for one thread.
+type share struct {
+	firstColumn int
+	first, end  int  // of its nodes
+	picked      bool // it is one column, of which only the chosen rows are read
+}
+
+// shareSize is about how many stored bytes make a share, so that what is loaded
+// is checked while it is still in the processor's cache. Compressed bytes take
+// longer, and grow.
+const shareSize, compressedShareSize = 256 << 10, 32 << 10
+
 // readColumns reads the group into columns, from first on.
 func (g *groupReader) readColumns(p *Projection, first int, columns []arrow.Array) error {
 	if err := g.locate(); err != nil {
 		return err
 	}
-	var parts []part // the columns of which only the chosen rows are read
-	g.wanted = g.wanted[:0]
-	for column, n := range columnsOf(g.plan, first) {
-		switch rows := g.entries[n].length; {
-		case rows != g.message.Rows:
+	g.makeRoom()
+	limit := int64(shareSize)
+	if g.message.body.Slow() {
+		limit = math.MaxInt64 // more requests can merge
+	} else if g.message.Compression != meta.NoCompression {
+		limit = compressedShareSize
+	}
+	shares, size := make([]share, 0, 1), limit
+	for column, n := range columnsOf(g.plan, first, 0) {
+		if rows := g.entries[n].length; rows != g.message.Rows {
 			return columnError(p, column, meta.Corruptf("it has %d rows, but its batch has %d", rows, g.message.Rows))
-		case g.rows != nil && g.worthPicking(n):
-			parts = append(parts, part{column, n})
-		default:
-			g.want(n)
+		}
+		picked := g.rows != nil && g.worthPicking(n)
+		if size >= limit || picked {
+			shares, size = append(shares, share{firstColumn: column, first: n, picked: picked}), 0
+		}
+		shares[len(shares)-1].end = n + int(g.plan[n].size)
+		if size += sizeOf(g.buffersUnder(n)); picked {
+			size = limit
 		}
 	}
-	if err := g.load(); err != nil {
-		return g.blame(p, first, err)
+	return g.crew().each(g.ctx, len(shares), func(i int) error { return g.readShare(p, shares[i], columns) })
+}
+
+func (g *groupReader) readShare(p *Projection, s share, columns []arrow.Array) error {
+	read := g.pickColumn
+	if !s.picked {
+		if err := g.load(s.first, s.end); err != nil {
+			return g.blame(p, s, err)
+		}
+		g.preloadDictionaries(g.plan[s.first:s.end])
+		read = g.column
 	}
-	g.preloadDictionaries()
-	if err := g.pickColumns(p, parts, columns); err != nil {
-		return err
-	}
-	for column, n := range columnsOf(g.plan, first) {
-		if columns[column] == nil {
-			var err error
-			if columns[column], err = g.column(n); err != nil {
-				return columnError(p, column, err)
-			}
+	for column, n := range columnsOf(g.plan[:s.end], s.firstColumn, s.first) {
+		var err error
+		if columns[column], err = read(n); err != nil {
+			return columnError(p, column, err)
 		}
 	}
 	return nil
@@ -151,9 +179,9 @@ func (g *groupReader) column(n int) (arrow.Array, error) {
 }
 
 // blame names the column in an error about one buffer.
-func (g *groupReader) blame(p *Projection, first int, err error) error {
+func (g *groupReader) blame(p *Projection, s share, err error) error {
 	if fault, ok := errors.AsType[bufferError](err); ok {
-		for column, n := range columnsOf(g.plan, first) {
+		for column, n := range columnsOf(g.plan, s.firstColumn, s.first) {
 			if fault.buffer < g.entries[n+int(g.plan[n].size)].first {
 				return columnError(p, column, err)
 			}
@@ -162,11 +190,12 @@ func (g *groupReader) blame(p *Projection, first int, err error) error {
 	return err
 }
 
-// columnsOf yields the number and the node of each column in a plan.
-func columnsOf(plan []node, first int) iter.Seq2[int, int] {
+// columnsOf yields the number and the node of each column in a plan, from the
+// given one on.
+func columnsOf(plan []node, firstColumn, firstNode int) iter.Seq2[int, int] {
 	return func(yield func(column, n int) bool) {
-		for n := 0; n < len(plan) && yield(first, n); n += int(plan[n].size) {
-			first++
+		for column, n := firstColumn, firstNode; n < len(plan) && yield(column, n); column++ {
+			n += int(plan[n].size)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -30,66 +31,84 @@ const (
 	maxOverlap, overlapAllowance = 16, 64 << 20
 )
 
-// want asks for the buffers of node n and its descendants to be loaded.
-func (g *groupReader) want(n int) {
-	for i, end := g.entries[n].first, g.entries[n+int(g.plan[n].size)].first; i < end; i++ {
-		if g.buffers[i].Size > 0 {
-			g.wanted = append(g.wanted, int32(i))
-		}
-	}
+// A loader brings some of a group's buffers into memory.
+type loader struct {
+	*groupReader
+	wanted   []int32 // numbers of buffers
+	spans    []span  // their places in the store
+	clusters []cluster
 }
 
-// load fills g.data with the wanted buffers, decompressed and aligned.
-func (g *groupReader) load() error {
-	m := g.message
-	g.data, g.slab = make([]*memory.Buffer, len(g.buffers)), nil
-	g.share()
-	byOffset := func(a, b int32) int { return cmp.Compare(g.buffers[a].Offset, g.buffers[b].Offset) }
-	if !slices.IsSortedFunc(g.wanted, byOffset) {
-		slices.SortFunc(g.wanted, byOffset)
+var loaders sync.Pool
+
+// load fills g.data with the buffers of the nodes from first up to end,
+// decompressed and aligned.
+func (g *groupReader) load(first, end int) error {
+	l, ok := loaders.Get().(*loader)
+	if !ok {
+		l = new(loader)
 	}
-	g.spans = g.spans[:0]
-	for _, i := range g.wanted {
-		g.spans = append(g.spans, span{Offset: m.bodyOffset + g.buffers[i].Offset, Size: g.buffers[i].Size})
+	l.groupReader, l.wanted = g, l.wanted[:0]
+	for i := g.entries[first].first; i < g.entries[end].first; i++ {
+		if g.buffers[i].Size > 0 {
+			l.wanted = append(l.wanted, int32(i))
+		}
 	}
-	total := sizeOf(g.spans)
-	if loaded := g.loaded.Add(total); loaded > maxOverlap*m.BodySize+overlapAllowance {
+	l.dropShared()
+	err := l.loadWanted()
+	l.groupReader = nil
+	loaders.Put(l)
+	return err
+}
+
+func (l *loader) loadWanted() error {
+	m := l.message
+	byOffset := func(a, b int32) int { return cmp.Compare(l.buffers[a].Offset, l.buffers[b].Offset) }
+	if !slices.IsSortedFunc(l.wanted, byOffset) {
+		slices.SortFunc(l.wanted, byOffset)
+	}
+	l.spans = l.spans[:0]
+	for _, i := range l.wanted {
+		l.spans = append(l.spans, span{Offset: m.bodyOffset + l.buffers[i].Offset, Size: l.buffers[i].Size})
+	}
+	total := sizeOf(l.spans)
+	if loaded := l.loaded.Add(total); loaded > maxOverlap*m.BodySize+overlapAllowance {
 		return meta.Corruptf("its buffers overlap: they take %d bytes of a body of %d", loaded, m.BodySize)
 	}
 	heavy := total >= heavyCopy || m.Compression != meta.NoCompression && total >= heavyDecompression
-	g.planReads()
+	l.planReads()
 	var crew *crew
 	if heavy || m.body.Slow() {
-		crew = g.crew()
+		crew = l.crew()
 	}
-	return crew.each(g.ctx, len(g.clusters), func(i int) error { return g.loadCluster(g.clusters[i]) })
+	return crew.each(l.ctx, len(l.clusters), func(i int) error { return l.loadCluster(l.clusters[i]) })
 }
 
-// share serves the wanted buffers that need no copy, because the body is mapped
+// dropShared serves the wanted buffers that need no copy, because the body is mapped
 // by request or came from a pipe, and leaves the rest wanted.
-func (g *groupReader) share() {
-	m := g.message
-	if m.Compression != meta.NoCompression || g.lasting || g.bigEndian() {
+func (l *loader) dropShared() {
+	m := l.message
+	if m.Compression != meta.NoCompression || l.lasting || l.bigEndian() {
 		return
 	}
-	whole, least := g.r.retainMapping(), int64(0)
+	whole, least := l.r.retainMapping(), int64(0)
 	if whole != nil {
 		defer whole.Release()
-	} else if whole = m.body.memory; whole == nil || g.r.pipe == nil {
+	} else if whole = m.body.memory; whole == nil || l.r.pipe == nil {
 		return
-	} else if !g.all {
+	} else if !l.all {
 		least = m.BodySize / 8 // a small column should not pin a large body
 	}
-	rest := g.wanted[:0]
-	for _, i := range g.wanted {
-		s := g.buffers[i]
+	rest := l.wanted[:0]
+	for _, i := range l.wanted {
+		s := l.buffers[i]
 		if offset := m.bodyOffset + s.Offset; offset%8 == 0 && s.Size >= least {
-			g.data[i] = memory.SliceBuffer(whole, int(offset), int(s.Size))
+			l.data[i] = memory.SliceBuffer(whole, int(offset), int(s.Size))
 		} else {
 			rest = append(rest, i)
 		}
 	}
-	g.wanted = rest
+	l.wanted = rest
 }
 
 // retainMapping returns the mapping that results may point into, or nil.
@@ -105,63 +124,63 @@ func (r *Reader) retainMapping() *memory.Buffer {
 	return r.mapped
 }
 
-// planReads merges g.spans into g.clusters.
-func (g *groupReader) planReads() {
-	body := g.message.body
+// planReads merges l.spans into l.clusters.
+func (l *loader) planReads() {
+	body := l.message.body
 	gap, limit := int64(body.hints.MergeGap), body.clusterSize()
-	if g.clusters = g.clusters[:0]; body.Slow() {
-		g.clusters = merge(g.clusters, g.spans, gap, limit)
+	if l.clusters = l.clusters[:0]; body.Slow() {
+		l.clusters = merge(l.clusters, l.spans, gap, limit)
 		return
 	}
-	if len(g.spans) <= fewBuffers {
+	if len(l.buffers) <= fewBuffers {
 		gap = maxPadding
 	}
-	if g.message.Compression != meta.NoCompression {
+	if l.message.Compression != meta.NoCompression {
 		limit = heavyDecompression / 2
 	}
-	for start := 0; start < len(g.spans); {
+	for start := 0; start < len(l.spans); {
 		end := start + 1
-		for end < len(g.spans) && g.spans[start].Size < directSize && g.spans[end].Size < directSize {
+		for end < len(l.spans) && l.spans[start].Size < directSize && l.spans[end].Size < directSize {
 			end++
 		}
-		merged := len(g.clusters)
-		g.clusters = merge(g.clusters, g.spans[start:end], gap, limit)
-		for i := range g.clusters[merged:] {
-			g.clusters[merged+i].first += start
-			g.clusters[merged+i].end += start
+		merged := len(l.clusters)
+		l.clusters = merge(l.clusters, l.spans[start:end], gap, limit)
+		for i := range l.clusters[merged:] {
+			l.clusters[merged+i].first += start
+			l.clusters[merged+i].end += start
 		}
 		start = end
 	}
 }
 
-func (g *groupReader) loadCluster(c cluster) error {
-	m, wanted, spans := g.message, g.wanted[c.first:c.end], g.spans[c.first:c.end]
+func (l *loader) loadCluster(c cluster) error {
+	m, wanted, spans := l.message, l.wanted[c.first:c.end], l.spans[c.first:c.end]
 	if len(wanted) == 1 && c.Size > smallSize && m.Compression == meta.NoCompression {
-		block := pool.Get(g.mem, int(c.Size))
-		err := m.body.read(g.ctx, block.Bytes, c.Offset)
-		g.data[wanted[0]] = block.Buffer()
+		block := pool.Get(l.mem, int(c.Size))
+		err := m.body.read(l.ctx, block.Bytes, c.Offset)
+		l.data[wanted[0]] = block.Buffer()
 		return err
 	}
-	raw, scratch, err := m.body.borrow(g.ctx, c.span)
+	raw, scratch, err := m.body.borrow(l.ctx, c.span)
 	if err != nil {
 		return err
 	}
 	defer scratch.Free()
 	stored := func(i int) []byte { return raw[spans[i].Offset-c.Offset:][:spans[i].Size] }
 	if m.Compression == meta.NoCompression {
-		out := newBufferMaker(g.mem, spans)
+		out := newBufferMaker(l.mem, spans)
 		for i, slot := range wanted {
-			g.data[slot] = out.copy(stored(i))
+			l.data[slot] = out.copy(stored(i))
 		}
 		return nil
 	}
 	// A remote cluster is long, and its buffers are worth spreading over threads.
 	var crew *crew
 	if m.body.Slow() && c.Size >= heavyDecompression {
-		crew = g.r.crew
+		crew = l.r.crew
 	}
-	return crew.each(g.ctx, len(wanted), func(i int) (err error) {
-		if g.data[wanted[i]], err = decompress(g.mem, codecOf(m.Compression), stored(i)); err != nil {
+	return crew.each(l.ctx, len(wanted), func(i int) (err error) {
+		if l.data[wanted[i]], err = decompress(l.mem, codecOf(m.Compression), stored(i)); err != nil {
 			return bufferError{err, int(wanted[i])}
 		}
 		return nil

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
-
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
@@ -41,7 +39,7 @@ func sizeOf(spans []span) (total int64) {
 func (g *groupReader) locate() error {
 	m := g.message
 	g.entries = slices.Grow(g.entries[:0], len(g.plan)+1)[:len(g.plan)+1]
-	g.spans = g.spans[:0]
+	g.headerSpans = g.headerSpans[:0]
 	// The vectors are read in the order in which they lie, so reads can merge.
 	nodesFirst := m.Nodes.Pos < m.Buffers.Pos
 	steps := [...]func() error{g.addBufferEntries, g.addNodeEntries}
@@ -56,7 +54,7 @@ func (g *groupReader) locate() error {
 	nodesSize, buffersSize := len(g.plan)*meta.NodeSize, g.entries[len(g.plan)].first*meta.BufferSize
 	raw := pool.Get(nil, nodesSize+buffersSize)
 	defer raw.Free()
-	if err := m.head.gather(g.ctx, raw.Bytes, g.spans); err != nil {
+	if err := m.head.gather(g.ctx, raw.Bytes, g.headerSpans); err != nil {
 		return err
 	}
 	if nodesFirst {
@@ -65,23 +63,22 @@ func (g *groupReader) locate() error {
 	return g.parseEntries(raw.Bytes[buffersSize:], raw.Bytes[:buffersSize])
 }
 
-// locateNothing makes every node empty, and loaded.
+// locateNothing makes every node empty.
 func (g *groupReader) locateNothing() {
 	g.entries = append(g.entries[:0], entry{})
 	for i := range g.plan {
 		g.entries = append(g.entries, entry{first: g.entries[i].first + g.plan[i].layout.Buffers()})
 	}
-	g.data = make([]*memory.Buffer, g.entries[len(g.plan)].first)
 }
 
 // addEntries asks for count entries of a vector, whose entries of either kind
 // take 16 bytes.
 func (g *groupReader) addEntries(v meta.Vector, first, count int) {
 	s := span{Offset: g.message.headerPlace.Offset + int64(v.Pos+first*meta.NodeSize), Size: int64(count * meta.NodeSize)}
-	if last := len(g.spans) - 1; last >= 0 && g.spans[last].End() == s.Offset {
-		g.spans[last].Size += s.Size
+	if last := len(g.headerSpans) - 1; last >= 0 && g.headerSpans[last].End() == s.Offset {
+		g.headerSpans[last].Size += s.Size
 	} else if count > 0 {
-		g.spans = append(g.spans, s)
+		g.headerSpans = append(g.headerSpans, s)
 	}
 }
 

@@ -11,15 +11,16 @@ import (
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
-// passShare is the fewest fields that are worth a thread.
-const passShare = 8 << 10
+// A pass is cut into parts of at least passShare fields. There are several for
+// each thread, so that one that starts late holds nobody up.
+const passShare, partsPerThread = 4 << 10, 16
 
 // byPass finds names without an index. It cannot stop early: a later field may
 // have the same name.
 func (l *lookup) byPass(ctx context.Context) error {
 	r, count := l.parent.r, int(l.parent.children)
 	set := newNameSet(l.wanted)
-	parts := make([]passPart, min(r.threads, count/passShare+1))
+	parts := make([]passPart, min(partsPerThread*r.threads, count/passShare+1))
 	err := r.crew.each(ctx, len(parts), func(i int) error {
 		if count == 0 {
 			return nil

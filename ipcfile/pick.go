@@ -16,9 +16,6 @@ import (
 // those rows are touched. Otherwise each buffer is read from the first run to
 // the last.
 
-// A part is a column that is picked from, and its node.
-type part struct{ column, node int }
-
 // What picking costs, in the bytes that could be loaded and filtered instead.
 const (
 	costPerRun    = 32      // in each buffer
@@ -63,16 +60,13 @@ func (g *groupReader) worthPicking(n int) bool {
 	return true
 }
 
-func (g *groupReader) pickColumns(p *Projection, parts []part, columns []arrow.Array) error {
-	return g.crew().each(g.ctx, len(parts), func(i int) error {
-		data, err := g.pick(parts[i].node, g.rows.runs(), g.rows.count)
-		if err != nil {
-			return columnError(p, parts[i].column, err)
-		}
-		defer data.Release()
-		columns[parts[i].column] = array.MakeFromData(data)
-		return nil
-	})
+func (g *groupReader) pickColumn(n int) (arrow.Array, error) {
+	data, err := g.pick(n, g.rows.runs(), g.rows.count)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Release()
+	return array.MakeFromData(data), nil
 }
 
 // A picker builds the array of one node from count rows in ascending runs.

@@ -75,7 +75,7 @@ def _sample(result: Any) -> pa.Table:
 
 
 def _spread(width: int) -> list[int]:
-    return [*range(0, width, width // COMPARED + 1), width - 1]
+    return [*range(0, width - 1, width // COMPARED + 1), width - 1]
 
 
 def _same(expected: Any, actual: Any) -> bool:
