@@ -51,20 +51,17 @@ func (b *Binder) noOperator(e *sql.Binary, x, y *Term) error {
 		cast.TypeName(x.Type), e.Op, cast.TypeName(y.Type))
 }
 
-// numberBeside returns x as a number, or nil. NULL and a string literal take
-// their type from the other operand.
+// numberBeside returns x as a number, or nil. NULL takes its type from the other operand.
 func (b *Binder) numberBeside(x, other *Term) *Term {
 	switch {
 	case isNumber(x.Type):
 		return x
-	case x.isUntypedNull() && !isNumber(other.Type):
-		return b.convert(x, bigint)
-	case x.isStringLiteral() && arrow.IsDecimal(other.Type.ID()) && !other.isInteger():
-		return b.convert(x, double)
-	case x.isUntypedNull(), x.isStringLiteral() && isNumber(other.Type):
-		return b.convert(x, takingString(other.Type))
+	case !x.isUntypedNull():
+		return nil
+	case isNumber(other.Type):
+		return b.convert(x, other.Type)
 	}
-	return nil
+	return b.convert(x, bigint)
 }
 
 func floatResult(a, b arrow.DataType) arrow.DataType {
@@ -159,7 +156,7 @@ func (b *Binder) decimalArithmetic(e *sql.Binary, x, y *Term) (*Term, error) {
 
 // sign binds a unary + or -.
 func (b *Binder) sign(e *sql.Unary, x *Term) (*Term, error) {
-	if x.Type.ID() != arrow.DURATION {
+	if x = b.asDuration(x); x.Type.ID() != arrow.DURATION {
 		number := b.signed(x)
 		if number == nil {
 			return nil, b.expected(e, "unary "+string(e.Op), "a number", x)

@@ -118,6 +118,8 @@ func (b *Binder) convertAll(terms []*Term, to arrow.DataType) []*Term {
 // A unifier finds the type in which several values meet. Literals adapt: a
 // string takes any type, and an integer any integer type that holds it.
 type unifier struct {
+	// meet is cast.Common, or cast.Comparable.
+	meet func(a, b arrow.DataType) (arrow.DataType, bool)
 	// lenient lets any string become the other type, as it does under = and IN.
 	lenient bool
 
@@ -137,58 +139,54 @@ func (u *unifier) add(x *Term) bool {
 	}
 	first, earlier := u.literal, u.common
 	u.literal = nil
+	common, ok := earlier, true
 	switch {
 	case x.isStringLiteral() && first != nil && first.isStringLiteral():
 	case x.isStringLiteral():
-		u.common = takingString(earlier)
+		common, ok = takingString(earlier)
 	case first != nil && first.isStringLiteral():
-		u.common = takingString(x.Type)
+		common, ok = takingString(x.Type)
 	case x.fits(earlier) && (first == nil || !first.isIntegerLiteral()):
 	case first != nil && first.fits(x.Type) && !x.isIntegerLiteral():
-		u.common = x.Type
+		common = x.Type
 	default:
-		common, ok := u.meet(earlier, x.Type)
-		if !ok {
-			return false
-		}
+		common, ok = u.meetTypes(earlier, x.Type)
+	}
+	if ok {
 		u.common = common
 	}
-	return true
+	return ok
 }
 
-// takingString returns the type in which a string literal meets a value of type t.
-func takingString(t arrow.DataType) arrow.DataType {
-	switch t.ID() {
-	case arrow.FIXED_SIZE_BINARY:
-		return blob
-	case arrow.FLOAT16:
-		return float
-	case arrow.TIME32:
-		return timeOfDay
-	case arrow.TIMESTAMP:
-		// DuckDB has coarse timestamps only without a zone.
-		if t.(*arrow.TimestampType).TimeZone != "" {
-			return timestampLike(t, workingUnit(t))
-		}
+// takingString returns the type in which a string meets a value of type t.
+func takingString(t arrow.DataType) (arrow.DataType, bool) {
+	switch timestamp, _ := t.(*arrow.TimestampType); {
+	case t.ID() == arrow.FIXED_SIZE_BINARY:
+		t = blob
+	case t.ID() == arrow.FLOAT16:
+		t = float
+	case t.ID() == arrow.TIME32:
+		t = timeOfDay
+	case timestamp != nil && timestamp.TimeZone != "": // DuckDB has no coarse one with a zone
+		t = timestampLike(t, workingUnit(t))
+	case isInterval(t) && !cast.Can(varchar, t), t.ID() == arrow.DURATION:
+		t = &arrow.DurationType{Unit: workingUnit(t)}
 	}
-	if isInterval(t) {
-		return &arrow.DurationType{Unit: workingUnit(t)}
-	}
-	return t
+	return t, cast.Can(varchar, t)
 }
 
-func (u *unifier) meet(a, b arrow.DataType) (arrow.DataType, bool) {
+func (u *unifier) meetTypes(a, b arrow.DataType) (arrow.DataType, bool) {
 	if a == b && a.ID() != arrow.FLOAT16 {
 		return a, true
 	}
-	common, ok := cast.Common(a, b)
+	common, ok := u.meet(a, b)
 	switch {
 	case ok || !u.lenient:
 		return common, ok
 	case IsString(a):
-		return takingString(b), cast.Can(a, b)
+		return takingString(b)
 	case IsString(b):
-		return takingString(a), cast.Can(b, a)
+		return takingString(a)
 	}
 	return nil, false
 }
@@ -199,7 +197,7 @@ func (b *Binder) unify(what string, at []sql.Expr, terms []*Term) ([]*Term, erro
 	if t, ok := sharedExtension(terms); ok {
 		return b.convertAll(terms, t), nil
 	}
-	var u unifier
+	u := unifier{meet: cast.Common}
 	for i, term := range terms {
 		if term = b.plain(term); !u.add(term) {
 			return nil, b.errorf(at[i], "cannot mix %s with %s in %s; cast one of them", cast.TypeName(u.common), cast.TypeName(term.Type), what)

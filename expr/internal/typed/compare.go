@@ -9,7 +9,7 @@ import (
 
 // comparable converts terms so that they can be compared with each other.
 func (b *Binder) comparable(at sql.Expr, lenient bool, terms ...*Term) ([]*Term, error) {
-	u := unifier{lenient: lenient}
+	u := unifier{meet: cast.Comparable, lenient: lenient}
 	for _, term := range terms {
 		if !u.add(term) {
 			return nil, b.errorf(at, "cannot compare %s with %s; cast one of them", cast.TypeName(u.common), cast.TypeName(term.Type))

@@ -143,9 +143,14 @@ func (b *Binder) listContains(e *sql.Call, args []*Term) (*Term, error) {
 	if err != nil {
 		return nil, err
 	}
+	// As in DuckDB, a null is unknown to be in a list that has any element.
+	mayBeNull, isNull := wanted.Op != Literal, New(IsNull, boolean, wanted)
+	if mayBeNull {
+		match = New(Or, boolean, match, isNull)
+	}
 	found := Operate(Compare, sql.Gt, boolean, New(Length, bigint, l.collect(l.element, match)), NewLiteral(bigint, "0"))
-	if wanted.Op != Literal {
-		found = New(Case, boolean, New(IsNull, boolean, wanted), null(boolean), found)
+	if mayBeNull {
+		found = New(And, boolean, found, New(Case, boolean, isNull, null(boolean), NewLiteral(boolean, "true")))
 	}
 	return let(wanted, args[1], found), nil
 }

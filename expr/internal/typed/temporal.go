@@ -53,6 +53,9 @@ func (b *Binder) temporal(operator sql.Op, x, y *Term) *Term {
 }
 
 func (b *Binder) temporalInOrder(operator sql.Op, x, y *Term) *Term {
+	if !isInstant(x.Type) {
+		x, y = b.asDuration(x), b.asDuration(y)
+	}
 	if operator != sql.Add && operator != sql.Sub {
 		return b.scaleDuration(operator, x, y)
 	}
@@ -80,6 +83,15 @@ func (b *Binder) temporalInOrder(operator sql.Op, x, y *Term) *Term {
 		return b.elapsed(x, y)
 	}
 	return nil
+}
+
+// asDuration converts a calendar interval, which fails in the rows that have
+// months. It returns any other term as it is.
+func (b *Binder) asDuration(x *Term) *Term {
+	if isInterval(x.Type) && x.Type.ID() != arrow.DURATION {
+		return b.convert(x, interval)
+	}
+	return x
 }
 
 func isDayCount(x *Term) bool {
