@@ -38,6 +38,7 @@ type Writer struct {
 	schema *arrow.Schema
 	file   *atomicfile.File // set by Create
 	out    output
+	eager  bool // whether each batch is sent on at once
 	err    error
 
 	encoded  *encode.Schema
@@ -74,6 +75,7 @@ func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer
 	}
 	buffer := pool.Get(writer.allocator, outputBlock)
 	writer.out = output{destination: w, buffer: buffer, pending: buffer.Bytes[:0]}
+	writer.eager = writer.stream
 	return writer, nil
 }
 
@@ -89,6 +91,9 @@ func Create(path string, schema *arrow.Schema, opts ...WriterOption) (*Writer, e
 		return nil, errors.Join(err, file.Close())
 	}
 	w.file = file
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		w.eager = false // nobody can see the file yet
+	}
 	return w, nil
 }
 
@@ -171,11 +176,12 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 		return err
 	}
 	block := w.writeMessage(header, described, parts)
-	if w.stream {
+	if w.eager {
 		w.out.flush()
-		return w.out.err
 	}
-	w.batches = append(w.batches, block)
+	if !w.stream {
+		w.batches = append(w.batches, block)
+	}
 	if w.out.err == nil && w.indexed() {
 		return w.index.Add(block.Offset, header)
 	}
@@ -183,7 +189,7 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 }
 
 func (w *Writer) writeMessage(header []byte, described *encode.Batch, parts [][]byte) meta.Block {
-	block := meta.Block{Offset: w.out.position, HeaderSize: int32(len(header)), BodySize: described.BodySize}
+	block := meta.Block{Offset: w.out.position, HeaderSize: int32(len(header)), BodySize: described.BodySize()}
 	w.out.expect(int64(len(header)) + block.BodySize)
 	w.out.write(header)
 	for _, part := range parts {

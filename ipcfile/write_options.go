@@ -31,7 +31,7 @@ type writerOptions struct {
 }
 
 // AsStream writes the stream format, which has neither footer nor index. Each
-// batch reaches the destination before [Writer.Write] returns.
+// batch reaches an io.Writer or a pipe before [Writer.Write] returns.
 func AsStream() WriterOption { return func(o *writerOptions) { o.stream = true } }
 
 // WithCompression compresses every buffer. The default is [Uncompressed].

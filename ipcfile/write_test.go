@@ -243,3 +243,14 @@ func TestCreateIsAtomic(t *testing.T) {
 		}
 	}
 }
+
+func TestWriteSendsEachBatchOfAStreamAtOnce(t *testing.T) {
+	d := datasetOf(t, arrowtest.FromJSON(t, arrow.PrimitiveTypes.Int32, "[1]"))
+	var out bytes.Buffer
+	w, _ := ipcfile.NewWriter(&out, d.schema, ipcfile.AsStream())
+	defer w.Abort()
+	if err := w.Write(d.batches[0]); err != nil {
+		t.Fatal(err)
+	}
+	readDataset(t, openEncoded(t, out.Bytes())).mustEqual(t, d, "before Close")
+}

@@ -52,18 +52,15 @@ func (b *Body) Add(data arrow.ArrayData, rows int) error {
 	return b.err
 }
 
-// Finish compresses the buffers, on up to the given number of threads, and
-// places them one after another, each at a multiple of 8 bytes. It returns
-// their description and their bytes, valid until Reset.
+// Finish compresses the buffers, on up to the given number of threads. It
+// returns their description and their bytes, valid until Reset.
 func (b *Body) Finish(rows int64, c codec.Codec, threads int) (*encode.Batch, [][]byte) {
 	b.compress(c, threads)
-	buffers := slices.Grow(b.batch.Buffers[:0], len(b.parts))[:len(b.parts)]
-	var size int64
-	for i, part := range b.parts {
-		buffers[i] = encode.Buffer{Offset: size, Length: int64(len(part))}
-		size += int64(len(part)+7) &^ 7
+	sizes := slices.Grow(b.batch.BufferSizes[:0], len(b.parts))
+	for _, part := range b.parts {
+		sizes = append(sizes, int64(len(part)))
 	}
-	b.batch.Rows, b.batch.Buffers, b.batch.BodySize = rows, buffers, size
+	b.batch.Rows, b.batch.BufferSizes = rows, sizes
 	return &b.batch, b.parts
 }
 

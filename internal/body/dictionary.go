@@ -39,16 +39,22 @@ func (b *Body) addIndices(r *rows, t *arrow.DictionaryType, indices []byte) {
 // those under nulls that are out of range, which some readers refuse.
 func mapIndices[T uint8 | uint16 | uint32 | uint64](b *Body, r *rows, part []byte, size int, mapping []int64) []byte {
 	indices := pool.As[T](part)
-	if mapping == nil {
-		if r.validity == nil {
-			return part
-		}
-		if _, highest := simd.MinMax(indices); uint64(highest) < uint64(size) {
-			return part
-		}
+	if mapping == nil && r.validity == nil {
+		return part
+	}
+	_, highest := simd.MinMax(indices)
+	inRange := uint64(highest) < uint64(size)
+	if inRange && mapping == nil {
+		return part
 	}
 	part = b.scratch(len(part))
 	mapped := pool.As[T](part)[:len(indices)]
+	if inRange {
+		for i, index := range indices {
+			mapped[i] = T(mapping[index])
+		}
+		return part
+	}
 	for i, index := range indices {
 		switch {
 		case uint64(index) >= uint64(size):

@@ -62,7 +62,7 @@ func compressZstd(dst, src []byte) []byte {
 			zstd.WithEncoderConcurrency(1),
 			zstd.WithEncoderLevel(zstd.SpeedFastest), // level 1, as in Arrow C++
 			zstd.WithAllLitEntropyCompression(true),  // numbers often have few matches but skewed bytes
-			zstd.WithWindowSize(zstdMaxBlock), // text goes twice as fast as with 512 KiB, and is no larger
+			zstd.WithWindowSize(zstdMaxBlock),        // text goes twice as fast as with 512 KiB, and is no larger
 			zstd.WithEncoderCRC(false))
 		if err != nil {
 			panic(err) // the options are constants

@@ -83,7 +83,8 @@ func (b *builder) reserve(n int) { b.bytes = slices.Grow(b.bytes, n) }
 func (b *builder) grow(n int) int {
 	position := len(b.bytes)
 	if n > cap(b.bytes)-position {
-		b.reserve(max(n, position)) // append would grow a large slice by only a quarter
+		// append would grow a large slice by only a quarter.
+		b.reserve(max(n, min(position, maxSize-position)))
 	}
 	b.bytes = b.bytes[:position+n]
 	clear(b.bytes[position:])
@@ -183,11 +184,17 @@ func (b *builder) vector(from, n int) int {
 	return position + 4
 }
 
-// structs lays out a vector of n elements with 8-byte members, whose bytes are
-// content, for the reference at from.
+// structs lays out a vector of n elements with 8-byte members, for the reference
+// at from. The elements are content, and whatever words appends next.
 func (b *builder) structs(from, n int, content []byte) {
 	b.align(4)
 	b.vector(from, 0)
 	b.put32(len(b.bytes)-4, n)
 	b.bytes = append(b.bytes, content...)
+}
+
+func (b *builder) words(values ...int64) {
+	for _, value := range values {
+		b.bytes = binary.LittleEndian.AppendUint64(b.bytes, uint64(value))
+	}
 }

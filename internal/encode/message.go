@@ -32,17 +32,24 @@ func checkSize(size int, what string) error {
 // A Node gives the size of one array of a batch. It is laid out as in a file.
 type Node struct{ Length, Nulls int64 }
 
-// A Buffer locates bytes in the body of a batch. It is laid out as in a file.
-type Buffer struct{ Offset, Length int64 }
-
 // A Batch describes the body of a record batch or dictionary message.
 type Batch struct {
 	Rows           int64
 	Nodes          []Node
-	Buffers        []Buffer
+	BufferSizes    []int64 // the buffers follow one another, each [Padded]
 	VariadicCounts []int64
 	Compression    meta.Compression
-	BodySize       int64
+}
+
+// Padded returns the room that a buffer of the given size takes in a body.
+func Padded(size int64) int64 { return (size + 7) &^ 7 }
+
+// BodySize returns the size of all the buffers with their padding.
+func (b *Batch) BodySize() (total int64) {
+	for _, size := range b.BufferSizes {
+		total += Padded(size)
+	}
+	return total
 }
 
 // Messages builds the headers of batches, each complete with its prefix and
@@ -53,13 +60,13 @@ type Messages struct{ builder }
 // RecordBatch returns the header of a record batch.
 func (m *Messages) RecordBatch(batch *Batch) ([]byte, error) {
 	m.reset()
-	return m.batch(m.message(meta.KindRecordBatch, batch.BodySize), batch)
+	return m.batch(m.message(meta.KindRecordBatch, batch.BodySize()), batch)
 }
 
 // Dictionary returns the header of a batch that sets a whole dictionary.
 func (m *Messages) Dictionary(id int64, batch *Batch) ([]byte, error) {
 	m.reset()
-	header := m.message(meta.KindDictionaryBatch, batch.BodySize)
+	header := m.message(meta.KindDictionaryBatch, batch.BodySize())
 	t := m.table(long(id), ref())
 	m.link(header, t.position)
 	return m.batch(t.slot(meta.DictionaryBatchData), batch)
@@ -67,7 +74,7 @@ func (m *Messages) Dictionary(id int64, batch *Batch) ([]byte, error) {
 
 func (m *Messages) batch(from int, batch *Batch) ([]byte, error) {
 	const tablesSize = 256 // more than everything but the vectors
-	size := tablesSize + meta.NodeSize*len(batch.Nodes) + meta.BufferSize*len(batch.Buffers) + 8*len(batch.VariadicCounts)
+	size := tablesSize + meta.NodeSize*len(batch.Nodes) + meta.BufferSize*len(batch.BufferSizes) + 8*len(batch.VariadicCounts)
 	if err := checkSize(size, "the header of a batch"); err != nil {
 		return nil, err
 	}
@@ -83,7 +90,12 @@ func (m *Messages) batch(from int, batch *Batch) ([]byte, error) {
 		m.structs(t.slot(meta.BatchVariadicCounts), len(batch.VariadicCounts), pool.Bytes(batch.VariadicCounts))
 	}
 	m.structs(t.slot(meta.BatchNodes), len(batch.Nodes), pool.Bytes(batch.Nodes))
-	m.structs(t.slot(meta.BatchBuffers), len(batch.Buffers), pool.Bytes(batch.Buffers))
+	m.structs(t.slot(meta.BatchBuffers), len(batch.BufferSizes), nil)
+	var offset int64
+	for _, size := range batch.BufferSizes {
+		m.words(offset, size)
+		offset += Padded(size)
+	}
 	m.setPrefix()
 	return m.bytes, nil
 }

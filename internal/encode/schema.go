@@ -1,7 +1,6 @@
 package encode
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -105,9 +104,7 @@ func (s *Schema) front() *builder {
 func (b *builder) blocks(from int, blocks []meta.Block) {
 	b.structs(from, len(blocks), nil)
 	for _, block := range blocks {
-		for _, word := range [...]int64{block.Offset, int64(block.HeaderSize), block.BodySize} {
-			b.bytes = binary.LittleEndian.AppendUint64(b.bytes, uint64(word))
-		}
+		b.words(block.Offset, int64(block.HeaderSize), block.BodySize)
 	}
 }
 

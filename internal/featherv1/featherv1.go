@@ -93,34 +93,36 @@ func (t *translator) translate() error {
 
 func (t *translator) appendMessage(rows int64, arrays []storedArray, encodeHeader func(*encode.Batch) ([]byte, error)) (meta.Block, error) {
 	batch := encode.Batch{Rows: rows, Compression: meta.NoCompression}
-	var stored []encode.Buffer
+	var stored []extent
 	for _, a := range arrays {
 		batch.Nodes = append(batch.Nodes, encode.Node{Length: a.length, Nulls: a.nulls})
 		stored = t.appendBuffers(stored, a)
 	}
 	for _, buffer := range stored {
-		batch.Buffers = append(batch.Buffers, encode.Buffer{Offset: batch.BodySize, Length: buffer.Length})
-		batch.BodySize += padded(buffer.Length)
+		batch.BufferSizes = append(batch.BufferSizes, buffer.size)
 	}
 	header, err := encodeHeader(&batch)
-	block := meta.Block{Offset: t.file.size, HeaderSize: int32(len(header)), BodySize: batch.BodySize}
+	block := meta.Block{Offset: t.file.size, HeaderSize: int32(len(header)), BodySize: batch.BodySize()}
 	t.file.appendBytes(header)
 	for _, buffer := range stored {
-		t.file.appendRange(buffer.Offset, buffer.Length)
-		t.file.appendZeros(padded(buffer.Length) - buffer.Length)
+		t.file.appendRange(buffer.offset, buffer.size)
+		t.file.appendZeros(encode.Padded(buffer.size) - buffer.size)
 	}
 	return block, err
 }
 
+// An extent is a range of the Feather file.
+type extent struct{ offset, size int64 }
+
 // appendBuffers appends where in the Feather file the buffers of a are. Those of
 // a damaged array come out too short, which the reader reports.
-func (t *translator) appendBuffers(buffers []encode.Buffer, a storedArray) []encode.Buffer {
+func (t *translator) appendBuffers(buffers []extent, a storedArray) []extent {
 	take := func(size int64) {
 		if t.padded {
-			size = padded(size)
+			size = encode.Padded(size)
 		}
 		size = min(size, a.size)
-		buffers = append(buffers, encode.Buffer{Offset: a.offset, Length: size})
+		buffers = append(buffers, extent{a.offset, size})
 		a.offset, a.size = a.offset+size, a.size-size
 	}
 	if a.nulls > 0 {
@@ -137,5 +139,3 @@ func (t *translator) appendBuffers(buffers []encode.Buffer, a storedArray) []enc
 	take(a.size)
 	return buffers
 }
-
-func padded(size int64) int64 { return (size + 7) &^ 7 }
