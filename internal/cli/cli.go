@@ -53,7 +53,7 @@ Exit status: 0 done, 1 the data or the query failed, 2 wrong usage.`,
 		SilenceUsage:               true,
 	}
 	root.AddCommand(
-		newQuery(), newHead(), newCount(), newSchema(), newInfo(), newIndex(), newCheck(), newDemo(),
+		newQuery(), newHead(), newCount(), newSchema(), newInfo(), newIndex(), newCheck(), newDemo(), newClient(),
 	)
 	return root
 }

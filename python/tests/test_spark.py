@@ -11,7 +11,7 @@ import sys
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from conftest import ROOT, upload
+from conftest import EXAMPLES, ROOT, upload
 
 pyspark = pytest.importorskip("pyspark")
 pytestmark = [
@@ -146,3 +146,11 @@ def test_errors_reach_the_user(spark, table):
         load(spark, columns="pirce")
     with pytest.raises(Exception, match=r"TINYINT|int8"):
         load(spark, select='CAST("g-100" AS TINYINT) AS n').collect()
+
+
+def test_examples_in_the_docs(spark, table):
+    made = {"spark": spark, "path": PREFIX + "/0.arrow"}
+    for example in EXAMPLES:
+        if "spark" in example:
+            exec(example.replace("s3://my-bucket/parts", PREFIX).replace("TP53,BRCA1", "g-1,g-2"), made)
+            assert made["frame"].first().id == 0
