@@ -89,7 +89,7 @@ type repeat struct{ name, first int }
 func newNameSet(wanted []string) *nameSet {
 	// A miss should nearly always meet an empty slot, so that its branch is
 	// predictable, as long as the table fits the cache.
-	size := bits.Len(uint(max(2*len(wanted), min(64*len(wanted), 16<<10))))
+	size := bits.Len(uint(max(2*len(wanted), min(64*len(wanted), 2<<10))))
 	s := &nameSet{slots: make([]nameSlot, 1<<size), shift: 64 - size}
 	var folded []byte
 next:

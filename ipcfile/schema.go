@@ -53,7 +53,7 @@ const (
 	// of fetching one field alone.
 	bytesPerVisit = 4 << 10
 	// Below mapThreshold, reading is quicker than mapping and unmapping.
-	mapThreshold = 256 << 10
+	mapThreshold = 2 << 20
 	// maxMisses is how many windows a cursor reads before it maps the rest.
 	maxMisses = 32
 
