@@ -36,10 +36,10 @@ type store struct {
 }
 
 // A read from the page cache costs as much as copying 2 KiB more, and one of
-// 4 MiB is long enough to be worth another thread.
+// 512 KiB is long enough to be worth another thread.
 const (
 	localMergeGap    = 2 << 10
-	localRequestSize = 4 << 20
+	localRequestSize = 512 << 10
 )
 
 func newMemoryStore(data *memory.Buffer) *store {
