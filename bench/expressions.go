@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/broadhead-go/broadhead"
 	"github.com/broadhead-go/broadhead/expr"
 )
 
@@ -14,13 +16,13 @@ func init() {
 	register(table{
 		name: "case", order: 50, title: "CASE WHEN", run: runCase,
 		method: "`" + arithmeticCase + "` over *order*, and over its eight numbers as flat columns, in batches of 8,192 rows. " +
-			"`Eval` has one thread; `Scan` and the peers have all. In memory, each peer holds the data in its own layout. " +
+			"`Eval` has one thread and a compiled program; `Scan` and the peers have all threads, and start from the text. In memory, each peer holds the data in its own layout. " +
 			"The larger size has 4 items a row, because 128 would make a file of 11 GB.",
 	})
 	register(table{
 		name: "expressions", order: 51, title: "Other expressions", run: runExpressions,
-		method: "Batches of 8,192 rows. `Eval` has one thread; `Scan` and the peers have all. " +
-			"The data is in memory, in each peer's own layout, except for WHERE, which copies whole rows from file to file.",
+		method: "Batches of 8,192 rows. `Eval` has one thread and a compiled program; `Scan` and the peers have all threads, and start from the text. " +
+			"The data is in memory, in each peer's own layout, except for WHERE, which copies whole rows from a file to a new file.",
 	})
 }
 
@@ -55,6 +57,9 @@ func runCase(s *session) error {
 		if err := evalInMemory(s, "", exprWorkload{"flat", size.batches, 0}, flat); err != nil {
 			return err
 		}
+		if err := evalFromFile(s, size, "nested, from the file"+rows); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -70,7 +75,10 @@ func runExpressions(s *session) error {
 			return err
 		}
 	}
-	return evalText(s)
+	if err := evalText(s); err != nil {
+		return err
+	}
+	return copyWhere(s)
 }
 
 func evalText(s *session) error {
@@ -148,6 +156,7 @@ func evalInMemory(s *session, group string, w exprWorkload, jobs ...exprJob) err
 			name: j.name, group: group,
 			entrants: []entrant{
 				{name: "Eval", run: func(int) (result, error) { return evalAll(program, data) }},
+				{name: "Scan", run: func(int) (result, error) { return applyAll(j.sql, data) }},
 			},
 			peers: "expressions.in_memory", args: args{"path": path, "sql": j.sql, "job": j.job, "detail": j.detail},
 		}); err != nil {
@@ -166,4 +175,14 @@ func evalAll(program *expr.Program, data batches) (result, error) {
 		}
 	}
 	return out, nil
+}
+
+// applyAll is Scan for batches in memory.
+func applyAll(sql string, data batches) (result, error) {
+	reader, err := array.NewRecordReader(data[0].Schema(), data)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Release()
+	return collect(broadhead.Apply(context.Background(), reader, broadhead.Query{Select: sql}))
 }

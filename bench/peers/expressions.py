@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import datafusion
@@ -147,7 +148,9 @@ def _fastest(*calls: Callable[[], object]) -> Run:
 
 
 def _on_both_engines(*queries: Any) -> Run:
-    return _fastest(*(functools.partial(q.collect, engine=e) for q in queries for e in ("in-memory", "streaming")))
+    return _fastest(
+        *(functools.partial(q.collect, engine=e) for q in queries for e in ("in-memory", "streaming"))
+    )
 
 
 def _with_pyarrow(table: Callable[[], Any], form: Any) -> Run:
@@ -178,7 +181,9 @@ class Loaded:
         batches, threads = self.table.to_batches(), os.cpu_count() or 1
         size = -(-len(batches) // threads)
         self.datafusion = _session()
-        self.datafusion.register_record_batches("data", [batches[i : i + size] for i in range(0, len(batches), size)])
+        self.datafusion.register_record_batches(
+            "data", [batches[i : i + size] for i in range(0, len(batches), size)]
+        )
 
 
 _load = functools.lru_cache(maxsize=1)(Loaded)
@@ -215,8 +220,10 @@ def in_memory(path: str, sql: str, job: str, detail: Any = None) -> Contest:
             "pyarrow": _with_pyarrow(lambda: data.table, forms.pyarrow),
             "Polars": _on_both_engines(data.frame.lazy().select(forms.polars)),
             "DuckDB": with_duckdb,
-            "DataFusion": lambda _: _in_order(data.datafusion.sql(f"SELECT {forms.datafusion or sql} FROM data")),
-        }
+            "DataFusion": lambda _: _in_order(
+                data.datafusion.sql(f"SELECT {forms.datafusion or sql} FROM data")
+            ),
+        },
     )
 
 
@@ -269,11 +276,16 @@ def file_to_file(path: str, out: str, below: int) -> Contest:
     def with_datafusion(_: int) -> str:
         return save("datafusion", _in_order(_datafusion_file(path, f"SELECT * FROM data WHERE {where}")))
 
+    def remove_outputs() -> None:
+        for written in Path(out).parent.glob(f"{Path(out).name}-*"):
+            written.unlink()
+
     return Contest(
+        reset=remove_outputs,
         peers={
             "pyarrow": _fastest(lambda: with_pyarrow(True), lambda: with_pyarrow(False)),
             "Polars": with_polars,
             "DuckDB": with_duckdb,
             "DataFusion": with_datafusion,
-        }
+        },
     )
