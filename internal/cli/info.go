@@ -160,10 +160,10 @@ func (d description) formatName() string {
 }
 
 func (d description) indexSummary() string {
-	switch {
-	case d.Index.Kind == ipcfile.IndexSidecar:
+	switch d.Index.Kind {
+	case ipcfile.IndexSidecar:
 		return fmt.Sprintf("sidecar, %s, in %s", byteSize(d.IndexSize), d.Index.Path)
-	case d.Index.Kind == ipcfile.IndexEmbedded:
+	case ipcfile.IndexEmbedded:
 		return "embedded, " + byteSize(d.IndexSize)
 	}
 	return d.Index.String()

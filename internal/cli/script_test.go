@@ -71,7 +71,7 @@ func mkarrow(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	metadata := arrow.NewMetadata([]string{"origin"}, []string{"test"})
 	schema := arrow.NewSchema(fields, &metadata)
-	all, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(ts.ReadFile(args[1])), array.WithMultipleDocs(), array.WithUseNumber())
+	all, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(ts.ReadFile(args[1])), array.WithMultipleDocs())
 	ts.Check(err)
 	var batches []arrow.RecordBatch
 	for row := int64(0); row < all.NumRows(); row += 2 {

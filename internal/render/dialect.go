@@ -74,7 +74,7 @@ type output struct {
 	guarded int64               // cells marked as text for spreadsheets
 
 	tiles   []tile
-	words   [simd.SpellLanes]uint64 // the values of the tile that is being spelled
+	words   [loadAhead][simd.SpellLanes]uint64 // the values of the tile that is being spelled
 	scratch [cellRoom]byte
 }
 

@@ -80,23 +80,32 @@ func (g *group) spelled(out *output, row int) (text []simd.Spelled, lane int) {
 	t := &out.tiles[g.slot]
 	if t.group != g || uint(row-t.from) >= simd.SpellLanes {
 		t.group, t.from, t.text = g, row, slices.Grow(t.text[:0], len(g.numbers))[:len(g.numbers)]
-		for i := range g.numbers {
-			g.spell(out, &t.text[i], &g.numbers[i], row)
+		for first := 0; first < len(g.numbers); first += loadAhead {
+			g.spell(out, t.text[first:], g.numbers[first:min(first+loadAhead, len(g.numbers))], row)
 		}
 	}
 	return t.text, row - t.from
 }
 
-func (g *group) spell(out *output, text *simd.Spelled, c *tiledColumn, row int) {
+// loadAhead is how many columns are loaded before any is spelled, so that their
+// cache misses overlap.
+const loadAhead = 16
+
+func (g *group) spell(out *output, text []simd.Spelled, columns []tiledColumn, row int) {
 	count := min(simd.SpellLanes, g.rows-row)
-	c.load(out.words[:count], row)
-	nonFinite := text.Spell(c.kind, &out.words) & (1<<count - 1)
-	for ; nonFinite != 0; nonFinite &= nonFinite - 1 {
-		lane := bits.TrailingZeros16(nonFinite)
-		text.Set(lane, c.value(out, out.scratch[:0], row+lane))
+	for i := range columns {
+		columns[i].load(out.words[i][:count], row)
 	}
-	if c.validity != nil {
-		text.SetWord(^sixteenBits(c.validity, c.offset+row), firstWord(g.null), len(g.null))
+	for i := range columns {
+		c := &columns[i]
+		nonFinite := text[i].Spell(c.kind, &out.words[i]) & (1<<count - 1)
+		for ; nonFinite != 0; nonFinite &= nonFinite - 1 {
+			lane := bits.TrailingZeros16(nonFinite)
+			text[i].Set(lane, c.value(out, out.scratch[:0], row+lane))
+		}
+		if c.validity != nil {
+			text[i].SetWord(^sixteenBits(c.validity, c.offset+row), firstWord(g.null), len(g.null))
+		}
 	}
 }
 

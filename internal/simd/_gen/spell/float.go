@@ -17,18 +17,18 @@ const (
 // spellFloats spells floats of the given format. padding is how many digits the
 // longest of them is short of 17.
 func spellFloats(fractionBits, exponentBits, padding int64) speller {
-	return func(bits vector, scales reg.Register) (text, reg.OpmaskVirtual) {
+	return func(bits vector, scales reg.Register) (text, mask) {
 		digits, exponent, doubtful := round(bits, scales, fractionBits, 1<<(exponentBits-1)-1)
 		digits, point := pad(digits, exponent, padding)
 		zero := compare(equal, shift(VPSLLQ, bits, 64-fractionBits-exponentBits), splat(0))
-		KANDNB(doubtful, zero, doubtful)
+		combine(KANDNB, doubtful, zero)
 		digits, point = choose(zero, splat(0), digits), choose(zero, splat(1), point)
 		return layOut(digits, point, shift(VPSRLQ, bits, fractionBits+exponentBits)), doubtful
 	}
 }
 
 // round returns the shortest decimal of each float, and its exponent.
-func round(bits vector, scales reg.Register, fractionBits, bias int64) (digits, exponent vector, doubtful reg.OpmaskVirtual) {
+func round(bits vector, scales reg.Register, fractionBits, bias int64) (digits, exponent vector, doubtful mask) {
 	fraction := with(VPANDQ_BCST, bits, 1<<fractionBits-1)
 	biased := with(VPANDQ_BCST, shift(VPSRLQ, bits, fractionBits), 2*bias+1)
 	power := with(VPSUBQ_BCST, biased, bias+fractionBits)
@@ -44,17 +44,16 @@ func round(bits vector, scales reg.Register, fractionBits, bias int64) (digits, 
 	tenths := with(VPADDQ_BCST, timesTen(part), unit/2)
 	last := shift(VPSRLQ, tenths, 36)
 	nearest := of(VPMINUQ, part, rest)
-	VPXORQ(last, last, compare(less, part, half), last)
-	VPBROADCASTQ(constant(10), compare(less, rest, half), last)
+	emit(VPXORQ, last, last, compare(less, part, half), last)
+	emit(VPBROADCASTQ, constant(10), compare(less, rest, half), last)
 
 	doubtful = compare(less, with(VPADDQ_BCST, of(VPSUBQ, nearest, half), doubt), splat(2*doubt))
-	narrow := compare(equal, fraction, splat(0))
-	KANDB(narrow, compare(lessOrEqual, splat(doubt), nearest), narrow)
+	narrow := combine(KANDB, compare(equal, fraction, splat(0)), compare(lessOrEqual, splat(doubt), nearest))
+	combine(KORB, doubtful, narrow)
 	tie := compare(less, with(VPANDQ_BCST, with(VPADDQ_BCST, tenths, doubt), unit-1), splat(2*doubt))
+	combine(KORB, doubtful, tie)
 	abnormal := compare(lessOrEqual, splat(2*bias), with(VPSUBQ_BCST, biased, 1))
-	for _, k := range []reg.OpmaskVirtual{narrow, tie, abnormal} {
-		KORB(k, doubtful, doubtful)
-	}
+	combine(KORB, doubtful, abnormal)
 	return of(VPADDQ, timesTen(whole), last), exponent, doubtful
 }
 
@@ -79,8 +78,8 @@ func pad(digits, exponent vector, padding int64) (_, point vector) {
 	point = with(VPADDQ_BCST, exponent, 17-padding)
 	for range 2 {
 		short := compare(less, digits, splat(1e16))
-		VMOVDQA64(timesTen(digits), short, digits)
-		VPSUBQ_BCST(constant(1), point, short, point)
+		emit(VMOVDQA64, timesTen(digits), short, digits)
+		emit(VPSUBQ_BCST, constant(1), point, short, point)
 	}
 	return digits, point
 }
@@ -100,14 +99,8 @@ func layOut(digits, point, negative vector) text {
 	point, count = of(VPADDQ, point, kept), of(VPADDQ, count, kept)
 	t := text{insertPoint(words, point), with(VPADDQ_BCST, of(VPMAXSQ, count, with(VPADDQ_BCST, point, 1)), 1)}
 
-	VPSUBQ_BCST(constant(2), t.length, and(scientific, compare(equal, count, point)), t.length) // 1e30, not 1.0e30
+	emit(VPSUBQ_BCST, constant(2), t.length, combine(KANDB, compare(equal, count, point), scientific), t.length) // 1e30, not 1.0e30
 	return appendExponent(t, exponent, scientific)
-}
-
-func and(a, b reg.OpmaskVirtual) reg.OpmaskVirtual {
-	k := K()
-	KANDB(a, b, k)
-	return k
 }
 
 // lastByte returns base plus the position of the last byte that is not zero,
@@ -118,7 +111,7 @@ func lastByte(v vector, base int64) vector {
 
 // from returns, for the given word of a text, ones in the bytes from a position
 // on, and that position in bits from the word's start.
-func from(position vector, word int) (mask, bit vector) {
+func from(position vector, word int) (ones, bit vector) {
 	bit = with(VPSUBQ_BCST, shift(VPSLLQ, position, 3), int64(64*word))
 	return of(VPSLLVQ, splat(-1), of(VPMAXSQ, bit, splat(0))), bit
 }
@@ -129,13 +122,13 @@ func insertPoint(words [3]vector, position vector) (result [3]vector) {
 		if i > 0 {
 			later = of(VPORQ, later, shift(VPSRLQ, words[i-1], 56))
 		}
-		mask, bit := from(position, i)
-		result[i] = blend(of(VPSLLVQ, splat(0xff), bit), splat('.'*everyByte), blend(mask, later, word))
+		ones, bit := from(position, i)
+		result[i] = blend(of(VPSLLVQ, splat(0xff), bit), splat('.'*everyByte), blend(ones, later, word))
 	}
 	return result
 }
 
-func appendExponent(t text, exponent vector, where reg.OpmaskVirtual) text {
+func appendExponent(t text, exponent vector, where mask) text {
 	digits := eightDigits(convert(VPABSQ, exponent))
 	negative := shift(VPSRLQ, exponent, 63)
 	skipped := of(VPSUBQ, leadingZeros(digits), negative)
@@ -143,9 +136,9 @@ func appendExponent(t text, exponent vector, where reg.OpmaskVirtual) text {
 	suffix = with(VPORQ_BCST, shift(VPSLLQ, markNegative(suffix, negative), 8), 'e')
 	for i, word := range t.words {
 		// A shift by a negative count gives zero, so only one of these counts.
-		mask, bit := from(t.length, i)
-		t.words[i] = blend(mask, of(VPORQ, of(VPSLLVQ, suffix, bit), of(VPSRLVQ, suffix, of(VPSUBQ, splat(0), bit))), word)
+		ones, bit := from(t.length, i)
+		t.words[i] = blend(ones, of(VPORQ, of(VPSLLVQ, suffix, bit), of(VPSRLVQ, suffix, of(VPSUBQ, splat(0), bit))), word)
 	}
-	VPADDQ(of(VPSUBQ, splat(9), skipped), t.length, where, t.length)
+	emit(VPADDQ, of(VPSUBQ, splat(9), skipped), t.length, where, t.length)
 	return t
 }

@@ -17,14 +17,14 @@ const (
 	everyByte = 0x0101010101010101
 )
 
-// A text is up to 24 bytes in each of eight lanes.
+// A text is up to 24 bytes in each of the lanes.
 type text struct {
 	words  [3]vector
 	length vector
 }
 
-// A speller returns the text of eight numbers, and the lanes that it could not do.
-type speller func(values vector, scales reg.Register) (text, reg.OpmaskVirtual)
+// A speller returns the text of sixteen numbers, and the lanes that it could not do.
+type speller func(values vector, scales reg.Register) (text, mask)
 
 func main() {
 	family.Generate("spell", func() {
@@ -39,13 +39,9 @@ func kernel(name string, spell speller) {
 	family.Kernel(name, "func(dst, values, scales *uint64) (undone uint16)")
 	dst, values := Mem{Base: Load(Param("dst"), GP64())}, Mem{Base: Load(Param("values"), GP64())}
 	scales := Load(Param("scales"), GP64())
-	var undone [2]reg.OpmaskVirtual
-	for half := range undone {
-		var t text
-		t, undone[half] = spell(apply(VMOVDQU64, values.Offset(64*half)), scales)
-		for i, v := range append(t.words[:], t.length) {
-			VMOVDQU64(v, dst.Offset(8*lanes*i+64*half))
-		}
+	t, undone := spell(apply(VMOVDQU64, halves(values)), scales)
+	for i, v := range append(t.words[:], t.length) {
+		emit(VMOVDQU64, v, halves(dst.Offset(8*lanes*i)))
 	}
 	result := GP32()
 	KUNPCKBW(undone[0], undone[1], undone[0])
@@ -55,8 +51,10 @@ func kernel(name string, spell speller) {
 	RET()
 }
 
+func halves(m Mem) vector { return vector{m, m.Offset(64)} }
+
 func spellIntegers(signed bool) speller {
-	return func(values vector, _ reg.Register) (text, reg.OpmaskVirtual) {
+	return func(values vector, _ reg.Register) (text, mask) {
 		negative := splat(0)
 		if signed {
 			negative, values = shift(VPSRLQ, values, 63), convert(VPABSQ, values)
@@ -71,8 +69,7 @@ func spellIntegers(signed bool) speller {
 			whole := compare(lessOrEqual, splat(bytes), skipped)
 			words[0], words[1] = choose(whole, words[1], words[0]), choose(whole, words[2], words[1])
 		}
-		none := K()
-		KXORB(reg.K0, reg.K0, none)
+		none := compare(less, skipped, skipped)
 		return text{dropBytes(words, skipped, negative), of(VPSUBQ, splat(24), skipped)}, none
 	}
 }
@@ -88,10 +85,9 @@ func allDigits(v vector) [3]vector {
 func divide(v vector) (quotient, remainder vector) {
 	quotient = convert(VCVTPD2UQQ, with(VMULPD_BCST, convert(VCVTUQQ2PD, v), int64(math.Float64bits(1e-8))))
 	remainder = of(VPSUBQ, v, with(VPMULLQ_BCST, quotient, 1e8))
-	over := K()
-	VPMOVQ2M(remainder, over)
-	VPSUBQ_BCST(constant(1), quotient, over, quotient)
-	VPADDQ_BCST(constant(1e8), remainder, over, remainder)
+	over := compare(lessOrEqual, splat(1e8), remainder) // negative
+	emit(VPSUBQ_BCST, constant(1), quotient, over, quotient)
+	emit(VPADDQ_BCST, constant(1e8), remainder, over, remainder)
 	return quotient, remainder
 }
 
@@ -116,7 +112,7 @@ func dropBytes(digits [3]vector, n, negative vector) (words [3]vector) {
 	bits, next := shift(VPSLLQ, n, 3), []vector{digits[1], digits[2], splat(0)}
 	for i, word := range digits {
 		word = apply(VMOVDQA64, word)
-		VPSHRDVQ(bits, next[i], word)
+		emit(VPSHRDVQ, bits, next[i], word)
 		words[i] = with(VPORQ_BCST, word, '0'*everyByte)
 	}
 	words[0] = markNegative(words[0], negative)
