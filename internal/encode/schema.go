@@ -56,7 +56,9 @@ func NewSchema(schema *arrow.Schema) (*Schema, error) {
 	first := s.vector(t.slot(meta.SchemaFields), schema.NumFields())
 	for i := range schema.NumFields() {
 		field := schema.Field(i)
-		if err := s.field(first+4*i, &field, 1); err != nil {
+		if err := s.field(first+4*i, &field, 1); errors.Is(err, ErrTooLarge) {
+			return nil, err
+		} else if err != nil {
 			return nil, fmt.Errorf("column %.100q: %w", field.Name, err)
 		}
 	}
