@@ -2,69 +2,130 @@ package selection
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
-// A cost is what one kind of leaf takes in each form, in nanoseconds, leaving
-// out the copying that all forms share.
-type cost struct {
-	word     float64 // for every 64 rows that a mask covers
-	masked   float64 // for every row that a mask selects
-	run      float64
-	position float64
+// This file chooses the form in which rows are applied to a leaf. Its figures
+// are nanoseconds, from BenchmarkKernels in package simd. Only their ratios
+// matter, and a poor choice costs time, never a wrong result.
+
+// A cost is the time that a kernel takes for each word of a mask, for each
+// selected row, and for each run.
+type cost struct{ word, row, run float32 }
+
+// costs has one entry for each form.
+type costs [numForms]cost
+
+// tuning is the costs at one level.
+type tuning struct {
+	deriving      costs // of each form from another
+	bits, offsets costs
+	// Those of values depend on the width, by these two.
+	lanes, spreadLanes [6]cost // a mask's kernel, for widths of 1, 2, 4, … bytes
+	run, spreadRun     float32
 }
 
-// cheapest returns the form in which r is best applied at cost c.
-func (r *rows) cheapest(c cost) form {
+var scalarLanes = [6]cost{{6, 0.7, 0}, {6, 0.7, 0}, {6, 0.7, 0}, {6, 0.7, 0}, {6, 1.3, 0}, {6, 1.5, 0}}
+
+func tuningFor(level simd.Level) *tuning { return &tunings[level-simd.Portable] }
+
+var tunings = [...]tuning{
+	{ // portable
+		deriving: costs{asRuns: {7, 0, 1.5}, asMask: {0.4, 0, 1.5}, asPositions: {7, 0.7, 0}},
+		bits:     costs{asRuns: {0, 0.02, 3}, asMask: {6, 0.15, 0}, asPositions: {0, 1, 0}},
+		offsets:  costs{asRuns: {0, 0.6, 5}, asMask: {27, 1, 1.2}, asPositions: {0, 2.2, 0}},
+		lanes:    scalarLanes, spreadLanes: scalarLanes, run: 3, spreadRun: 9,
+	},
+	{ // AVX2
+		deriving:    costs{asRuns: {1.5, 0, 0.7}, asMask: {0.4, 0, 1.5}, asPositions: {1.3, 0.45, 0}},
+		bits:        costs{asRuns: {0, 0.01, 1.3}, asMask: {1.1, 0, 0}, asPositions: {0, 0.36, 0}},
+		offsets:     costs{asRuns: {0, 0.12, 1.8}, asMask: {8.6, 0.16, 0}, asPositions: {0, 0.9, 0}},
+		lanes:       [6]cost{{word: 2.8}, {word: 3}, {word: 3.2}, {word: 6.4}, {word: 25}, {word: 40}},
+		spreadLanes: scalarLanes, run: 1.4, spreadRun: 9,
+	},
+	{ // AVX-512
+		deriving:    costs{asRuns: {0.9, 0, 0.3}, asMask: {0.4, 0, 1.5}, asPositions: {0.8, 0.02, 0}},
+		bits:        costs{asRuns: {0, 0.01, 1.3}, asMask: {1.1, 0, 0}, asPositions: {0, 0.36, 0}},
+		offsets:     costs{asRuns: {0, 0.1, 1.8}, asMask: {7, 0.07, 0}, asPositions: {0, 0.8, 0}},
+		lanes:       [6]cost{{word: 0.7}, {word: 1.2}, {word: 2.4}, {word: 4.9}, {word: 14}, {word: 28}},
+		spreadLanes: [6]cost{{word: 1}, {word: 1.9}, {word: 3.7}, {word: 7.4}, {word: 18}, {word: 36}},
+		run:         1.4, spreadRun: 1.5,
+	},
+}
+
+const (
+	copyPerByte  = 0.016
+	gatherPerRow = 0.2
+	// spreadBitRun is high because no kernel does it, but a call for each run.
+	spreadBitRun = 15
+)
+
+// never is the cost of a form that has no kernel.
+var never = cost{word: math.MaxFloat32, row: math.MaxFloat32}
+
+// cheapest returns the form in which r is best applied.
+func (r *rows) cheapest(t *tuning, c *costs) form {
 	switch {
 	case r.origin == asPositions:
 		return asPositions
 	case !r.ascending || r.isSpan:
 		return asRuns
 	}
-	words, runs, count := float64(r.end-r.first)/64, float64(r.runCount), float64(r.count)
-	byMask, byRuns, byPositions := words*c.word+count*c.masked, runs*c.run, math.Inf(1)
-	if r.origin == asRuns {
-		byMask += runs*1.5 + words*0.4
-	} else {
-		byRuns += runs*1.5 + words
-		if r.end <= math.MaxUint32 {
-			byPositions = count*c.position + words
+	words, count, runs := float32(r.end-r.first)/64, float32(r.count), float32(r.runCount)
+	best, lowest := asRuns, float32(math.MaxFloat32)
+	for f := range numForms {
+		if f == asPositions && (r.origin != asMask || r.end > math.MaxUint32) {
+			continue
+		}
+		time := words*c[f].word + count*c[f].row + runs*c[f].run
+		if d := t.deriving[f]; f != r.origin {
+			// Other leaves will probably share the form, and so its cost.
+			time += 0.7 * (words*d.word + count*d.row + runs*d.run)
+		}
+		if time < lowest {
+			best, lowest = f, time
 		}
 	}
-	switch min(byMask, byRuns, byPositions) {
-	case byMask:
-		return asMask
-	case byRuns:
-		return asRuns
-	default:
-		return asPositions
-	}
+	return best
 }
 
 func (r *rows) formForValues(width int) form {
 	if !simd.IsLane(width) {
 		return asRuns
 	}
-	return r.cheapest(cost{word: 4, masked: 0.5, run: 6, position: 1})
+	t, copying := tuningFor(simd.Active()), float32(width)*copyPerByte
+	return r.cheapest(t, &costs{
+		asRuns:      {row: copying, run: t.run},
+		asMask:      t.lanes[bits.TrailingZeros(uint(width))],
+		asPositions: {row: gatherPerRow + copying},
+	})
 }
 
 func (r *rows) formForBits() form {
-	return r.cheapest(cost{word: 8, run: 4, position: 1.5})
+	t := tuningFor(simd.Active())
+	return r.cheapest(t, &t.bits)
 }
 
 func (r *rows) formForOffsets() form {
-	return r.cheapest(cost{word: 30, masked: 1, run: 8, position: 3})
+	t := tuningFor(simd.Active())
+	return r.cheapest(t, &t.offsets)
 }
 
 func (r *rows) formForSpreadingValues(width int) form {
 	if !simd.IsLane(width) {
 		return asRuns
 	}
-	return r.cheapest(cost{word: 4, masked: 0.5, run: 6, position: math.Inf(1)})
+	t := tuningFor(simd.Active())
+	return r.cheapest(t, &costs{
+		asRuns:      {row: float32(width) * copyPerByte, run: t.spreadRun},
+		asMask:      t.spreadLanes[bits.TrailingZeros(uint(width))],
+		asPositions: never,
+	})
 }
 
 func (r *rows) formForSpreadingBits() form {
-	return r.cheapest(cost{word: 8, run: 20, position: math.Inf(1)})
+	t := tuningFor(simd.Active())
+	return r.cheapest(t, &costs{asRuns: {run: spreadBitRun}, asMask: t.bits[asMask], asPositions: never})
 }

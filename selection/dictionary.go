@@ -11,7 +11,6 @@ import (
 	"github.com/broadhead-go/broadhead/internal/distinct"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
-	"github.com/broadhead-go/broadhead/internal/validate"
 )
 
 // dictionary returns nil for an empty array that has none.
@@ -132,20 +131,6 @@ func openDictionary(values *node, dictionary *array.Data) error {
 		return fmt.Errorf("%w: dictionary: %w", arrow.ErrInvalid, err)
 	}
 	return values.open(dictionary, 0, dictionary.Len())
-}
-
-func checkTree(data arrow.ArrayData) error {
-	for _, child := range data.Children() {
-		if err := checkTree(child); err != nil {
-			return err
-		}
-	}
-	if dictionary := data.Dictionary().(*array.Data); dictionary != nil {
-		if err := checkTree(dictionary); err != nil {
-			return err
-		}
-	}
-	return validate.Node(data)
 }
 
 // renumber replaces a copy of the leading indices of n by their positions.

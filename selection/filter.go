@@ -1,6 +1,8 @@
 package selection
 
 import (
+	"sync"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -41,6 +43,9 @@ func NewPredicate(mask *array.Boolean, opts ...Option) (*Predicate, error) {
 	p := new(Predicate)
 	if err := p.analyse(mask, collect(opts)); err != nil {
 		return nil, err
+	}
+	if p.picked.shared = new(sync.Mutex); p.places != nil {
+		p.places.shared = p.picked.shared
 	}
 	return p, nil
 }

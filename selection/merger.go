@@ -28,7 +28,7 @@ func (m merger) merge(parts []part, length int) (*array.Data, error) {
 		if p.shape != first.shape {
 			return nil, invalid("a %s array stands where its type says %s", p.name(), first.name())
 		}
-		if p.to.count == length && p.length == length && p.isWhole() {
+		if p.to.count == length && p.length == length && canShare(&p.node) {
 			p.data.Retain()
 			return p.data, nil
 		}
@@ -167,9 +167,6 @@ func (m merger) mergeEdited(out result, parts []part, edit func(i int, values []
 func spreadValues(dst, src []byte, width int, to *rows) {
 	if to.count == 0 || width == 0 {
 		return
-	}
-	if to.parent != nil {
-		to, width = to.parent, width*to.scale
 	}
 	if to.formForSpreadingValues(width) == asMask {
 		simd.Expand(dst[to.first*width:to.end*width], src[:to.count*width], width, to.mask())

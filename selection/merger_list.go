@@ -91,8 +91,8 @@ func mergeOffsetsAs[T simd.Offset](dst []T, parts []part, transfers []transfer) 
 			continue
 		}
 		offsets := offsetsOf[T](&p.node)[:p.to.count+1]
-		first, last := int(offsets[0]), int(offsets[p.to.count])
-		if first < 0 || last > t.limit || !simd.Ascending(offsets) {
+		first, last, ok := checkOffsets(offsets, t.limit)
+		if !ok {
 			return 0, offsetsError(&p.node, offsets, t.limit)
 		}
 		t.first, t.to.count = first, last-first

@@ -148,6 +148,3 @@ func (n *node) openChild(child *node, i int) error {
 		return child.open(data, 0, data.Len())
 	}
 }
-
-// isWhole reports whether the node is all the rows of its array.
-func (n *node) isWhole() bool { return n.length == n.data.Len() }

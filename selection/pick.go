@@ -111,10 +111,6 @@ func (p picker) pickValues(src []byte, width int, r *rows) pool.Block {
 	if len(dst.Bytes) == 0 {
 		return dst
 	}
-	if r.parent != nil {
-		// A fixed-size list of fixed-width values is one wider value.
-		r, width = r.parent, width*r.scale
-	}
 	switch r.formForValues(width) {
 	case asMask:
 		simd.Compress(dst.Bytes, src[r.first*width:r.end*width], width, r.mask())
@@ -149,7 +145,16 @@ func (p picker) pickFixedList(out result, n *node, r *rows) error {
 		return tooLongError(n)
 	}
 	var values rows
-	values.setScaled(r, n.width)
 	defer values.free()
-	return p.pickChild(out, 0, &child, &values)
+	if child.layout != fixedLayout || child.validity() != nil {
+		values.setScaled(r, n.width)
+	}
+	if child.layout != fixedLayout {
+		return p.pickChild(out, 0, &child, &values)
+	}
+	// A fixed-size list of fixed-width values is one wider value.
+	leaf := newResult(&child, r.count*n.width, 0)
+	p.pickValidity(leaf, &child, &values)
+	leaf.setBuffer(1, p.pickValues(child.values(1, child.width), n.width*child.width, r))
+	return out.setChild(0, leaf.Data, nil)
 }

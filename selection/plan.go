@@ -4,8 +4,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-
-	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // A plan is what a mask or a list of indices asks for.
@@ -70,53 +68,9 @@ func releaseAll(arrays []arrow.Array) {
 
 // filter is like pick, but shares an array of which every row is kept.
 func (p picker) filter(n *node, r *rows) (*array.Data, error) {
-	if r.ascending && r.count == n.length && n.isWhole() && isSound(n) {
+	if r.ascending && r.count == n.length && canShare(n) {
 		n.data.Retain()
 		return n.data, nil
 	}
 	return p.pick(n, r)
-}
-
-// isSound reports whether pick would accept all the rows of n. Where checking
-// costs about as much as copying it says no, and leaves the verdict to pick.
-func isSound(n *node) bool {
-	var child node
-	switch n.layout {
-	case binaryLayout:
-		_, _, ok := checkedSpan(n, len(n.buffer(2)))
-		return ok
-	case listLayout:
-		if n.openChild(&child, 0) != nil {
-			return false
-		}
-		first, end, ok := checkedSpan(n, child.length)
-		child.offset, child.length = child.offset+first, end-first
-		return ok && isSound(&child)
-	case listViewLayout, denseUnionLayout, runEndLayout:
-		return false
-	}
-	for i := range n.children {
-		if n.openChild(&child, i) != nil || !isSound(&child) {
-			return false
-		}
-	}
-	return true
-}
-
-// checkedSpan returns the values that a binary or list node spans, and whether
-// its offsets ascend within limit.
-func checkedSpan(n *node, limit int) (first, end int, ok bool) {
-	switch {
-	case n.length == 0:
-		return 0, 0, true
-	case n.width == 4:
-		return checkOffsets(offsetsOf[int32](n), limit)
-	default:
-		return checkOffsets(offsetsOf[int64](n), limit)
-	}
-}
-
-func checkOffsets[T simd.Offset](offsets []T, limit int) (first, end int, ok bool) {
-	first, end = int(offsets[0]), int(offsets[len(offsets)-1])
-	return first, end, first >= 0 && end <= limit && simd.Ascending(offsets)
 }

@@ -24,7 +24,7 @@ const runSize = 16 // the bytes in a simd.Run
 
 // rows is a sequence of rows of a node. It is made in one form and derives the
 // others on demand, once, so that all the columns and fields that it is applied
-// to share the work. It is safe for concurrent use.
+// to share the work.
 type rows struct {
 	mem      memory.Allocator
 	origin   form
@@ -36,17 +36,12 @@ type rows struct {
 	ascending  bool
 	first, end int
 
-	// Below a fixed-size list, each row of parent stands for scale rows.
-	parent *rows
-	scale  int
-
 	span     [1]simd.Run // the only run, if isSpan
 	isSpan   bool
 	borrowed []uint32 // positions that someone else owns
-	forms    [numForms]struct {
-		once  sync.Once
-		block pool.Block
-	}
+	blocks   [numForms]pool.Block
+	made     [numForms]bool
+	shared   *sync.Mutex // guards the two above, if several goroutines use r
 }
 
 // setSpan makes r the rows from start to end.
@@ -65,7 +60,7 @@ func newMask(mem memory.Allocator, length int) pool.Block {
 
 // setMask makes r the set bits of a mask of length rows, and takes it over.
 func (r *rows) setMask(mem memory.Allocator, mask pool.Block, length int) {
-	r.mem, r.origin, r.forms[asMask].block = mem, asMask, mask
+	r.mem, r.origin, r.blocks[asMask] = mem, asMask, mask
 	r.count, r.runCount = simd.CountRuns(pool.As[uint64](mask.Bytes))
 	r.ascending, r.end = true, length
 }
@@ -78,7 +73,7 @@ func (r *rows) setPositions(mem memory.Allocator, positions []uint32) {
 
 // setRuns makes r the runs in block, which hold count rows, and takes it over.
 func (r *rows) setRuns(mem memory.Allocator, block pool.Block, count int) {
-	r.mem, r.forms[asRuns].block = mem, block
+	r.mem, r.blocks[asRuns] = mem, block
 	r.count, r.runCount = count, len(block.Bytes)/runSize
 }
 
@@ -91,30 +86,29 @@ func (r *rows) noteAscending() {
 
 // setScaled makes r the values in the rows p of a fixed-size list.
 func (r *rows) setScaled(p *rows, size int) {
-	r.mem, r.parent, r.scale = p.mem, p, size
-	if p.parent != nil {
-		r.parent, r.scale = p.parent, p.scale*size
+	if p.isSpan {
+		r.setSpan(p.mem, int(p.span[0].Start)*size, int(p.span[0].End)*size)
+		return
 	}
-	r.count, r.runCount = p.count*size, p.runCount
-	r.ascending, r.first, r.end = p.ascending, (p.first*size)&^63, p.end*size
+	block := pool.Get(p.mem, p.runCount*runSize)
+	scaled := pool.As[simd.Run](block.Bytes)
+	for i, run := range p.runs() {
+		scaled[i] = simd.Run{Start: run.Start * int64(size), End: run.End * int64(size)}
+	}
+	if r.setRuns(p.mem, block, p.count*size); p.ascending {
+		r.noteAscending()
+	}
 }
 
 func (r *rows) free() {
-	for i := range r.forms {
-		r.forms[i].block.Free()
+	for i := range r.blocks {
+		r.blocks[i].Free()
 	}
 }
 
-// mask needs r to be ascending.
+// mask needs r to be ascending, and not a span.
 func (r *rows) mask() []uint64 {
-	f := &r.forms[asMask]
-	if r.origin != asMask {
-		f.once.Do(func() {
-			f.block = pool.Get(r.mem, ((r.end-r.first)/64+1)*8)
-			simd.MaskOfRuns(pool.As[uint64](f.block.Bytes), r.runs(), int64(r.first))
-		})
-	}
-	return pool.As[uint64](f.block.Bytes)[:(r.end-r.first+63)/64]
+	return pool.As[uint64](r.in(asMask))[:(r.end-r.first+63)/64]
 }
 
 // positions needs r to have been made from positions or from a mask.
@@ -122,12 +116,7 @@ func (r *rows) positions() []uint32 {
 	if r.origin == asPositions {
 		return r.borrowed
 	}
-	f := &r.forms[asPositions]
-	f.once.Do(func() {
-		f.block = pool.Get(r.mem, r.count*4)
-		simd.PositionsOfMask(pool.As[uint32](f.block.Bytes), r.mask())
-	})
-	return pool.As[uint32](f.block.Bytes)
+	return pool.As[uint32](r.in(asPositions))
 }
 
 // runs may include empty ones.
@@ -135,30 +124,44 @@ func (r *rows) runs() []simd.Run {
 	if r.isSpan {
 		return r.span[:]
 	}
-	f := &r.forms[asRuns]
-	if r.origin != asRuns || r.parent != nil {
-		f.once.Do(func() {
-			f.block = pool.Get(r.mem, r.runCount*runSize)
-			r.deriveRuns(pool.As[simd.Run](f.block.Bytes))
-		})
-	}
-	return pool.As[simd.Run](f.block.Bytes)
+	return pool.As[simd.Run](r.in(asRuns))
 }
 
-func (r *rows) deriveRuns(dst []simd.Run) {
+// in returns the bytes of a form, which it derives if need be.
+func (r *rows) in(f form) []byte {
+	if f == r.origin {
+		return r.blocks[f].Bytes
+	}
+	if r.shared != nil {
+		r.shared.Lock()
+		defer r.shared.Unlock()
+	}
+	if !r.made[f] {
+		r.blocks[f], r.made[f] = r.derive(f), true
+	}
+	return r.blocks[f].Bytes
+}
+
+func (r *rows) derive(f form) (dst pool.Block) {
+	src := r.blocks[r.origin].Bytes
 	switch {
-	case r.parent != nil:
-		scale := int64(r.scale)
-		for i, run := range r.parent.runs() {
-			dst[i] = simd.Run{Start: run.Start * scale, End: run.End * scale}
-		}
+	case f == asMask:
+		dst = pool.Get(r.mem, ((r.end-r.first)/64+1)*8)
+		simd.MaskOfRuns(pool.As[uint64](dst.Bytes), pool.As[simd.Run](src), int64(r.first))
+	case f == asPositions:
+		dst = pool.Get(r.mem, r.count*4)
+		simd.PositionsOfMask(pool.As[uint32](dst.Bytes), pool.As[uint64](src))
 	case r.origin == asMask:
-		simd.RunsOfMask(dst, r.mask())
+		dst = pool.Get(r.mem, r.runCount*runSize)
+		simd.RunsOfMask(pool.As[simd.Run](dst.Bytes), pool.As[uint64](src))
 	default:
+		dst = pool.Get(r.mem, r.runCount*runSize)
+		runs := pool.As[simd.Run](dst.Bytes)
 		for i, p := range r.borrowed {
-			dst[i] = simd.Run{Start: int64(p), End: int64(p) + 1}
+			runs[i] = simd.Run{Start: int64(p), End: int64(p) + 1}
 		}
 	}
+	return dst
 }
 
 // A runList collects runs whose number is not known beforehand.

@@ -1,7 +1,47 @@
 package simd
 
+import "math"
+
+// Kernels ask for scattered memory this many items early. The generator has the
+// same constants.
+const (
+	runsAhead      = 32
+	positionsAhead = 64
+)
+
+// worthPrefetching reports whether a source is too large for the second-level
+// cache, and is read in jumps that the processor cannot foresee. The limits are
+// from the filter and take benchmarks, where prefetching below them lost.
+func worthPrefetching(sourceSize, jump int) bool {
+	return sourceSize >= 512<<10 && (jump < 0 || jump >= 4<<10)
+}
+
+// planPositions returns how many positions a kernel takes, and how far past each
+// it looks.
+func planPositions(positions []uint32, width, sourceSize int) (take, ahead int) {
+	n := len(positions)
+	if n > positionsAhead && worthPrefetching(sourceSize, (int(positions[positionsAhead])-int(positions[0]))*width) {
+		return n - positionsAhead, positionsAhead
+	}
+	return n, 0
+}
+
+// planRuns is planPositions for runs.
+func planRuns(runs []Run, width, sourceSize int) (take, ahead int) {
+	n := len(runs)
+	if n > runsAhead && worthPrefetching(sourceSize, int(runs[runsAhead].Start-runs[0].Start)*width) {
+		return n - runsAhead, runsAhead
+	}
+	return n, 0
+}
+
 // Gather fills dst with the values of src at positions.
 func Gather(dst, src []byte, width int, positions []uint32) {
+	if Active() >= AVX2 {
+		take, ahead := planPositions(positions, width, len(src))
+		done := gatherAVX2(dst[:take*width], src, width, len(src)/width, positions[:take&^7], ahead)
+		dst, positions = dst[done*width:], positions[done:]
+	}
 	switch width {
 	case 1:
 		gatherLanes[uint8](dst, src, positions)
@@ -48,13 +88,51 @@ func GatherBits(dst, src []byte, offset int, positions []uint32) {
 // [0, limit].
 func GatherOffsets[T Offset](dst []T, spans []Run, offsets []T, positions []uint32, limit int64) int64 {
 	dst[0] = 0
-	dst, spans = dst[1:][:len(positions)], spans[:len(positions)]
-	var total, signs int64
-	for i, p := range positions {
-		start, end := int64(offsets[p]), int64(offsets[int(p)+1])
-		total += end - start
-		signs |= start | end | (end - start) | (limit - end) | total
-		dst[i], spans[i] = T(total), Run{start, end}
+	level, width := Active(), widthOf[T]()
+	var total int64
+	for first := 0; first < len(positions) && total >= 0; first += spansPerBlock {
+		n, done := min(len(positions)-first, spansPerBlock), 0
+		block, sums := spans[first:][:n], dst[first:][:n+1]
+		if level >= AVX2 {
+			take, ahead := planPositions(positions[first:], width, len(offsets)*width)
+			done = gatherSpansAVX2(recast[byte](block), recast[byte](offsets), width, len(offsets)-1,
+				positions[first:][:min(n, take)&^7], ahead)
+		}
+		for i, p := range positions[first+done : first+n] {
+			block[done+i] = Run{int64(offsets[p]), int64(offsets[int(p)+1])}
+		}
+		total = measureSpans(sums[1:], block, limit, total)
+		RunningSum(sums)
+	}
+	return total
+}
+
+// spansPerBlock keeps what several passes share in the first-level cache.
+const spansPerBlock = 512
+
+// measureSpans adds to total the lengths of a block of spans, and stores them
+// unless lengths is nil. It returns a negative number if a span is not within
+// [0, limit], or the total overflows.
+func measureSpans[T Offset](lengths []T, spans []Run, limit, total int64) int64 {
+	var sum int64
+	done, width, faults := len(spans)&^7, min(len(lengths), 1)*widthOf[T](), 0
+	switch level := Active(); {
+	case level == Portable || limit > math.MaxInt64/spansPerBlock:
+		done = 0
+	case level == AVX512:
+		sum, faults = measureSpansAVX512(recast[byte](lengths), recast[byte](spans[:done]), width, limit)
+	default:
+		sum, faults = measureSpansAVX2(recast[byte](lengths), recast[byte](spans[:done]), width, limit)
+	}
+	total += sum
+	signs := total | -int64(faults)
+	for i, span := range spans[done:] {
+		length := span.End - span.Start
+		total += length
+		signs |= span.Start | span.End | length | (limit - span.End) | total
+		if lengths != nil {
+			lengths[done+i] = T(length)
+		}
 	}
 	return total | signs>>63
 }

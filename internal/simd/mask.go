@@ -61,17 +61,29 @@ func positionsOfMaskPortable(dst []uint32, mask []uint64) {
 
 // RunsOfMask fills dst with the stretches of set bits. It needs [Slack].
 func RunsOfMask(dst []Run, mask []uint64) {
-	edges, k := recast[int64](dst), 0
+	edges := recast[int64](dst)
+	switch Active() {
+	case AVX512:
+		edgesOfMaskAVX512(withSlack(edges), mask)
+	case AVX2:
+		edgesOfMaskAVX2(withSlack(edges), mask)
+	default:
+		edgesOfMaskPortable(edges, mask)
+	}
+	if len(mask) > 0 && mask[len(mask)-1]>>63 != 0 {
+		edges[len(edges)-1] = int64(len(mask) * 64)
+	}
+}
+
+func edgesOfMaskPortable(edges []int64, mask []uint64) {
 	var carry uint64
+	k := 0
 	for i, word := range mask {
 		for changes := word ^ (word<<1 | carry); changes != 0; changes &= changes - 1 {
 			edges[k] = int64(i*64 + bits.TrailingZeros64(changes))
 			k++
 		}
 		carry = word >> 63
-	}
-	if carry != 0 {
-		edges[k] = int64(len(mask) * 64)
 	}
 }
 

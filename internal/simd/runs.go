@@ -6,15 +6,20 @@ import "encoding/binary"
 // saves a call and a branch on its length. They stop at a run that lies within
 // a step of the end of a buffer; that one is copied exactly, and they resume.
 
-// maxStep is the largest step, in bytes.
-const maxStep = 256
+const (
+	maxStep = 256 // bytes
+
+	// memmoveFrom is the mean size from which the runtime's copy wins: by a
+	// quarter on runs of 32 KiB from memory, and not at all on those of 4 KiB.
+	memmoveFrom = 8 << 10
+)
 
 // CopyRuns fills dst with the given runs of src, whose values are width bytes
 // each. It needs [Slack].
 func CopyRuns(dst, src []byte, width int, runs []Run) {
-	if len(runs) <= 1 {
+	if len(runs) <= 1 || len(dst)/len(runs) >= memmoveFrom {
 		for _, run := range runs {
-			copy(dst, src[int(run.Start)*width:int(run.End)*width])
+			dst = dst[copy(dst, src[int(run.Start)*width:int(run.End)*width]):]
 		}
 		return
 	}
@@ -25,28 +30,27 @@ func CopyRuns(dst, src []byte, width int, runs []Run) {
 		src = padded[:]
 	}
 	level, step := Active(), stepFor(len(dst)/len(runs))
-	for dst = withSlack(dst); ; runs = runs[1:] {
+	for dst = withSlack(dst); len(runs) > 0; {
 		var done, written int
+		take, ahead := planRuns(runs, width, len(src))
 		switch level {
 		case AVX512:
-			done, written = copyRunsAVX512(dst, src, width, recast[byte](runs), step)
+			done, written = copyRunsAVX512(dst, src, width, recast[byte](runs[:take]), step, ahead)
 		case AVX2:
-			done, written = copyRunsAVX2(dst, src, width, recast[byte](runs), step)
+			done, written = copyRunsAVX2(dst, src, width, recast[byte](runs[:take]), step, ahead)
 		default:
-			done, written = copyRunsPortable(dst, src, width, runs)
+			done, written = copyRunsPortable(dst, src, width, runs[:take])
 		}
-		if runs = runs[done:]; len(runs) == 0 {
-			return
+		if dst, runs = dst[written:], runs[done:]; done < take {
+			dst, runs = dst[copy(dst, src[int(runs[0].Start)*width:int(runs[0].End)*width]):], runs[1:]
 		}
-		dst = dst[written:]
-		dst = dst[copy(dst, src[int(runs[0].Start)*width:int(runs[0].End)*width]):]
 	}
 }
 
 // stepFor returns a step that covers most runs of the given mean size.
 func stepFor(meanSize int) int {
 	step := 32
-	for step < maxStep && step < 3*meanSize {
+	for step < maxStep && step < 2*meanSize {
 		step *= 2
 	}
 	return step
@@ -77,18 +81,26 @@ func copyRunsPortable(dst, src []byte, width int, runs []Run) (done, written int
 // CopyBitRuns fills dst with the given runs of the bits of src from offset. It
 // clears the rest of the last byte, and needs [Slack].
 func CopyBitRuns(dst, src []byte, offset int, runs []Run) {
+	const longRun = 20 // mean bits from which vectors beat words in BenchmarkKernels
+	level, long := Active(), 8*len(dst) >= longRun*len(runs)
 	dst = withSlack(dst)
-	if Active() == Portable {
-		copyBitRunsPortable(dst, 0, src, offset, runs)
-		return
-	}
-	for done, written := 0, 0; ; runs = runs[1:] {
-		done, written = copyBitRunsBMI2(dst, written, src, offset, recast[byte](runs))
+	done, written := 0, 0
+	for ; level >= AVX2; runs = runs[1:] {
+		switch {
+		case !long:
+			done, written = copyBitRunsBMI2(dst, written, src, offset, recast[byte](runs))
+		case level == AVX512:
+			done, written = copyLongBitRunsAVX512(dst, written, src, offset, recast[byte](runs))
+		default:
+			done, written = copyLongBitRunsAVX2(dst, written, src, offset, recast[byte](runs))
+		}
 		if runs = runs[done:]; len(runs) == 0 {
-			return
+			break
 		}
 		written = copyBitRunsPortable(dst, written, src, offset, runs[:1])
 	}
+	written = copyBitRunsPortable(dst, written, src, offset, runs)
+	dst[written/8] &= byte(lowBits(written % 8))
 }
 
 // copyBitRunsPortable appends to the bits written so far, and returns their new
@@ -117,72 +129,68 @@ func copyBitRunsPortable(dst []byte, written int, src []byte, offset int, runs [
 // CopyOffsetRuns is like [GatherOffsets] for runs of rows, with one span for
 // each run. It needs [Slack].
 func CopyOffsetRuns[T Offset](dst []T, spans []Run, offsets []T, runs []Run, limit int64) int64 {
-	c := offsetCopier[T]{dst: withSlack(dst), spans: spans, offsets: offsets, limit: limit}
 	dst[0] = 0
-	// A decrease inside a run survives the shift, so it shows in dst. That is
-	// checked in blocks, while it is in the cache.
-	const runsPerBlock = 256
-	ascending := true
-	for ; len(runs) > 0; runs = runs[min(len(runs), runsPerBlock):] {
-		first := c.written
-		c.copyAll(runs[:min(len(runs), runsPerBlock)])
-		ascending = ascending && Ascending(dst[first:c.written+1])
+	step := min(Slack, stepFor(len(dst)*widthOf[T]()/max(1, len(runs))))
+	total, written, ascending := int64(0), 0, true
+	for first := 0; first < len(runs) && total >= 0; first += spansPerBlock {
+		block := spans[first:min(len(runs), first+spansPerBlock)]
+		n := appendOffsetRuns(withSlack(dst)[written:], block, offsets, runs[first:], step)
+		total = measureSpans([]T(nil), block, limit, total)
+		// A decrease inside a run survives the shift, unless the sum overflows.
+		ascending = ascending && Ascending(dst[written:][:n+1])
+		written += n
 	}
-	if overflowed := int64(T(c.total)) != c.total; c.faults < 0 || !ascending && !overflowed {
+	if !ascending && int64(T(total)) == total {
 		return -1
 	}
-	return c.total
+	return total
 }
 
-type offsetCopier[T Offset] struct {
-	dst, offsets []T
-	spans        []Run // those still to fill
-	limit, total int64
-	written      int
-	faults       int64 // negative after a bad span
-}
-
-func (c *offsetCopier[T]) copyAll(runs []Run) {
-	level, width, src := Active(), widthOf[T](), recast[byte](c.offsets)
+// appendOffsetRuns takes one run for each of spans. It writes offsets that follow
+// on from dst[0], and returns their number.
+func appendOffsetRuns[T Offset](dst []T, spans []Run, offsets []T, runs []Run, step int) (written int) {
+	level, width := Active(), widthOf[T]()
 	if level == Portable {
-		c.copyPortable(runs)
-		return
+		return appendOffsetRunsPortable(dst, spans, offsets, runs[:len(spans)])
 	}
-	for ; ; runs = runs[1:] {
-		var done, written int
-		var faults int64
-		dst, spans := recast[byte](c.dst[c.written+1:]), recast[byte](c.spans[:len(runs)])
-		if level == AVX512 {
-			done, written, c.total, faults = copyOffsetRunsAVX512(dst, spans, src, width, recast[byte](runs), c.limit, c.total)
+	src, limit := recast[byte](offsets), len(offsets)-1-step/width
+	for len(spans) > 0 {
+		var done, size int
+		take, ahead := planRuns(runs, width, len(src))
+		take = min(take, len(spans))
+		if to, some := recast[byte](dst[written:]), recast[byte](runs[:take]); level == AVX512 {
+			done, size = copyOffsetRunsAVX512(to, recast[byte](spans), src, width, limit, some, step, ahead)
 		} else {
-			done, written, c.total, faults = copyOffsetRunsAVX2(dst, spans, src, width, recast[byte](runs), c.limit, c.total)
+			done, size = copyOffsetRunsAVX2(to, recast[byte](spans), src, width, limit, some, step, ahead)
 		}
-		c.written, c.spans, c.faults = c.written+written/width, c.spans[done:], c.faults|faults
-		if runs = runs[done:]; len(runs) == 0 {
-			return
+		if written += size / width; done < take {
+			written += appendOffsetRunsPortable(dst[written:], spans[done:], offsets, runs[done:done+1])
+			done++
 		}
-		c.copyPortable(runs[:1])
+		spans, runs = spans[done:], runs[done:]
 	}
+	return written
 }
 
-func (c *offsetCopier[T]) copyPortable(runs []Run) {
+func appendOffsetRunsPortable[T Offset](dst []T, spans []Run, offsets []T, runs []Run) (written int) {
 	const step = 8
-	total, written := c.total, c.written
+	shift := dst[0]
 	for i, run := range runs {
-		start, end := int64(c.offsets[run.Start]), int64(c.offsets[run.End])
-		to, from, n := c.dst[written+1:], c.offsets[run.Start+1:], int(run.End-run.Start)
-		shift, j := T(total-start), 0
-		for ; j < n && j+step <= len(from); j += step {
+		start, end := offsets[run.Start], offsets[run.End]
+		spans[i] = Run{int64(start), int64(end)}
+		to, from, n, j := dst[written+1:], offsets[run.Start+1:], int(run.End-run.Start), 0
+		for shift -= start; j+step <= len(from); {
 			t, f := (*[step]T)(to[j:]), (*[step]T)(from[j:])
 			t[0], t[1], t[2], t[3] = f[0]+shift, f[1]+shift, f[2]+shift, f[3]+shift
 			t[4], t[5], t[6], t[7] = f[4]+shift, f[5]+shift, f[6]+shift, f[7]+shift
+			if j += step; j >= n {
+				break
+			}
 		}
 		for ; j < n; j++ {
 			to[j] = from[j] + shift
 		}
-		total, written = total+end-start, written+n
-		c.faults |= start | end | (end - start) | (c.limit - end) | total
-		c.spans[i] = Run{start, end}
+		shift, written = shift+end, written+n
 	}
-	c.total, c.written, c.spans = total, written, c.spans[len(runs):]
+	return written
 }

@@ -32,6 +32,9 @@ func maskOfValueAVX2(dst []byte, values []int32, want int)
 func positionsOfMaskAVX2(dst []uint32, mask []uint64)
 
 //go:noescape
+func edgesOfMaskAVX2(dst []int64, mask []uint64)
+
+//go:noescape
 func compressAVX2(dst []byte, src []byte, width int, mask []uint64) int
 
 //go:noescape
@@ -41,10 +44,16 @@ func compressLengthsAVX2(dst []byte, src []byte, width int, mask []uint64) (writ
 func compressEdgesAVX2(dst []byte, src []byte, width int, mask []uint64) int
 
 //go:noescape
-func copyRunsAVX2(dst []byte, src []byte, width int, runs []byte, step int) (done int, written int)
+func copyRunsAVX2(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int)
 
 //go:noescape
-func copyOffsetRunsAVX2(dst []byte, spans []byte, src []byte, width int, runs []byte, limit int64, total int64) (done int, written int, newTotal int64, faults int64)
+func copyOffsetRunsAVX2(dst []byte, spans []byte, src []byte, width int, limit int, runs []byte, step int, ahead int) (done int, written int)
+
+//go:noescape
+func copyLongBitRunsAVX2(dst []byte, first int, src []byte, offset int, runs []byte) (done int, written int)
+
+//go:noescape
+func measureSpansAVX2(dst []byte, spans []byte, width int, limit int64) (total int64, faults int)
 
 //go:noescape
 func combineBitsAVX512(dst []byte, a []byte, b []byte, aShift int, bShift int, invertA uint64, invertB uint64, invertResult uint64)
@@ -74,6 +83,9 @@ func maskOfValueAVX512(dst []byte, values []int32, want int)
 func positionsOfMaskAVX512(dst []uint32, mask []uint64)
 
 //go:noescape
+func edgesOfMaskAVX512(dst []int64, mask []uint64)
+
+//go:noescape
 func compressAVX512(dst []byte, src []byte, width int, mask []uint64) int
 
 //go:noescape
@@ -83,10 +95,16 @@ func compressLengthsAVX512(dst []byte, src []byte, width int, mask []uint64) (wr
 func compressEdgesAVX512(dst []byte, src []byte, width int, mask []uint64) int
 
 //go:noescape
-func copyRunsAVX512(dst []byte, src []byte, width int, runs []byte, step int) (done int, written int)
+func copyRunsAVX512(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int)
 
 //go:noescape
-func copyOffsetRunsAVX512(dst []byte, spans []byte, src []byte, width int, runs []byte, limit int64, total int64) (done int, written int, newTotal int64, faults int64)
+func copyOffsetRunsAVX512(dst []byte, spans []byte, src []byte, width int, limit int, runs []byte, step int, ahead int) (done int, written int)
+
+//go:noescape
+func copyLongBitRunsAVX512(dst []byte, first int, src []byte, offset int, runs []byte) (done int, written int)
+
+//go:noescape
+func measureSpansAVX512(dst []byte, spans []byte, width int, limit int64) (total int64, faults int)
 
 //go:noescape
 func countRunsAVX512(mask []byte) (ones int, runs int)
@@ -105,6 +123,12 @@ func expandBitsBMI2(dst []uint64, src []byte, offset int, mask []uint64) (words 
 
 //go:noescape
 func copyBitRunsBMI2(dst []byte, first int, src []byte, offset int, runs []byte) (done int, written int)
+
+//go:noescape
+func gatherAVX2(dst []byte, src []byte, width int, limit int, positions []uint32, ahead int) int
+
+//go:noescape
+func gatherSpansAVX2(dst []byte, src []byte, width int, limit int, positions []uint32, ahead int) int
 
 //go:noescape
 func gatherBitsBMI2(dst []byte, src []byte, offset int, positions []uint32) int

@@ -1306,24 +1306,74 @@ test65:
 	VZEROUPPER
 	RET
 
+// func edgesOfMaskAVX2(dst []int64, mask []uint64)
+// Requires: AVX, BMI, POPCNT
+TEXT ·edgesOfMaskAVX2(SB), NOSPLIT, $0-48
+	MOVQ $+0, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ mask_base+24(FP), DX
+	MOVQ $+0, BX
+	MOVQ mask_len+32(FP), SI
+	MOVQ $+0, DI
+	JMP  test70
+
+loop68:
+	MOVQ    (DX)(DI*8), R8
+	MOVQ    CX, R10
+	LEAQ    (AX)(R8*2), R9
+	MOVQ    R8, AX
+	SHRQ    $0x3f, AX
+	XORQ    R9, R8
+	POPCNTQ R8, R9
+	LEAQ    (CX)(R9*8), CX
+
+more72:
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDQ   BX, R9
+	MOVQ   R9, (R10)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDQ   BX, R9
+	MOVQ   R9, 8(R10)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDQ   BX, R9
+	MOVQ   R9, 16(R10)
+	TZCNTQ R8, R9
+	BLSRQ  R8, R8
+	ADDQ   BX, R9
+	MOVQ   R9, 24(R10)
+	ADDQ   $0x00000020, R10
+	CMPQ   R10, CX
+	JCS    more72
+	ADDQ   $0x40, BX
+	ADDQ   $0x00000001, DI
+
+test70:
+	CMPQ DI, SI
+	JLT  loop68
+	VZEROUPPER
+	RET
+
 // func compressAVX2(dst []byte, src []byte, width int, mask []uint64) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·compressAVX2(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000008
-	JNE  not8_68
+	JNE  not8_73
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ pairs<>+0(SB), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test71
+	JMP  test76
 
-loop69:
+loop74:
 	MOVQ      (DX)(DI*8), R8
 	TESTQ     R8, R8
-	JZ        skip73
+	JZ        skip78
 	MOVL      R8, R9
 	ANDL      $0x0000000f, R9
 	SHRQ      $0x04, R8
@@ -1485,34 +1535,32 @@ loop69:
 	POPCNTQ   R9, R9
 	LEAQ      (AX)(R9*8), AX
 
-skip73:
+skip78:
 	ADDQ $0x00000200, CX
 	ADDQ $0x00000001, DI
 
-test71:
+test76:
 	CMPQ DI, SI
-	JLT  loop69
+	JLT  loop74
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not8_68:
+not8_73:
 	CMPQ AX, $0x00000004
-	JNE  not4_74
+	JNE  not4_79
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ singles<>+0(SB), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test77
+	JMP  test82
 
-loop75:
+loop80:
 	MOVQ      (DX)(DI*8), R8
-	TESTQ     R8, R8
-	JZ        skip79
 	MOVL      R8, R9
 	ANDL      $0x000000ff, R9
 	SHRQ      $0x08, R8
@@ -1585,35 +1633,31 @@ loop75:
 	VMOVDQU   Y0, (AX)
 	POPCNTQ   R9, R9
 	LEAQ      (AX)(R9*4), AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000001, DI
 
-skip79:
-	ADDQ $0x00000100, CX
-	ADDQ $0x00000001, DI
-
-test77:
+test82:
 	CMPQ DI, SI
-	JLT  loop75
+	JLT  loop80
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_74:
+not4_79:
 	CMPQ AX, $0x00000001
-	JNE  not1_80
+	JNE  not1_85
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ singles<>+0(SB), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test83
+	JMP  test88
 
-loop81:
+loop86:
 	MOVQ    (DX)(DI*8), R8
-	TESTQ   R8, R8
-	JZ      skip85
 	MOVL    R8, R9
 	ANDL    $0x000000ff, R9
 	SHRQ    $0x08, R8
@@ -1686,35 +1730,31 @@ loop81:
 	VMOVQ   X0, (AX)
 	POPCNTQ R9, R9
 	LEAQ    (AX)(R9*1), AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000001, DI
 
-skip85:
-	ADDQ $0x00000040, CX
-	ADDQ $0x00000001, DI
-
-test83:
+test88:
 	CMPQ DI, SI
-	JLT  loop81
+	JLT  loop86
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not1_80:
+not1_85:
 	CMPQ AX, $0x00000002
-	JNE  not2_86
+	JNE  not2_91
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ pairs<>+0(SB), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test89
+	JMP  test94
 
-loop87:
+loop92:
 	MOVQ    (DX)(DI*8), R8
-	TESTQ   R8, R8
-	JZ      skip91
 	MOVL    R8, R9
 	ANDL    $0x000000ff, R9
 	SHRQ    $0x08, R8
@@ -1787,35 +1827,33 @@ loop87:
 	VMOVDQU X0, (AX)
 	POPCNTQ R9, R9
 	LEAQ    (AX)(R9*2), AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000001, DI
 
-skip91:
-	ADDQ $0x00000080, CX
-	ADDQ $0x00000001, DI
-
-test89:
+test94:
 	CMPQ DI, SI
-	JLT  loop87
+	JLT  loop92
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not2_86:
+not2_91:
 	CMPQ AX, $0x00000010
-	JNE  not16_92
+	JNE  not16_97
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ pairs<>+0(SB), BX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test95
+	JMP  test100
 
-loop93:
+loop98:
 	MOVQ    (DX)(SI*8), DI
 	TESTQ   DI, DI
-	JZ      skip97
+	JZ      skip102
 	MOVL    DI, R8
 	ANDL    $0x00000001, R8
 	SHRQ    $0x01, DI
@@ -2329,32 +2367,32 @@ loop93:
 	IMUL3Q  $0x02, R8, R8
 	LEAQ    (AX)(R8*8), AX
 
-skip97:
+skip102:
 	ADDQ $0x00000400, CX
 	ADDQ $0x00000001, SI
 
-test95:
+test100:
 	CMPQ SI, BX
-	JLT  loop93
+	JLT  loop98
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not16_92:
+not16_97:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ pairs<>+0(SB), BX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test100
+	JMP  test105
 
-loop98:
+loop103:
 	MOVQ    (DX)(SI*8), DI
 	TESTQ   DI, DI
-	JZ      skip102
+	JZ      skip107
 	MOVL    DI, R8
 	ANDL    $0x00000001, R8
 	SHRQ    $0x01, DI
@@ -2868,13 +2906,13 @@ loop98:
 	IMUL3Q  $0x04, R8, R8
 	LEAQ    (AX)(R8*8), AX
 
-skip102:
+skip107:
 	ADDQ $0x00000800, CX
 	ADDQ $0x00000001, SI
 
-test100:
+test105:
 	CMPQ SI, BX
-	JLT  loop98
+	JLT  loop103
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
@@ -2886,7 +2924,7 @@ test100:
 TEXT ·compressLengthsAVX2(SB), NOSPLIT, $0-96
 	MOVQ  width+48(FP), AX
 	CMPQ  AX, $0x00000004
-	JNE   not4_103
+	JNE   not4_108
 	VPXOR Y0, Y0, Y0
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  src_base+24(FP), CX
@@ -2894,9 +2932,9 @@ TEXT ·compressLengthsAVX2(SB), NOSPLIT, $0-96
 	LEAQ  singles<>+0(SB), BX
 	MOVQ  mask_len+64(FP), SI
 	MOVQ  $+0, DI
-	JMP   test106
+	JMP   test111
 
-loop104:
+loop109:
 	MOVQ      (DX)(DI*8), R8
 	MOVL      R8, R9
 	ANDL      $0x000000ff, R9
@@ -3013,9 +3051,9 @@ loop104:
 	ADDQ      $0x00000100, CX
 	ADDQ      $0x00000001, DI
 
-test106:
+test111:
 	CMPQ      DI, SI
-	JLT       loop104
+	JLT       loop109
 	MOVQ      dst_base+0(FP), CX
 	SUBQ      CX, AX
 	VMOVMSKPS Y0, CX
@@ -3024,7 +3062,7 @@ test106:
 	VZEROUPPER
 	RET
 
-not4_103:
+not4_108:
 	VPXOR Y0, Y0, Y0
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  src_base+24(FP), CX
@@ -3032,9 +3070,9 @@ not4_103:
 	LEAQ  pairs<>+0(SB), BX
 	MOVQ  mask_len+64(FP), SI
 	MOVQ  $+0, DI
-	JMP   test111
+	JMP   test116
 
-loop109:
+loop114:
 	MOVQ      (DX)(DI*8), R8
 	MOVL      R8, R9
 	ANDL      $0x0000000f, R9
@@ -3279,9 +3317,9 @@ loop109:
 	ADDQ      $0x00000200, CX
 	ADDQ      $0x00000001, DI
 
-test111:
+test116:
 	CMPQ      DI, SI
-	JLT       loop109
+	JLT       loop114
 	MOVQ      dst_base+0(FP), CX
 	SUBQ      CX, AX
 	VMOVMSKPD Y0, CX
@@ -3295,7 +3333,7 @@ test111:
 TEXT ·compressEdgesAVX2(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_114
+	JNE  not4_119
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -3303,16 +3341,16 @@ TEXT ·compressEdgesAVX2(SB), NOSPLIT, $0-88
 	LEAQ pairs<>+0(SB), SI
 	MOVQ mask_len+64(FP), DI
 	MOVQ $+0, R8
-	JMP  test117
+	JMP  test122
 
-loop115:
+loop120:
 	MOVQ      (BX)(R8*8), R9
 	LEAQ      (AX)(R9*2), R10
 	MOVQ      R9, AX
 	SHRQ      $0x3f, AX
 	XORQ      R10, R9
 	TESTQ     R9, R9
-	JZ        skip119
+	JZ        skip124
 	MOVL      R9, R10
 	ANDL      $0x0000000f, R10
 	SHRQ      $0x04, R9
@@ -3474,20 +3512,20 @@ loop115:
 	POPCNTQ   R10, R10
 	LEAQ      (CX)(R10*8), CX
 
-skip119:
+skip124:
 	ADDQ $0x00000100, DX
 	ADDQ $0x00000001, R8
 
-test117:
+test122:
 	CMPQ R8, DI
-	JLT  loop115
+	JLT  loop120
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_114:
+not4_119:
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -3495,16 +3533,16 @@ not4_114:
 	LEAQ pairs<>+0(SB), SI
 	MOVQ mask_len+64(FP), DI
 	MOVQ $+0, R8
-	JMP  test122
+	JMP  test127
 
-loop120:
+loop125:
 	MOVQ      (BX)(R8*8), R9
 	LEAQ      (AX)(R9*2), R10
 	MOVQ      R9, AX
 	SHRQ      $0x3f, AX
 	XORQ      R10, R9
 	TESTQ     R9, R9
-	JZ        skip124
+	JZ        skip129
 	MOVL      R9, R10
 	ANDL      $0x0000000f, R10
 	SHRQ      $0x04, R9
@@ -3666,25 +3704,28 @@ loop120:
 	POPCNTQ   R10, R10
 	LEAQ      (CX)(R10*8), CX
 
-skip124:
+skip129:
 	ADDQ $0x00000200, DX
 	ADDQ $0x00000001, R8
 
-test122:
+test127:
 	CMPQ R8, DI
-	JLT  loop120
+	JLT  loop125
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-// func copyRunsAVX2(dst []byte, src []byte, width int, runs []byte, step int) (done int, written int)
-// Requires: AVX, CMOV, MMX+
-TEXT ·copyRunsAVX2(SB), NOSPLIT, $0-104
+// func copyRunsAVX2(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int)
+// Requires: AVX, MMX+
+TEXT ·copyRunsAVX2(SB), NOSPLIT, $0-112
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_130
 	MOVQ step+80(FP), AX
 	CMPQ AX, $0x00000020
-	JNE  not32_125
+	JNE  not32_131
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -3694,70 +3735,12 @@ TEXT ·copyRunsAVX2(SB), NOSPLIT, $0-104
 	SUBQ $0x00000020, SI
 	LEAQ -32(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test128
-
-loop126:
-	MOVQ    (BX)(R8*1), R9
-	MOVQ    8(BX)(R8*1), R10
-	IMULQ   DX, R9
-	IMULQ   DX, R10
-	CMPQ    R10, SI
-	JGT     done129
-	SUBQ    R9, R10
-	LEAQ    (AX)(R10*1), R11
-	CMPQ    R11, DI
-	JGT     done129
-	ADDQ    CX, R9
-	LEAQ    256(R8), R12
-	CMPQ    R12, runs_len+64(FP)
-	CMOVQGE R8, R12
-	MOVQ    (BX)(R12*1), R12
-	IMULQ   DX, R12
-	ADDQ    CX, R12
-	MOVQ    $+0, R13
-
-more130:
-	PREFETCHT0 (R12)(R13*1)
-	VMOVDQU    (R9)(R13*1), Y0
-	VMOVDQU    Y0, (AX)(R13*1)
-	ADDQ       $0x00000020, R13
-	CMPQ       R13, R10
-	JCS        more130
-	PREFETCHT0 -1(R12)(R13*1)
-	MOVQ       R11, AX
-	ADDQ       $0x00000010, R8
-
-test128:
-	CMPQ R8, runs_len+64(FP)
-	JLT  loop126
-
-done129:
-	SHRQ $0x04, R8
-	MOVQ dst_base+0(FP), CX
-	SUBQ CX, AX
-	MOVQ R8, done+88(FP)
-	MOVQ AX, written+96(FP)
-	VZEROUPPER
-	RET
-
-not32_125:
-	CMPQ AX, $0x00000040
-	JNE  not64_131
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ width+48(FP), DX
-	MOVQ runs_base+56(FP), BX
-	MOVQ src_len+32(FP), SI
-	MOVQ dst_len+8(FP), DI
-	SUBQ $0x00000040, SI
-	LEAQ -64(AX)(DI*1), DI
-	MOVQ $+0, R8
 	JMP  test134
 
 loop132:
 	MOVQ    (BX)(R8*1), R9
-	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R9
+	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R10
 	CMPQ    R10, SI
 	JGT     done135
@@ -3766,26 +3749,22 @@ loop132:
 	CMPQ    R11, DI
 	JGT     done135
 	ADDQ    CX, R9
-	LEAQ    256(R8), R12
-	CMPQ    R12, runs_len+64(FP)
-	CMOVQGE R8, R12
-	MOVQ    (BX)(R12*1), R12
-	IMULQ   DX, R12
-	ADDQ    CX, R12
-	MOVQ    $+0, R13
+	VMOVDQU (R9), Y0
+	VMOVDQU Y0, (AX)
+	CMPQ    R10, $0x00000020
+	JLE     short136
+	MOVQ    $+32, R12
 
-more136:
-	PREFETCHT0 (R12)(R13*1)
-	VMOVDQU    (R9)(R13*1), Y0
-	VMOVDQU    Y0, (AX)(R13*1)
-	VMOVDQU    32(R9)(R13*1), Y0
-	VMOVDQU    Y0, 32(AX)(R13*1)
-	ADDQ       $0x00000040, R13
-	CMPQ       R13, R10
-	JCS        more136
-	PREFETCHT0 -1(R12)(R13*1)
-	MOVQ       R11, AX
-	ADDQ       $0x00000010, R8
+more137:
+	VMOVDQU (R9)(R12*1), Y0
+	VMOVDQU Y0, (AX)(R12*1)
+	ADDQ    $0x00000020, R12
+	CMPQ    R12, R10
+	JCS     more137
+
+short136:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
 
 test134:
 	CMPQ R8, runs_len+64(FP)
@@ -3795,14 +3774,74 @@ done135:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+88(FP)
-	MOVQ AX, written+96(FP)
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
 	VZEROUPPER
 	RET
 
-not64_131:
+not32_131:
+	CMPQ AX, $0x00000040
+	JNE  not64_138
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x00000040, SI
+	LEAQ -64(AX)(DI*1), DI
+	MOVQ $+0, R8
+	JMP  test141
+
+loop139:
+	MOVQ    (BX)(R8*1), R9
+	IMULQ   DX, R9
+	MOVQ    8(BX)(R8*1), R10
+	IMULQ   DX, R10
+	CMPQ    R10, SI
+	JGT     done142
+	SUBQ    R9, R10
+	LEAQ    (AX)(R10*1), R11
+	CMPQ    R11, DI
+	JGT     done142
+	ADDQ    CX, R9
+	VMOVDQU (R9), Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(R9), Y0
+	VMOVDQU Y0, 32(AX)
+	CMPQ    R10, $0x00000040
+	JLE     short143
+	MOVQ    $+64, R12
+
+more144:
+	VMOVDQU (R9)(R12*1), Y0
+	VMOVDQU Y0, (AX)(R12*1)
+	VMOVDQU 32(R9)(R12*1), Y0
+	VMOVDQU Y0, 32(AX)(R12*1)
+	ADDQ    $0x00000040, R12
+	CMPQ    R12, R10
+	JCS     more144
+
+short143:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test141:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop139
+
+done142:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
+	VZEROUPPER
+	RET
+
+not64_138:
 	CMPQ AX, $0x00000080
-	JNE  not128_137
+	JNE  not128_145
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -3812,29 +3851,324 @@ not64_131:
 	SUBQ $0x00000080, SI
 	LEAQ -128(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test140
+	JMP  test148
 
-loop138:
+loop146:
 	MOVQ    (BX)(R8*1), R9
-	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R9
+	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R10
 	CMPQ    R10, SI
-	JGT     done141
+	JGT     done149
 	SUBQ    R9, R10
 	LEAQ    (AX)(R10*1), R11
 	CMPQ    R11, DI
-	JGT     done141
+	JGT     done149
 	ADDQ    CX, R9
-	LEAQ    256(R8), R12
-	CMPQ    R12, runs_len+64(FP)
-	CMOVQGE R8, R12
-	MOVQ    (BX)(R12*1), R12
-	IMULQ   DX, R12
-	ADDQ    CX, R12
-	MOVQ    $+0, R13
+	VMOVDQU (R9), Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(R9), Y0
+	VMOVDQU Y0, 32(AX)
+	VMOVDQU 64(R9), Y0
+	VMOVDQU Y0, 64(AX)
+	VMOVDQU 96(R9), Y0
+	VMOVDQU Y0, 96(AX)
+	CMPQ    R10, $0x00000080
+	JLE     short150
+	MOVQ    $+128, R12
 
-more142:
+more151:
+	VMOVDQU (R9)(R12*1), Y0
+	VMOVDQU Y0, (AX)(R12*1)
+	VMOVDQU 32(R9)(R12*1), Y0
+	VMOVDQU Y0, 32(AX)(R12*1)
+	VMOVDQU 64(R9)(R12*1), Y0
+	VMOVDQU Y0, 64(AX)(R12*1)
+	VMOVDQU 96(R9)(R12*1), Y0
+	VMOVDQU Y0, 96(AX)(R12*1)
+	ADDQ    $0x00000080, R12
+	CMPQ    R12, R10
+	JCS     more151
+
+short150:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test148:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop146
+
+done149:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
+	VZEROUPPER
+	RET
+
+not128_145:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x00000100, SI
+	LEAQ -256(AX)(DI*1), DI
+	MOVQ $+0, R8
+	JMP  test154
+
+loop152:
+	MOVQ    (BX)(R8*1), R9
+	IMULQ   DX, R9
+	MOVQ    8(BX)(R8*1), R10
+	IMULQ   DX, R10
+	CMPQ    R10, SI
+	JGT     done155
+	SUBQ    R9, R10
+	LEAQ    (AX)(R10*1), R11
+	CMPQ    R11, DI
+	JGT     done155
+	ADDQ    CX, R9
+	VMOVDQU (R9), Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(R9), Y0
+	VMOVDQU Y0, 32(AX)
+	VMOVDQU 64(R9), Y0
+	VMOVDQU Y0, 64(AX)
+	VMOVDQU 96(R9), Y0
+	VMOVDQU Y0, 96(AX)
+	VMOVDQU 128(R9), Y0
+	VMOVDQU Y0, 128(AX)
+	VMOVDQU 160(R9), Y0
+	VMOVDQU Y0, 160(AX)
+	VMOVDQU 192(R9), Y0
+	VMOVDQU Y0, 192(AX)
+	VMOVDQU 224(R9), Y0
+	VMOVDQU Y0, 224(AX)
+	CMPQ    R10, $0x00000100
+	JLE     short156
+	MOVQ    $+256, R12
+
+more157:
+	VMOVDQU (R9)(R12*1), Y0
+	VMOVDQU Y0, (AX)(R12*1)
+	VMOVDQU 32(R9)(R12*1), Y0
+	VMOVDQU Y0, 32(AX)(R12*1)
+	VMOVDQU 64(R9)(R12*1), Y0
+	VMOVDQU Y0, 64(AX)(R12*1)
+	VMOVDQU 96(R9)(R12*1), Y0
+	VMOVDQU Y0, 96(AX)(R12*1)
+	VMOVDQU 128(R9)(R12*1), Y0
+	VMOVDQU Y0, 128(AX)(R12*1)
+	VMOVDQU 160(R9)(R12*1), Y0
+	VMOVDQU Y0, 160(AX)(R12*1)
+	VMOVDQU 192(R9)(R12*1), Y0
+	VMOVDQU Y0, 192(AX)(R12*1)
+	VMOVDQU 224(R9)(R12*1), Y0
+	VMOVDQU Y0, 224(AX)(R12*1)
+	ADDQ    $0x00000100, R12
+	CMPQ    R12, R10
+	JCS     more157
+
+short156:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test154:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop152
+
+done155:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
+	VZEROUPPER
+	RET
+
+not0_130:
+	MOVQ step+80(FP), AX
+	CMPQ AX, $0x00000020
+	JNE  not32_158
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x00000020, SI
+	LEAQ -32(AX)(DI*1), DI
+	MOVQ $+0, R8
+	JMP  test161
+
+loop159:
+	MOVQ       (BX)(R8*1), R9
+	IMULQ      DX, R9
+	MOVQ       8(BX)(R8*1), R10
+	IMULQ      DX, R10
+	CMPQ       R10, SI
+	JGT        done162
+	SUBQ       R9, R10
+	LEAQ       (AX)(R10*1), R11
+	CMPQ       R11, DI
+	JGT        done162
+	ADDQ       CX, R9
+	MOVQ       520(BX)(R8*1), R12
+	IMULQ      DX, R12
+	PREFETCHT0 (CX)(R12*1)
+	MOVQ       512(BX)(R8*1), R12
+	IMULQ      DX, R12
+	ADDQ       CX, R12
+	PREFETCHT0 (R12)
+	VMOVDQU    (R9), Y0
+	VMOVDQU    Y0, (AX)
+	CMPQ       R10, $0x00000020
+	JLE        short163
+	MOVQ       $+32, R13
+
+more164:
+	PREFETCHT0 (R12)(R13*1)
+	VMOVDQU    (R9)(R13*1), Y0
+	VMOVDQU    Y0, (AX)(R13*1)
+	ADDQ       $0x00000020, R13
+	CMPQ       R13, R10
+	JCS        more164
+
+short163:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test161:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop159
+
+done162:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
+	VZEROUPPER
+	RET
+
+not32_158:
+	CMPQ AX, $0x00000040
+	JNE  not64_165
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x00000040, SI
+	LEAQ -64(AX)(DI*1), DI
+	MOVQ $+0, R8
+	JMP  test168
+
+loop166:
+	MOVQ       (BX)(R8*1), R9
+	IMULQ      DX, R9
+	MOVQ       8(BX)(R8*1), R10
+	IMULQ      DX, R10
+	CMPQ       R10, SI
+	JGT        done169
+	SUBQ       R9, R10
+	LEAQ       (AX)(R10*1), R11
+	CMPQ       R11, DI
+	JGT        done169
+	ADDQ       CX, R9
+	MOVQ       520(BX)(R8*1), R12
+	IMULQ      DX, R12
+	PREFETCHT0 (CX)(R12*1)
+	MOVQ       512(BX)(R8*1), R12
+	IMULQ      DX, R12
+	ADDQ       CX, R12
+	PREFETCHT0 (R12)
+	VMOVDQU    (R9), Y0
+	VMOVDQU    Y0, (AX)
+	VMOVDQU    32(R9), Y0
+	VMOVDQU    Y0, 32(AX)
+	CMPQ       R10, $0x00000040
+	JLE        short170
+	MOVQ       $+64, R13
+
+more171:
+	PREFETCHT0 (R12)(R13*1)
+	VMOVDQU    (R9)(R13*1), Y0
+	VMOVDQU    Y0, (AX)(R13*1)
+	VMOVDQU    32(R9)(R13*1), Y0
+	VMOVDQU    Y0, 32(AX)(R13*1)
+	ADDQ       $0x00000040, R13
+	CMPQ       R13, R10
+	JCS        more171
+
+short170:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test168:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop166
+
+done169:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
+	VZEROUPPER
+	RET
+
+not64_165:
+	CMPQ AX, $0x00000080
+	JNE  not128_172
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x00000080, SI
+	LEAQ -128(AX)(DI*1), DI
+	MOVQ $+0, R8
+	JMP  test175
+
+loop173:
+	MOVQ       (BX)(R8*1), R9
+	IMULQ      DX, R9
+	MOVQ       8(BX)(R8*1), R10
+	IMULQ      DX, R10
+	CMPQ       R10, SI
+	JGT        done176
+	SUBQ       R9, R10
+	LEAQ       (AX)(R10*1), R11
+	CMPQ       R11, DI
+	JGT        done176
+	ADDQ       CX, R9
+	MOVQ       520(BX)(R8*1), R12
+	IMULQ      DX, R12
+	PREFETCHT0 (CX)(R12*1)
+	MOVQ       512(BX)(R8*1), R12
+	IMULQ      DX, R12
+	ADDQ       CX, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	VMOVDQU    (R9), Y0
+	VMOVDQU    Y0, (AX)
+	VMOVDQU    32(R9), Y0
+	VMOVDQU    Y0, 32(AX)
+	VMOVDQU    64(R9), Y0
+	VMOVDQU    Y0, 64(AX)
+	VMOVDQU    96(R9), Y0
+	VMOVDQU    Y0, 96(AX)
+	CMPQ       R10, $0x00000080
+	JLE        short177
+	MOVQ       $+128, R13
+
+more178:
 	PREFETCHT0 (R12)(R13*1)
 	PREFETCHT0 64(R12)(R13*1)
 	VMOVDQU    (R9)(R13*1), Y0
@@ -3847,25 +4181,26 @@ more142:
 	VMOVDQU    Y0, 96(AX)(R13*1)
 	ADDQ       $0x00000080, R13
 	CMPQ       R13, R10
-	JCS        more142
-	PREFETCHT0 -1(R12)(R13*1)
-	MOVQ       R11, AX
-	ADDQ       $0x00000010, R8
+	JCS        more178
 
-test140:
+short177:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test175:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop138
+	JLT  loop173
 
-done141:
+done176:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+88(FP)
-	MOVQ AX, written+96(FP)
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
 	VZEROUPPER
 	RET
 
-not128_137:
+not128_172:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -3875,29 +4210,51 @@ not128_137:
 	SUBQ $0x00000100, SI
 	LEAQ -256(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test145
+	JMP  test181
 
-loop143:
-	MOVQ    (BX)(R8*1), R9
-	MOVQ    8(BX)(R8*1), R10
-	IMULQ   DX, R9
-	IMULQ   DX, R10
-	CMPQ    R10, SI
-	JGT     done146
-	SUBQ    R9, R10
-	LEAQ    (AX)(R10*1), R11
-	CMPQ    R11, DI
-	JGT     done146
-	ADDQ    CX, R9
-	LEAQ    256(R8), R12
-	CMPQ    R12, runs_len+64(FP)
-	CMOVQGE R8, R12
-	MOVQ    (BX)(R12*1), R12
-	IMULQ   DX, R12
-	ADDQ    CX, R12
-	MOVQ    $+0, R13
+loop179:
+	MOVQ       (BX)(R8*1), R9
+	IMULQ      DX, R9
+	MOVQ       8(BX)(R8*1), R10
+	IMULQ      DX, R10
+	CMPQ       R10, SI
+	JGT        done182
+	SUBQ       R9, R10
+	LEAQ       (AX)(R10*1), R11
+	CMPQ       R11, DI
+	JGT        done182
+	ADDQ       CX, R9
+	MOVQ       520(BX)(R8*1), R12
+	IMULQ      DX, R12
+	PREFETCHT0 (CX)(R12*1)
+	MOVQ       512(BX)(R8*1), R12
+	IMULQ      DX, R12
+	ADDQ       CX, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	PREFETCHT0 128(R12)
+	PREFETCHT0 192(R12)
+	VMOVDQU    (R9), Y0
+	VMOVDQU    Y0, (AX)
+	VMOVDQU    32(R9), Y0
+	VMOVDQU    Y0, 32(AX)
+	VMOVDQU    64(R9), Y0
+	VMOVDQU    Y0, 64(AX)
+	VMOVDQU    96(R9), Y0
+	VMOVDQU    Y0, 96(AX)
+	VMOVDQU    128(R9), Y0
+	VMOVDQU    Y0, 128(AX)
+	VMOVDQU    160(R9), Y0
+	VMOVDQU    Y0, 160(AX)
+	VMOVDQU    192(R9), Y0
+	VMOVDQU    Y0, 192(AX)
+	VMOVDQU    224(R9), Y0
+	VMOVDQU    Y0, 224(AX)
+	CMPQ       R10, $0x00000100
+	JLE        short183
+	MOVQ       $+256, R13
 
-more147:
+more184:
 	PREFETCHT0 (R12)(R13*1)
 	PREFETCHT0 64(R12)(R13*1)
 	PREFETCHT0 128(R12)(R13*1)
@@ -3920,168 +4277,1048 @@ more147:
 	VMOVDQU    Y0, 224(AX)(R13*1)
 	ADDQ       $0x00000100, R13
 	CMPQ       R13, R10
-	JCS        more147
-	PREFETCHT0 -1(R12)(R13*1)
-	MOVQ       R11, AX
-	ADDQ       $0x00000010, R8
+	JCS        more184
 
-test145:
+short183:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test181:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop143
+	JLT  loop179
 
-done146:
+done182:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+88(FP)
-	MOVQ AX, written+96(FP)
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
 	VZEROUPPER
 	RET
 
-// func copyOffsetRunsAVX2(dst []byte, spans []byte, src []byte, width int, runs []byte, limit int64, total int64) (done int, written int, newTotal int64, faults int64)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·copyOffsetRunsAVX2(SB), NOSPLIT, $0-152
-	MOVQ width+72(FP), AX
-	CMPQ AX, $0x00000004
-	JNE  not4_148
-	MOVQ dst_base+0(FP), AX
-	MOVQ spans_base+24(FP), CX
-	MOVQ src_base+48(FP), DX
-	MOVQ runs_base+80(FP), BX
-	MOVQ total+112(FP), SI
-	MOVQ $+0, DI
-	MOVQ $+0, R8
-	JMP  test151
+// func copyOffsetRunsAVX2(dst []byte, spans []byte, src []byte, width int, limit int, runs []byte, step int, ahead int) (done int, written int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·copyOffsetRunsAVX2(SB), NOSPLIT, $0-144
+	MOVQ         width+72(FP), AX
+	CMPQ         AX, $0x00000004
+	JNE          not4_185
+	MOVQ         ahead+120(FP), AX
+	CMPQ         AX, $0x00000000
+	JNE          not0_186
+	MOVQ         step+112(FP), AX
+	CMPQ         AX, $0x00000020
+	JNE          not32_187
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test190
 
-loop149:
+loop188:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
-	IMUL3Q       $0x04, R10, R12
-	ADDQ         $0x44, R12
-	CMPQ         R12, src_len+56(FP)
-	JGT          done152
+	CMPQ         R10, SI
+	JGT          done191
 	MOVLQSX      (DX)(R9*4), R11
-	MOVLQSX      (DX)(R10*4), R12
 	MOVQ         R11, (CX)(R8*1)
-	MOVQ         R12, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Y1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Y2
 	SUBQ         R9, R10
 	LEAQ         (DX)(R9*4), R9
-	MOVQ         limit+104(FP), R13
-	SUBQ         R12, R13
-	ORQ          R11, R13
-	ORQ          R12, R13
-	SUBQ         R11, R12
-	ORQ          R12, R13
-	NEGQ         R11
-	ADDQ         SI, R11
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Y0
-	ADDQ         R12, SI
-	ORQ          SI, R13
-	ORQ          R13, DI
-	LEAQ         256(R8), R11
-	CMPQ         R11, runs_len+88(FP)
-	CMOVQGE      R8, R11
-	MOVQ         (BX)(R11*1), R11
-	LEAQ         (DX)(R11*4), R11
-	MOVQ         $+0, R12
+	VPSUBD       Y1, Y0, Y0
+	VPADDD       4(R9), Y0, Y1
+	VMOVDQU      Y1, 4(AX)
+	CMPQ         R10, $0x00000008
+	JLE          short192
+	MOVQ         $+8, R11
 
-more153:
-	PREFETCHT0 (R11)(R12*4)
-	VPADDD     4(R9)(R12*4), Y0, Y1
-	VMOVDQU    Y1, (AX)(R12*4)
-	VPADDD     36(R9)(R12*4), Y0, Y1
-	VMOVDQU    Y1, 32(AX)(R12*4)
-	ADDQ       $0x00000010, R12
-	CMPQ       R12, R10
-	JCS        more153
-	PREFETCHT0 (R11)(R12*4)
-	LEAQ       (AX)(R10*4), AX
-	ADDQ       $0x00000010, R8
+more193:
+	VPADDD  4(R9)(R11*4), Y0, Y1
+	VMOVDQU Y1, 4(AX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, R10
+	JCS     more193
 
-test151:
-	CMPQ R8, runs_len+88(FP)
-	JLT  loop149
+short192:
+	VPADDD Y2, Y0, Y0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
 
-done152:
+test190:
+	CMPQ R8, DI
+	JLT  loop188
+
+done191:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+120(FP)
-	MOVQ AX, written+128(FP)
-	MOVQ SI, newTotal+136(FP)
-	MOVQ DI, faults+144(FP)
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
 	VZEROUPPER
 	RET
 
-not4_148:
-	MOVQ dst_base+0(FP), AX
-	MOVQ spans_base+24(FP), CX
-	MOVQ src_base+48(FP), DX
-	MOVQ runs_base+80(FP), BX
-	MOVQ total+112(FP), SI
-	MOVQ $+0, DI
-	MOVQ $+0, R8
-	JMP  test156
+not32_187:
+	CMPQ         AX, $0x00000040
+	JNE          not64_194
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test197
 
-loop154:
+loop195:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
-	IMUL3Q       $0x08, R10, R12
-	ADDQ         $0x48, R12
-	CMPQ         R12, src_len+56(FP)
-	JGT          done157
-	MOVQ         (DX)(R9*8), R11
-	MOVQ         (DX)(R10*8), R12
+	CMPQ         R10, SI
+	JGT          done198
+	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
-	MOVQ         R12, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Y1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Y2
 	SUBQ         R9, R10
-	LEAQ         (DX)(R9*8), R9
-	MOVQ         limit+104(FP), R13
-	SUBQ         R12, R13
-	ORQ          R11, R13
-	ORQ          R12, R13
-	SUBQ         R11, R12
-	ORQ          R12, R13
-	NEGQ         R11
-	ADDQ         SI, R11
-	VMOVQ        R11, X0
-	VPBROADCASTQ X0, Y0
-	ADDQ         R12, SI
-	ORQ          SI, R13
-	ORQ          R13, DI
-	LEAQ         256(R8), R11
-	CMPQ         R11, runs_len+88(FP)
-	CMOVQGE      R8, R11
-	MOVQ         (BX)(R11*1), R11
-	LEAQ         (DX)(R11*8), R11
-	MOVQ         $+0, R12
+	LEAQ         (DX)(R9*4), R9
+	VPSUBD       Y1, Y0, Y0
+	VPADDD       4(R9), Y0, Y1
+	VMOVDQU      Y1, 4(AX)
+	VPADDD       36(R9), Y0, Y1
+	VMOVDQU      Y1, 36(AX)
+	CMPQ         R10, $0x00000010
+	JLE          short199
+	MOVQ         $+16, R11
 
-more158:
-	PREFETCHT0 (R11)(R12*8)
-	VPADDQ     8(R9)(R12*8), Y0, Y1
-	VMOVDQU    Y1, (AX)(R12*8)
-	VPADDQ     40(R9)(R12*8), Y0, Y1
-	VMOVDQU    Y1, 32(AX)(R12*8)
-	ADDQ       $0x00000008, R12
-	CMPQ       R12, R10
-	JCS        more158
-	PREFETCHT0 (R11)(R12*8)
-	LEAQ       (AX)(R10*8), AX
-	ADDQ       $0x00000010, R8
+more200:
+	VPADDD  4(R9)(R11*4), Y0, Y1
+	VMOVDQU Y1, 4(AX)(R11*4)
+	VPADDD  36(R9)(R11*4), Y0, Y1
+	VMOVDQU Y1, 36(AX)(R11*4)
+	ADDQ    $0x00000010, R11
+	CMPQ    R11, R10
+	JCS     more200
 
-test156:
-	CMPQ R8, runs_len+88(FP)
-	JLT  loop154
+short199:
+	VPADDD Y2, Y0, Y0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
 
-done157:
+test197:
+	CMPQ R8, DI
+	JLT  loop195
+
+done198:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+120(FP)
-	MOVQ AX, written+128(FP)
-	MOVQ SI, newTotal+136(FP)
-	MOVQ DI, faults+144(FP)
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not64_194:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test203
+
+loop201:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done204
+	MOVLQSX      (DX)(R9*4), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Y1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*4), R9
+	VPSUBD       Y1, Y0, Y0
+	VPADDD       4(R9), Y0, Y1
+	VMOVDQU      Y1, 4(AX)
+	VPADDD       36(R9), Y0, Y1
+	VMOVDQU      Y1, 36(AX)
+	VPADDD       68(R9), Y0, Y1
+	VMOVDQU      Y1, 68(AX)
+	VPADDD       100(R9), Y0, Y1
+	VMOVDQU      Y1, 100(AX)
+	CMPQ         R10, $0x00000020
+	JLE          short205
+	MOVQ         $+32, R11
+
+more206:
+	VPADDD  4(R9)(R11*4), Y0, Y1
+	VMOVDQU Y1, 4(AX)(R11*4)
+	VPADDD  36(R9)(R11*4), Y0, Y1
+	VMOVDQU Y1, 36(AX)(R11*4)
+	VPADDD  68(R9)(R11*4), Y0, Y1
+	VMOVDQU Y1, 68(AX)(R11*4)
+	VPADDD  100(R9)(R11*4), Y0, Y1
+	VMOVDQU Y1, 100(AX)(R11*4)
+	ADDQ    $0x00000020, R11
+	CMPQ    R11, R10
+	JCS     more206
+
+short205:
+	VPADDD Y2, Y0, Y0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
+
+test203:
+	CMPQ R8, DI
+	JLT  loop201
+
+done204:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not0_186:
+	MOVQ         step+112(FP), AX
+	CMPQ         AX, $0x00000020
+	JNE          not32_207
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test210
+
+loop208:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done211
+	MOVLQSX      (DX)(R9*4), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Y1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*4), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*4)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*4), R11
+	VPSUBD       Y1, Y0, Y0
+	PREFETCHT0   (R11)
+	VPADDD       4(R9), Y0, Y1
+	VMOVDQU      Y1, 4(AX)
+	CMPQ         R10, $0x00000008
+	JLE          short212
+	MOVQ         $+8, R12
+
+more213:
+	PREFETCHT0 (R11)(R12*4)
+	VPADDD     4(R9)(R12*4), Y0, Y1
+	VMOVDQU    Y1, 4(AX)(R12*4)
+	ADDQ       $0x00000008, R12
+	CMPQ       R12, R10
+	JCS        more213
+
+short212:
+	VPADDD Y2, Y0, Y0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
+
+test210:
+	CMPQ R8, DI
+	JLT  loop208
+
+done211:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not32_207:
+	CMPQ         AX, $0x00000040
+	JNE          not64_214
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test217
+
+loop215:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done218
+	MOVLQSX      (DX)(R9*4), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Y1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*4), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*4)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*4), R11
+	VPSUBD       Y1, Y0, Y0
+	PREFETCHT0   (R11)
+	VPADDD       4(R9), Y0, Y1
+	VMOVDQU      Y1, 4(AX)
+	VPADDD       36(R9), Y0, Y1
+	VMOVDQU      Y1, 36(AX)
+	CMPQ         R10, $0x00000010
+	JLE          short219
+	MOVQ         $+16, R12
+
+more220:
+	PREFETCHT0 (R11)(R12*4)
+	VPADDD     4(R9)(R12*4), Y0, Y1
+	VMOVDQU    Y1, 4(AX)(R12*4)
+	VPADDD     36(R9)(R12*4), Y0, Y1
+	VMOVDQU    Y1, 36(AX)(R12*4)
+	ADDQ       $0x00000010, R12
+	CMPQ       R12, R10
+	JCS        more220
+
+short219:
+	VPADDD Y2, Y0, Y0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
+
+test217:
+	CMPQ R8, DI
+	JLT  loop215
+
+done218:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not64_214:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test223
+
+loop221:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done224
+	MOVLQSX      (DX)(R9*4), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Y1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*4), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*4)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*4), R11
+	VPSUBD       Y1, Y0, Y0
+	PREFETCHT0   (R11)
+	VPADDD       4(R9), Y0, Y1
+	VMOVDQU      Y1, 4(AX)
+	VPADDD       36(R9), Y0, Y1
+	VMOVDQU      Y1, 36(AX)
+	PREFETCHT0   64(R11)
+	VPADDD       68(R9), Y0, Y1
+	VMOVDQU      Y1, 68(AX)
+	VPADDD       100(R9), Y0, Y1
+	VMOVDQU      Y1, 100(AX)
+	CMPQ         R10, $0x00000020
+	JLE          short225
+	MOVQ         $+32, R12
+
+more226:
+	PREFETCHT0 (R11)(R12*4)
+	VPADDD     4(R9)(R12*4), Y0, Y1
+	VMOVDQU    Y1, 4(AX)(R12*4)
+	VPADDD     36(R9)(R12*4), Y0, Y1
+	VMOVDQU    Y1, 36(AX)(R12*4)
+	PREFETCHT0 64(R11)(R12*4)
+	VPADDD     68(R9)(R12*4), Y0, Y1
+	VMOVDQU    Y1, 68(AX)(R12*4)
+	VPADDD     100(R9)(R12*4), Y0, Y1
+	VMOVDQU    Y1, 100(AX)(R12*4)
+	ADDQ       $0x00000020, R12
+	CMPQ       R12, R10
+	JCS        more226
+
+short225:
+	VPADDD Y2, Y0, Y0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
+
+test223:
+	CMPQ R8, DI
+	JLT  loop221
+
+done224:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not4_185:
+	MOVQ         ahead+120(FP), AX
+	CMPQ         AX, $0x00000000
+	JNE          not0_227
+	MOVQ         step+112(FP), AX
+	CMPQ         AX, $0x00000020
+	JNE          not32_228
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test231
+
+loop229:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done232
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Y1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	VPSUBQ       Y1, Y0, Y0
+	VPADDQ       8(R9), Y0, Y1
+	VMOVDQU      Y1, 8(AX)
+	CMPQ         R10, $0x00000004
+	JLE          short233
+	MOVQ         $+4, R11
+
+more234:
+	VPADDQ  8(R9)(R11*8), Y0, Y1
+	VMOVDQU Y1, 8(AX)(R11*8)
+	ADDQ    $0x00000004, R11
+	CMPQ    R11, R10
+	JCS     more234
+
+short233:
+	VPADDQ Y2, Y0, Y0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test231:
+	CMPQ R8, DI
+	JLT  loop229
+
+done232:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not32_228:
+	CMPQ         AX, $0x00000040
+	JNE          not64_235
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test238
+
+loop236:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done239
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Y1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	VPSUBQ       Y1, Y0, Y0
+	VPADDQ       8(R9), Y0, Y1
+	VMOVDQU      Y1, 8(AX)
+	VPADDQ       40(R9), Y0, Y1
+	VMOVDQU      Y1, 40(AX)
+	CMPQ         R10, $0x00000008
+	JLE          short240
+	MOVQ         $+8, R11
+
+more241:
+	VPADDQ  8(R9)(R11*8), Y0, Y1
+	VMOVDQU Y1, 8(AX)(R11*8)
+	VPADDQ  40(R9)(R11*8), Y0, Y1
+	VMOVDQU Y1, 40(AX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, R10
+	JCS     more241
+
+short240:
+	VPADDQ Y2, Y0, Y0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test238:
+	CMPQ R8, DI
+	JLT  loop236
+
+done239:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not64_235:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test244
+
+loop242:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done245
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Y1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	VPSUBQ       Y1, Y0, Y0
+	VPADDQ       8(R9), Y0, Y1
+	VMOVDQU      Y1, 8(AX)
+	VPADDQ       40(R9), Y0, Y1
+	VMOVDQU      Y1, 40(AX)
+	VPADDQ       72(R9), Y0, Y1
+	VMOVDQU      Y1, 72(AX)
+	VPADDQ       104(R9), Y0, Y1
+	VMOVDQU      Y1, 104(AX)
+	CMPQ         R10, $0x00000010
+	JLE          short246
+	MOVQ         $+16, R11
+
+more247:
+	VPADDQ  8(R9)(R11*8), Y0, Y1
+	VMOVDQU Y1, 8(AX)(R11*8)
+	VPADDQ  40(R9)(R11*8), Y0, Y1
+	VMOVDQU Y1, 40(AX)(R11*8)
+	VPADDQ  72(R9)(R11*8), Y0, Y1
+	VMOVDQU Y1, 72(AX)(R11*8)
+	VPADDQ  104(R9)(R11*8), Y0, Y1
+	VMOVDQU Y1, 104(AX)(R11*8)
+	ADDQ    $0x00000010, R11
+	CMPQ    R11, R10
+	JCS     more247
+
+short246:
+	VPADDQ Y2, Y0, Y0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test244:
+	CMPQ R8, DI
+	JLT  loop242
+
+done245:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not0_227:
+	MOVQ         step+112(FP), AX
+	CMPQ         AX, $0x00000020
+	JNE          not32_248
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test251
+
+loop249:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done252
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Y1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*8)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*8), R11
+	VPSUBQ       Y1, Y0, Y0
+	PREFETCHT0   (R11)
+	VPADDQ       8(R9), Y0, Y1
+	VMOVDQU      Y1, 8(AX)
+	CMPQ         R10, $0x00000004
+	JLE          short253
+	MOVQ         $+4, R12
+
+more254:
+	PREFETCHT0 (R11)(R12*8)
+	VPADDQ     8(R9)(R12*8), Y0, Y1
+	VMOVDQU    Y1, 8(AX)(R12*8)
+	ADDQ       $0x00000004, R12
+	CMPQ       R12, R10
+	JCS        more254
+
+short253:
+	VPADDQ Y2, Y0, Y0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test251:
+	CMPQ R8, DI
+	JLT  loop249
+
+done252:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not32_248:
+	CMPQ         AX, $0x00000040
+	JNE          not64_255
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test258
+
+loop256:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done259
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Y1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*8)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*8), R11
+	VPSUBQ       Y1, Y0, Y0
+	PREFETCHT0   (R11)
+	VPADDQ       8(R9), Y0, Y1
+	VMOVDQU      Y1, 8(AX)
+	VPADDQ       40(R9), Y0, Y1
+	VMOVDQU      Y1, 40(AX)
+	CMPQ         R10, $0x00000008
+	JLE          short260
+	MOVQ         $+8, R12
+
+more261:
+	PREFETCHT0 (R11)(R12*8)
+	VPADDQ     8(R9)(R12*8), Y0, Y1
+	VMOVDQU    Y1, 8(AX)(R12*8)
+	VPADDQ     40(R9)(R12*8), Y0, Y1
+	VMOVDQU    Y1, 40(AX)(R12*8)
+	ADDQ       $0x00000008, R12
+	CMPQ       R12, R10
+	JCS        more261
+
+short260:
+	VPADDQ Y2, Y0, Y0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test258:
+	CMPQ R8, DI
+	JLT  loop256
+
+done259:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not64_255:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test264
+
+loop262:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done265
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Y1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*8)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*8), R11
+	VPSUBQ       Y1, Y0, Y0
+	PREFETCHT0   (R11)
+	VPADDQ       8(R9), Y0, Y1
+	VMOVDQU      Y1, 8(AX)
+	VPADDQ       40(R9), Y0, Y1
+	VMOVDQU      Y1, 40(AX)
+	PREFETCHT0   64(R11)
+	VPADDQ       72(R9), Y0, Y1
+	VMOVDQU      Y1, 72(AX)
+	VPADDQ       104(R9), Y0, Y1
+	VMOVDQU      Y1, 104(AX)
+	CMPQ         R10, $0x00000010
+	JLE          short266
+	MOVQ         $+16, R12
+
+more267:
+	PREFETCHT0 (R11)(R12*8)
+	VPADDQ     8(R9)(R12*8), Y0, Y1
+	VMOVDQU    Y1, 8(AX)(R12*8)
+	VPADDQ     40(R9)(R12*8), Y0, Y1
+	VMOVDQU    Y1, 40(AX)(R12*8)
+	PREFETCHT0 64(R11)(R12*8)
+	VPADDQ     72(R9)(R12*8), Y0, Y1
+	VMOVDQU    Y1, 72(AX)(R12*8)
+	VPADDQ     104(R9)(R12*8), Y0, Y1
+	VMOVDQU    Y1, 104(AX)(R12*8)
+	ADDQ       $0x00000010, R12
+	CMPQ       R12, R10
+	JCS        more267
+
+short266:
+	VPADDQ Y2, Y0, Y0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test264:
+	CMPQ R8, DI
+	JLT  loop262
+
+done265:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+// func copyLongBitRunsAVX2(dst []byte, first int, src []byte, offset int, runs []byte) (done int, written int)
+// Requires: AVX, AVX2, BMI2
+TEXT ·copyLongBitRunsAVX2(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+24(FP), CX
+	MOVQ         src_base+32(FP), DX
+	MOVQ         runs_base+64(FP), BX
+	MOVQ         src_len+40(FP), SI
+	SUBQ         $0x22, SI
+	SHLQ         $0x03, SI
+	MOVQ         offset+56(FP), DI
+	SUBQ         DI, SI
+	MOVQ         $+8, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $+0, DI
+	JMP          test270
+
+loop268:
+	// Start early in src, by the bits that dst has in its last byte.
+	MOVQ         CX, R8
+	MOVQ         CX, R9
+	SHRQ         $0x03, R8
+	ANDL         $0x07, R9
+	MOVQ         (BX)(DI*1), R10
+	MOVQ         8(BX)(DI*1), R11
+	CMPQ         R11, SI
+	JGT          done271
+	SUBQ         R10, R11
+	ADDQ         offset+56(FP), R10
+	SUBQ         R9, R10
+	JLT          done271
+	ADDQ         R11, CX
+	LEAQ         7(R11)(R9*1), R11
+	SHRQ         $0x03, R11
+	ADDQ         AX, R8
+	MOVQ         R10, R12
+	ANDL         $0x07, R12
+	SHRQ         $0x03, R10
+	ADDQ         DX, R10
+	VMOVQ        R12, X1
+	VPBROADCASTQ X1, Y1
+	VPSUBQ       Y1, Y0, Y2
+	SHRXQ        R12, (R10), R12
+	MOVBQZX      (R8), R13
+	XORQ         R12, R13
+	BZHIQ        R9, R13, R13
+	XORQ         R12, R13
+	VMOVDQU      (R10), Y3
+	VMOVDQU      1(R10), Y4
+	VPSRLVQ      Y1, Y3, Y3
+	VPSLLVQ      Y2, Y4, Y4
+	VPOR         Y4, Y3, Y3
+	VMOVDQU      Y3, (R8)
+	CMPQ         R11, $0x00000020
+	JLE          short272
+	MOVQ         $+32, R9
+
+more273:
+	VMOVDQU (R10)(R9*1), Y3
+	VMOVDQU 1(R10)(R9*1), Y4
+	VPSRLVQ Y1, Y3, Y3
+	VPSLLVQ Y2, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VMOVDQU Y3, (R8)(R9*1)
+	ADDQ    $0x00000020, R9
+	CMPQ    R9, R11
+	JCS     more273
+
+short272:
+	MOVB R13, (R8)
+	ADDQ $0x00000010, DI
+
+test270:
+	CMPQ DI, runs_len+72(FP)
+	JLT  loop268
+
+done271:
+	SHRQ $0x04, DI
+	MOVQ DI, done+88(FP)
+	MOVQ CX, written+96(FP)
+	VZEROUPPER
+	RET
+
+// func measureSpansAVX2(dst []byte, spans []byte, width int, limit int64) (total int64, faults int)
+// Requires: AVX, AVX2
+TEXT ·measureSpansAVX2(SB), NOSPLIT, $0-80
+	MOVQ         width+48(FP), AX
+	CMPQ         AX, $0x00000000
+	JNE          not0_274
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), AX
+	MOVQ         limit+56(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	MOVQ         spans_len+32(FP), CX
+	MOVQ         $+0, DX
+	JMP          test277
+
+loop275:
+	VMOVDQU     (AX)(DX*1), Y3
+	VMOVDQU     32(AX)(DX*1), Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPSUBQ      Y5, Y3, Y4
+	VPADDQ      Y4, Y1, Y1
+	VPOR        Y3, Y5, Y5
+	VPSUBQ      Y3, Y0, Y3
+	VPOR        Y4, Y3, Y3
+	VPOR        Y5, Y3, Y3
+	VPOR        Y3, Y2, Y2
+	ADDQ        $0x00000040, DX
+
+test277:
+	CMPQ      DX, CX
+	JLT       loop275
+	VPERMQ    $0x0e, Y1, Y0
+	VPADDQ    Y0, Y1, Y1
+	VPERMQ    $0x39, Y1, Y0
+	VPADDQ    Y0, Y1, Y1
+	VMOVQ     X1, AX
+	VMOVMSKPD Y2, CX
+	MOVQ      AX, total+64(FP)
+	MOVQ      CX, faults+72(FP)
+	VZEROUPPER
+	RET
+
+not0_274:
+	CMPQ         AX, $0x00000004
+	JNE          not4_279
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         limit+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	MOVQ         spans_len+32(FP), DX
+	MOVQ         $+0, BX
+	JMP          test282
+
+loop280:
+	VMOVDQU     (CX)(BX*1), Y3
+	VMOVDQU     32(CX)(BX*1), Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPSUBQ      Y5, Y3, Y4
+	VPADDQ      Y4, Y1, Y1
+	VPOR        Y3, Y5, Y5
+	VPSUBQ      Y3, Y0, Y3
+	VPOR        Y4, Y3, Y3
+	VPOR        Y5, Y3, Y3
+	VPOR        Y3, Y2, Y2
+	VPERMQ      $0xd8, Y4, Y4
+	VPSHUFD     $0x08, Y4, Y4
+	VPERMQ      $0x08, Y4, Y4
+	VMOVDQU     X4, (AX)
+	ADDQ        $0x10, AX
+	ADDQ        $0x00000040, BX
+
+test282:
+	CMPQ      BX, DX
+	JLT       loop280
+	VPERMQ    $0x0e, Y1, Y0
+	VPADDQ    Y0, Y1, Y1
+	VPERMQ    $0x39, Y1, Y0
+	VPADDQ    Y0, Y1, Y1
+	VMOVQ     X1, AX
+	VMOVMSKPD Y2, CX
+	MOVQ      AX, total+64(FP)
+	MOVQ      CX, faults+72(FP)
+	VZEROUPPER
+	RET
+
+not4_279:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         limit+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	MOVQ         spans_len+32(FP), DX
+	MOVQ         $+0, BX
+	JMP          test286
+
+loop284:
+	VMOVDQU     (CX)(BX*1), Y3
+	VMOVDQU     32(CX)(BX*1), Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPSUBQ      Y5, Y3, Y4
+	VPADDQ      Y4, Y1, Y1
+	VPOR        Y3, Y5, Y5
+	VPSUBQ      Y3, Y0, Y3
+	VPOR        Y4, Y3, Y3
+	VPOR        Y5, Y3, Y3
+	VPOR        Y3, Y2, Y2
+	VPERMQ      $0xd8, Y4, Y4
+	VMOVDQU     Y4, (AX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x00000040, BX
+
+test286:
+	CMPQ      BX, DX
+	JLT       loop284
+	VPERMQ    $0x0e, Y1, Y0
+	VPADDQ    Y0, Y1, Y1
+	VPERMQ    $0x39, Y1, Y0
+	VPADDQ    Y0, Y1, Y1
+	VMOVQ     X1, AX
+	VMOVMSKPD Y2, CX
+	MOVQ      AX, total+64(FP)
+	MOVQ      CX, faults+72(FP)
 	VZEROUPPER
 	RET
 
@@ -4118,9 +5355,9 @@ TEXT ·combineBitsAVX512(SB), NOSPLIT, $0-112
 	VPBROADCASTQ X6, Z6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	JMP          test161
+	JMP          test290
 
-loop159:
+loop288:
 	VMOVDQU64 (CX)(SI*1), Z7
 	VMOVDQU64 1(CX)(SI*1), Z8
 	VPSRLVQ   Z1, Z7, Z7
@@ -4138,9 +5375,9 @@ loop159:
 	VMOVDQU64 Z7, (AX)(SI*1)
 	ADDQ      $0x00000040, SI
 
-test161:
+test290:
 	CMPQ SI, BX
-	JLT  loop159
+	JLT  loop288
 	VZEROUPPER
 	RET
 
@@ -4151,17 +5388,17 @@ TEXT ·countBytesAVX512(SB), NOSPLIT, $0-32
 	VPXORQ Z0, Z0, Z0
 	MOVQ   b_len+8(FP), CX
 	MOVQ   $+0, DX
-	JMP    test165
+	JMP    test294
 
-loop163:
+loop292:
 	VMOVDQU64 (AX)(DX*1), Z1
 	VPOPCNTQ  Z1, Z1
 	VPADDQ    Z1, Z0, Z0
 	ADDQ      $0x00000040, DX
 
-test165:
+test294:
 	CMPQ    DX, CX
-	JLT     loop163
+	JLT     loop292
 	VALIGNQ $0x04, Z0, Z0, Z1
 	VPADDQ  Z1, Z0, Z0
 	VALIGNQ $0x02, Z0, Z0, Z1
@@ -4178,23 +5415,23 @@ test165:
 TEXT ·descentsAVX512(SB), NOSPLIT, $0-40
 	MOVQ   width+24(FP), AX
 	CMPQ   AX, $0x00000004
-	JNE    not4_167
+	JNE    not4_296
 	MOVQ   s_base+0(FP), AX
 	VPXORQ Z0, Z0, Z0
 	KXORW  K1, K1, K1
 	MOVQ   s_len+8(FP), CX
 	MOVQ   $+0, DX
-	JMP    test170
+	JMP    test299
 
-loop168:
+loop297:
 	VMOVDQU64 (AX)(DX*1), Z0
 	VPCMPGTD  4(AX)(DX*1), Z0, K2
 	KORW      K2, K1, K1
 	ADDQ      $0x00000040, DX
 
-test170:
+test299:
 	CMPQ     DX, CX
-	JLT      loop168
+	JLT      loop297
 	VPMOVM2D K1, Z0
 	VPMOVD2M Z0, K1
 	KMOVW    K1, AX
@@ -4202,23 +5439,23 @@ test170:
 	VZEROUPPER
 	RET
 
-not4_167:
+not4_296:
 	MOVQ   s_base+0(FP), AX
 	VPXORQ Z0, Z0, Z0
 	KXORW  K1, K1, K1
 	MOVQ   s_len+8(FP), CX
 	MOVQ   $+0, DX
-	JMP    test174
+	JMP    test303
 
-loop172:
+loop301:
 	VMOVDQU64 (AX)(DX*1), Z0
 	VPCMPGTQ  8(AX)(DX*1), Z0, K2
 	KORW      K2, K1, K1
 	ADDQ      $0x00000040, DX
 
-test174:
+test303:
 	CMPQ     DX, CX
-	JLT      loop172
+	JLT      loop301
 	VPMOVM2D K1, Z0
 	VPMOVD2M Z0, K1
 	KMOVW    K1, AX
@@ -4231,7 +5468,7 @@ test174:
 TEXT ·minMaxAVX512(SB), NOSPLIT, $0-64
 	MOVQ         width+48(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_176
+	JNE          not4_305
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -4242,9 +5479,9 @@ TEXT ·minMaxAVX512(SB), NOSPLIT, $0-64
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test179
+	JMP          test308
 
-loop177:
+loop306:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSD Z5, Z1, Z1
 	VPMAXSD Z5, Z2, Z2
@@ -4253,9 +5490,9 @@ loop177:
 	VPMAXSD Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test179:
+test308:
 	CMPQ      DX, CX
-	JLT       loop177
+	JLT       loop306
 	VPMINSD   Z3, Z1, Z1
 	VPMAXSD   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -4267,9 +5504,9 @@ test179:
 	VZEROUPPER
 	RET
 
-not4_176:
+not4_305:
 	CMPQ         AX, $0x00000008
-	JNE          not8_181
+	JNE          not8_310
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -4280,9 +5517,9 @@ not4_176:
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test184
+	JMP          test313
 
-loop182:
+loop311:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSQ Z5, Z1, Z1
 	VPMAXSQ Z5, Z2, Z2
@@ -4291,9 +5528,9 @@ loop182:
 	VPMAXSQ Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test184:
+test313:
 	CMPQ      DX, CX
-	JLT       loop182
+	JLT       loop311
 	VPMINSQ   Z3, Z1, Z1
 	VPMAXSQ   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -4305,9 +5542,9 @@ test184:
 	VZEROUPPER
 	RET
 
-not8_181:
+not8_310:
 	CMPQ         AX, $0x00000002
-	JNE          not2_186
+	JNE          not2_315
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -4318,9 +5555,9 @@ not8_181:
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test189
+	JMP          test318
 
-loop187:
+loop316:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSW Z5, Z1, Z1
 	VPMAXSW Z5, Z2, Z2
@@ -4329,9 +5566,9 @@ loop187:
 	VPMAXSW Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test189:
+test318:
 	CMPQ      DX, CX
-	JLT       loop187
+	JLT       loop316
 	VPMINSW   Z3, Z1, Z1
 	VPMAXSW   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -4343,7 +5580,7 @@ test189:
 	VZEROUPPER
 	RET
 
-not2_186:
+not2_315:
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -4354,9 +5591,9 @@ not2_186:
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test193
+	JMP          test322
 
-loop191:
+loop320:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSB Z5, Z1, Z1
 	VPMAXSB Z5, Z2, Z2
@@ -4365,9 +5602,9 @@ loop191:
 	VPMAXSB Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test193:
+test322:
 	CMPQ      DX, CX
-	JLT       loop191
+	JLT       loop320
 	VPMINSB   Z3, Z1, Z1
 	VPMAXSB   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -4384,41 +5621,41 @@ test193:
 TEXT ·offsetLengthsAVX512(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_195
+	JNE  not4_324
 	MOVQ dst_base+0(FP), AX
 	MOVQ offsets_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test198
+	JMP  test327
 
-loop196:
+loop325:
 	VMOVDQU64 4(CX)(BX*1), Z0
 	VPSUBD    (CX)(BX*1), Z0, Z0
 	VMOVDQU64 Z0, (AX)(BX*1)
 	ADDQ      $0x00000040, BX
 
-test198:
+test327:
 	CMPQ BX, DX
-	JLT  loop196
+	JLT  loop325
 	VZEROUPPER
 	RET
 
-not4_195:
+not4_324:
 	MOVQ dst_base+0(FP), AX
 	MOVQ offsets_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test202
+	JMP  test331
 
-loop200:
+loop329:
 	VMOVDQU64 8(CX)(BX*1), Z0
 	VPSUBQ    (CX)(BX*1), Z0, Z0
 	VMOVDQU64 Z0, (AX)(BX*1)
 	ADDQ      $0x00000040, BX
 
-test202:
+test331:
 	CMPQ BX, DX
-	JLT  loop200
+	JLT  loop329
 	VZEROUPPER
 	RET
 
@@ -4427,7 +5664,7 @@ test202:
 TEXT ·runningSumAVX512(SB), NOSPLIT, $0-32
 	MOVQ         width+24(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_204
+	JNE          not4_333
 	MOVQ         s_base+0(FP), AX
 	VPXORQ       Z0, Z0, Z0
 	VPXORQ       Z1, Z1, Z1
@@ -4436,9 +5673,9 @@ TEXT ·runningSumAVX512(SB), NOSPLIT, $0-32
 	VPBROADCASTQ X2, Z2
 	MOVQ         s_len+8(FP), CX
 	MOVQ         $+0, DX
-	JMP          test207
+	JMP          test336
 
-loop205:
+loop334:
 	VMOVDQU64 (AX)(DX*1), Z3
 	VALIGND   $0x0f, Z1, Z3, Z4
 	VPADDD    Z4, Z3, Z3
@@ -4454,13 +5691,13 @@ loop205:
 	VMOVDQU64 Z3, (AX)(DX*1)
 	ADDQ      $0x00000040, DX
 
-test207:
+test336:
 	CMPQ DX, CX
-	JLT  loop205
+	JLT  loop334
 	VZEROUPPER
 	RET
 
-not4_204:
+not4_333:
 	MOVQ         s_base+0(FP), AX
 	VPXORQ       Z0, Z0, Z0
 	VPXORQ       Z1, Z1, Z1
@@ -4469,9 +5706,9 @@ not4_204:
 	VPBROADCASTQ X2, Z2
 	MOVQ         s_len+8(FP), CX
 	MOVQ         $+0, DX
-	JMP          test211
+	JMP          test340
 
-loop209:
+loop338:
 	VMOVDQU64 (AX)(DX*1), Z3
 	VALIGND   $0x0e, Z1, Z3, Z4
 	VPADDQ    Z4, Z3, Z3
@@ -4485,9 +5722,9 @@ loop209:
 	VMOVDQU64 Z3, (AX)(DX*1)
 	ADDQ      $0x00000040, DX
 
-test211:
+test340:
 	CMPQ DX, CX
-	JLT  loop209
+	JLT  loop338
 	VZEROUPPER
 	RET
 
@@ -4498,9 +5735,9 @@ TEXT ·narrowAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test215
+	JMP  test344
 
-loop213:
+loop342:
 	VMOVDQU64    (CX)(BX*2), Z0
 	VMOVDQU64    64(CX)(BX*2), Z1
 	VPMOVQD      Z0, Y0
@@ -4509,9 +5746,9 @@ loop213:
 	VMOVDQU64    Z0, (AX)(BX*1)
 	ADDQ         $0x00000040, BX
 
-test215:
+test344:
 	CMPQ BX, DX
-	JLT  loop213
+	JLT  loop342
 	VZEROUPPER
 	RET
 
@@ -4525,9 +5762,9 @@ TEXT ·maskOfValueAVX512(SB), NOSPLIT, $0-56
 	VPBROADCASTD X0, Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	JMP          test219
+	JMP          test348
 
-loop217:
+loop346:
 	VPCMPEQD (CX), Z0, K1
 	KMOVW    K1, (AX)(BX*1)
 	VPCMPEQD 64(CX), Z0, K1
@@ -4539,9 +5776,9 @@ loop217:
 	ADDQ     $0x00000100, CX
 	ADDQ     $0x00000008, BX
 
-test219:
+test348:
 	CMPQ BX, DX
-	JLT  loop217
+	JLT  loop346
 	VZEROUPPER
 	RET
 
@@ -4557,9 +5794,9 @@ TEXT ·positionsOfMaskAVX512(SB), NOSPLIT, $0-48
 	VPBROADCASTD X2, Z2
 	MOVQ         mask_len+32(FP), DX
 	MOVQ         $+0, BX
-	JMP          test223
+	JMP          test352
 
-loop221:
+loop350:
 	MOVQ        (CX)(BX*8), SI
 	MOVQ        AX, R8
 	POPCNTQ     SI, DI
@@ -4568,20 +5805,65 @@ loop221:
 	VMOVDQU64   Z0, Z3
 	VPCOMPRESSB Z3, K1, Z3
 
-more225:
+more354:
 	VPMOVZXBD X3, Z4
 	VPADDD    Z1, Z4, Z4
 	VMOVDQU64 Z4, (R8)
 	VALIGND   $0x04, Z3, Z3, Z3
 	ADDQ      $0x00000040, R8
 	CMPQ      R8, AX
-	JCS       more225
+	JCS       more354
 	VPADDD    Z2, Z1, Z1
 	ADDQ      $0x00000001, BX
 
-test223:
+test352:
 	CMPQ BX, DX
-	JLT  loop221
+	JLT  loop350
+	VZEROUPPER
+	RET
+
+// func edgesOfMaskAVX512(dst []int64, mask []uint64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, POPCNT
+TEXT ·edgesOfMaskAVX512(SB), NOSPLIT, $0-48
+	MOVQ         $+0, AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         mask_base+24(FP), DX
+	VMOVDQU64    counting<>+0(SB), Z0
+	VPXORQ       Z1, Z1, Z1
+	MOVQ         $+64, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         mask_len+32(FP), BX
+	MOVQ         $+0, SI
+	JMP          test357
+
+loop355:
+	MOVQ        (DX)(SI*8), DI
+	MOVQ        CX, R9
+	LEAQ        (AX)(DI*2), R8
+	MOVQ        DI, AX
+	SHRQ        $0x3f, AX
+	XORQ        R8, DI
+	POPCNTQ     DI, R8
+	LEAQ        (CX)(R8*8), CX
+	KMOVQ       DI, K1
+	VMOVDQU64   Z0, Z3
+	VPCOMPRESSB Z3, K1, Z3
+
+more359:
+	VPMOVZXBQ X3, Z4
+	VPADDQ    Z1, Z4, Z4
+	VMOVDQU64 Z4, (R9)
+	VALIGND   $0x02, Z3, Z3, Z3
+	ADDQ      $0x00000040, R9
+	CMPQ      R9, CX
+	JCS       more359
+	VPADDQ    Z2, Z1, Z1
+	ADDQ      $0x00000001, SI
+
+test357:
+	CMPQ SI, BX
+	JLT  loop355
 	VZEROUPPER
 	RET
 
@@ -4590,18 +5872,16 @@ test223:
 TEXT ·compressAVX512(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000008
-	JNE  not8_226
+	JNE  not8_360
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test229
+	JMP  test363
 
-loop227:
+loop361:
 	MOVQ        (DX)(SI*8), DI
-	TESTQ       DI, DI
-	JZ          skip231
 	MOVL        DI, R8
 	ANDL        $0x000000ff, R8
 	SHRQ        $0x08, DI
@@ -4674,34 +5954,30 @@ loop227:
 	VMOVDQU64   Z0, (AX)
 	POPCNTQ     R8, R8
 	LEAQ        (AX)(R8*8), AX
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000001, SI
 
-skip231:
-	ADDQ $0x00000200, CX
-	ADDQ $0x00000001, SI
-
-test229:
+test363:
 	CMPQ SI, BX
-	JLT  loop227
+	JLT  loop361
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not8_226:
+not8_360:
 	CMPQ AX, $0x00000004
-	JNE  not4_232
+	JNE  not4_366
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test235
+	JMP  test369
 
-loop233:
+loop367:
 	MOVQ        (DX)(SI*8), DI
-	TESTQ       DI, DI
-	JZ          skip237
 	MOVL        DI, R8
 	ANDL        $0x0000ffff, R8
 	SHRQ        $0x10, DI
@@ -4738,68 +6014,60 @@ loop233:
 	VMOVDQU64   Z0, (AX)
 	POPCNTQ     R8, R8
 	LEAQ        (AX)(R8*4), AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000001, SI
 
-skip237:
-	ADDQ $0x00000100, CX
-	ADDQ $0x00000001, SI
-
-test235:
+test369:
 	CMPQ SI, BX
-	JLT  loop233
+	JLT  loop367
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_232:
+not4_366:
 	CMPQ AX, $0x00000001
-	JNE  not1_238
+	JNE  not1_372
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test241
+	JMP  test375
 
-loop239:
+loop373:
 	MOVQ        (DX)(SI*8), DI
-	TESTQ       DI, DI
-	JZ          skip243
 	VMOVDQU64   (CX), Z0
 	KMOVQ       DI, K1
 	VPCOMPRESSB Z0, K1, Z0
 	VMOVDQU64   Z0, (AX)
 	POPCNTQ     DI, DI
 	LEAQ        (AX)(DI*1), AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000001, SI
 
-skip243:
-	ADDQ $0x00000040, CX
-	ADDQ $0x00000001, SI
-
-test241:
+test375:
 	CMPQ SI, BX
-	JLT  loop239
+	JLT  loop373
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not1_238:
+not1_372:
 	CMPQ AX, $0x00000002
-	JNE  not2_244
+	JNE  not2_378
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test247
+	JMP  test381
 
-loop245:
+loop379:
 	MOVQ        (DX)(SI*8), DI
-	TESTQ       DI, DI
-	JZ          skip249
 	MOVL        DI, R8
 	SHRQ        $0x20, DI
 	VMOVDQU64   (CX), Z0
@@ -4816,34 +6084,32 @@ loop245:
 	VMOVDQU64   Z0, (AX)
 	POPCNTQ     R8, R8
 	LEAQ        (AX)(R8*2), AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000001, SI
 
-skip249:
-	ADDQ $0x00000080, CX
-	ADDQ $0x00000001, SI
-
-test247:
+test381:
 	CMPQ SI, BX
-	JLT  loop245
+	JLT  loop379
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not2_244:
+not2_378:
 	CMPQ AX, $0x00000010
-	JNE  not16_250
+	JNE  not16_384
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test253
+	JMP  test387
 
-loop251:
+loop385:
 	MOVQ        (DX)(SI*8), DI
 	TESTQ       DI, DI
-	JZ          skip255
+	JZ          skip389
 	MOVL        DI, R8
 	ANDL        $0x0000000f, R8
 	SHRQ        $0x04, DI
@@ -5053,31 +6319,31 @@ loop251:
 	IMUL3Q      $0x02, R8, R8
 	LEAQ        (AX)(R8*8), AX
 
-skip255:
+skip389:
 	ADDQ $0x00000400, CX
 	ADDQ $0x00000001, SI
 
-test253:
+test387:
 	CMPQ SI, BX
-	JLT  loop251
+	JLT  loop385
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not16_250:
+not16_384:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test258
+	JMP  test392
 
-loop256:
+loop390:
 	MOVQ        (DX)(SI*8), DI
 	TESTQ       DI, DI
-	JZ          skip260
+	JZ          skip394
 	MOVL        DI, R8
 	ANDL        $0x00000003, R8
 	SHRQ        $0x02, DI
@@ -5495,13 +6761,13 @@ loop256:
 	IMUL3Q      $0x04, R8, R8
 	LEAQ        (AX)(R8*8), AX
 
-skip260:
+skip394:
 	ADDQ $0x00000800, CX
 	ADDQ $0x00000001, SI
 
-test258:
+test392:
 	CMPQ SI, BX
-	JLT  loop256
+	JLT  loop390
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
@@ -5513,16 +6779,16 @@ test258:
 TEXT ·compressLengthsAVX512(SB), NOSPLIT, $0-96
 	MOVQ   width+48(FP), AX
 	CMPQ   AX, $0x00000004
-	JNE    not4_261
+	JNE    not4_395
 	VPXORQ Z0, Z0, Z0
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test264
+	JMP    test398
 
-loop262:
+loop396:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x0000ffff, R8
@@ -5583,9 +6849,9 @@ loop262:
 	ADDQ        $0x00000100, CX
 	ADDQ        $0x00000001, SI
 
-test264:
+test398:
 	CMPQ     SI, BX
-	JLT      loop262
+	JLT      loop396
 	MOVQ     dst_base+0(FP), CX
 	SUBQ     CX, AX
 	VPMOVD2M Z0, K1
@@ -5595,16 +6861,16 @@ test264:
 	VZEROUPPER
 	RET
 
-not4_261:
+not4_395:
 	VPXORQ Z0, Z0, Z0
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test269
+	JMP    test403
 
-loop267:
+loop401:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x000000ff, R8
@@ -5721,9 +6987,9 @@ loop267:
 	ADDQ        $0x00000200, CX
 	ADDQ        $0x00000001, SI
 
-test269:
+test403:
 	CMPQ     SI, BX
-	JLT      loop267
+	JLT      loop401
 	MOVQ     dst_base+0(FP), CX
 	SUBQ     CX, AX
 	VPMOVQ2M Z0, K1
@@ -5738,23 +7004,21 @@ test269:
 TEXT ·compressEdgesAVX512(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_272
+	JNE  not4_406
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
 	MOVQ mask_base+56(FP), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test275
+	JMP  test409
 
-loop273:
+loop407:
 	MOVQ        (BX)(DI*8), R8
 	LEAQ        (AX)(R8*2), R9
 	MOVQ        R8, AX
 	SHRQ        $0x3f, AX
 	XORQ        R9, R8
-	TESTQ       R8, R8
-	JZ          skip277
 	MOVL        R8, R9
 	ANDL        $0x000000ff, R9
 	SHRQ        $0x08, R8
@@ -5827,37 +7091,33 @@ loop273:
 	VMOVDQU64   Z0, (CX)
 	POPCNTQ     R9, R9
 	LEAQ        (CX)(R9*8), CX
+	ADDQ        $0x00000100, DX
+	ADDQ        $0x00000001, DI
 
-skip277:
-	ADDQ $0x00000100, DX
-	ADDQ $0x00000001, DI
-
-test275:
+test409:
 	CMPQ DI, SI
-	JLT  loop273
+	JLT  loop407
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_272:
+not4_406:
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
 	MOVQ mask_base+56(FP), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test280
+	JMP  test414
 
-loop278:
+loop412:
 	MOVQ        (BX)(DI*8), R8
 	LEAQ        (AX)(R8*2), R9
 	MOVQ        R8, AX
 	SHRQ        $0x3f, AX
 	XORQ        R9, R8
-	TESTQ       R8, R8
-	JZ          skip282
 	MOVL        R8, R9
 	ANDL        $0x000000ff, R9
 	SHRQ        $0x08, R8
@@ -5930,26 +7190,27 @@ loop278:
 	VMOVDQU64   Z0, (CX)
 	POPCNTQ     R9, R9
 	LEAQ        (CX)(R9*8), CX
+	ADDQ        $0x00000200, DX
+	ADDQ        $0x00000001, DI
 
-skip282:
-	ADDQ $0x00000200, DX
-	ADDQ $0x00000001, DI
-
-test280:
+test414:
 	CMPQ DI, SI
-	JLT  loop278
+	JLT  loop412
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-// func copyRunsAVX512(dst []byte, src []byte, width int, runs []byte, step int) (done int, written int)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·copyRunsAVX512(SB), NOSPLIT, $0-104
+// func copyRunsAVX512(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·copyRunsAVX512(SB), NOSPLIT, $0-112
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_417
 	MOVQ step+80(FP), AX
 	CMPQ AX, $0x00000020
-	JNE  not32_283
+	JNE  not32_418
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -5959,55 +7220,53 @@ TEXT ·copyRunsAVX512(SB), NOSPLIT, $0-104
 	SUBQ $0x00000020, SI
 	LEAQ -32(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test286
+	JMP  test421
 
-loop284:
+loop419:
 	MOVQ    (BX)(R8*1), R9
-	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R9
+	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R10
 	CMPQ    R10, SI
-	JGT     done287
+	JGT     done422
 	SUBQ    R9, R10
 	LEAQ    (AX)(R10*1), R11
 	CMPQ    R11, DI
-	JGT     done287
+	JGT     done422
 	ADDQ    CX, R9
-	LEAQ    256(R8), R12
-	CMPQ    R12, runs_len+64(FP)
-	CMOVQGE R8, R12
-	MOVQ    (BX)(R12*1), R12
-	IMULQ   DX, R12
-	ADDQ    CX, R12
-	MOVQ    $+0, R13
+	VMOVDQU (R9), Y0
+	VMOVDQU Y0, (AX)
+	CMPQ    R10, $0x00000020
+	JLE     short423
+	MOVQ    $+32, R12
 
-more288:
-	PREFETCHT0 (R12)(R13*1)
-	VMOVDQU    (R9)(R13*1), Y0
-	VMOVDQU    Y0, (AX)(R13*1)
-	ADDQ       $0x00000020, R13
-	CMPQ       R13, R10
-	JCS        more288
-	PREFETCHT0 -1(R12)(R13*1)
-	MOVQ       R11, AX
-	ADDQ       $0x00000010, R8
+more424:
+	VMOVDQU (R9)(R12*1), Y0
+	VMOVDQU Y0, (AX)(R12*1)
+	ADDQ    $0x00000020, R12
+	CMPQ    R12, R10
+	JCS     more424
 
-test286:
+short423:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test421:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop284
+	JLT  loop419
 
-done287:
+done422:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+88(FP)
-	MOVQ AX, written+96(FP)
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
 	VZEROUPPER
 	RET
 
-not32_283:
+not32_418:
 	CMPQ AX, $0x00000040
-	JNE  not64_289
+	JNE  not64_425
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -6017,55 +7276,53 @@ not32_283:
 	SUBQ $0x00000040, SI
 	LEAQ -64(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test292
+	JMP  test428
 
-loop290:
-	MOVQ    (BX)(R8*1), R9
-	MOVQ    8(BX)(R8*1), R10
-	IMULQ   DX, R9
-	IMULQ   DX, R10
-	CMPQ    R10, SI
-	JGT     done293
-	SUBQ    R9, R10
-	LEAQ    (AX)(R10*1), R11
-	CMPQ    R11, DI
-	JGT     done293
-	ADDQ    CX, R9
-	LEAQ    256(R8), R12
-	CMPQ    R12, runs_len+64(FP)
-	CMOVQGE R8, R12
-	MOVQ    (BX)(R12*1), R12
-	IMULQ   DX, R12
-	ADDQ    CX, R12
-	MOVQ    $+0, R13
+loop426:
+	MOVQ      (BX)(R8*1), R9
+	IMULQ     DX, R9
+	MOVQ      8(BX)(R8*1), R10
+	IMULQ     DX, R10
+	CMPQ      R10, SI
+	JGT       done429
+	SUBQ      R9, R10
+	LEAQ      (AX)(R10*1), R11
+	CMPQ      R11, DI
+	JGT       done429
+	ADDQ      CX, R9
+	VMOVDQU64 (R9), Z0
+	VMOVDQU64 Z0, (AX)
+	CMPQ      R10, $0x00000040
+	JLE       short430
+	MOVQ      $+64, R12
 
-more294:
-	PREFETCHT0 (R12)(R13*1)
-	VMOVDQU64  (R9)(R13*1), Z0
-	VMOVDQU64  Z0, (AX)(R13*1)
-	ADDQ       $0x00000040, R13
-	CMPQ       R13, R10
-	JCS        more294
-	PREFETCHT0 -1(R12)(R13*1)
-	MOVQ       R11, AX
-	ADDQ       $0x00000010, R8
+more431:
+	VMOVDQU64 (R9)(R12*1), Z0
+	VMOVDQU64 Z0, (AX)(R12*1)
+	ADDQ      $0x00000040, R12
+	CMPQ      R12, R10
+	JCS       more431
 
-test292:
+short430:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test428:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop290
+	JLT  loop426
 
-done293:
+done429:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+88(FP)
-	MOVQ AX, written+96(FP)
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
 	VZEROUPPER
 	RET
 
-not64_289:
+not64_425:
 	CMPQ AX, $0x00000080
-	JNE  not128_295
+	JNE  not128_432
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -6075,56 +7332,55 @@ not64_289:
 	SUBQ $0x00000080, SI
 	LEAQ -128(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test298
+	JMP  test435
 
-loop296:
-	MOVQ    (BX)(R8*1), R9
-	MOVQ    8(BX)(R8*1), R10
-	IMULQ   DX, R9
-	IMULQ   DX, R10
-	CMPQ    R10, SI
-	JGT     done299
-	SUBQ    R9, R10
-	LEAQ    (AX)(R10*1), R11
-	CMPQ    R11, DI
-	JGT     done299
-	ADDQ    CX, R9
-	LEAQ    256(R8), R12
-	CMPQ    R12, runs_len+64(FP)
-	CMOVQGE R8, R12
-	MOVQ    (BX)(R12*1), R12
-	IMULQ   DX, R12
-	ADDQ    CX, R12
-	MOVQ    $+0, R13
+loop433:
+	MOVQ      (BX)(R8*1), R9
+	IMULQ     DX, R9
+	MOVQ      8(BX)(R8*1), R10
+	IMULQ     DX, R10
+	CMPQ      R10, SI
+	JGT       done436
+	SUBQ      R9, R10
+	LEAQ      (AX)(R10*1), R11
+	CMPQ      R11, DI
+	JGT       done436
+	ADDQ      CX, R9
+	VMOVDQU64 (R9), Z0
+	VMOVDQU64 Z0, (AX)
+	VMOVDQU64 64(R9), Z0
+	VMOVDQU64 Z0, 64(AX)
+	CMPQ      R10, $0x00000080
+	JLE       short437
+	MOVQ      $+128, R12
 
-more300:
-	PREFETCHT0 (R12)(R13*1)
-	PREFETCHT0 64(R12)(R13*1)
-	VMOVDQU64  (R9)(R13*1), Z0
-	VMOVDQU64  Z0, (AX)(R13*1)
-	VMOVDQU64  64(R9)(R13*1), Z0
-	VMOVDQU64  Z0, 64(AX)(R13*1)
-	ADDQ       $0x00000080, R13
-	CMPQ       R13, R10
-	JCS        more300
-	PREFETCHT0 -1(R12)(R13*1)
-	MOVQ       R11, AX
-	ADDQ       $0x00000010, R8
+more438:
+	VMOVDQU64 (R9)(R12*1), Z0
+	VMOVDQU64 Z0, (AX)(R12*1)
+	VMOVDQU64 64(R9)(R12*1), Z0
+	VMOVDQU64 Z0, 64(AX)(R12*1)
+	ADDQ      $0x00000080, R12
+	CMPQ      R12, R10
+	JCS       more438
 
-test298:
+short437:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test435:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop296
+	JLT  loop433
 
-done299:
+done436:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+88(FP)
-	MOVQ AX, written+96(FP)
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
 	VZEROUPPER
 	RET
 
-not128_295:
+not128_432:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -6134,29 +7390,308 @@ not128_295:
 	SUBQ $0x00000100, SI
 	LEAQ -256(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test303
+	JMP  test441
 
-loop301:
-	MOVQ    (BX)(R8*1), R9
-	MOVQ    8(BX)(R8*1), R10
-	IMULQ   DX, R9
-	IMULQ   DX, R10
-	CMPQ    R10, SI
-	JGT     done304
-	SUBQ    R9, R10
-	LEAQ    (AX)(R10*1), R11
-	CMPQ    R11, DI
-	JGT     done304
-	ADDQ    CX, R9
-	LEAQ    256(R8), R12
-	CMPQ    R12, runs_len+64(FP)
-	CMOVQGE R8, R12
-	MOVQ    (BX)(R12*1), R12
-	IMULQ   DX, R12
-	ADDQ    CX, R12
-	MOVQ    $+0, R13
+loop439:
+	MOVQ      (BX)(R8*1), R9
+	IMULQ     DX, R9
+	MOVQ      8(BX)(R8*1), R10
+	IMULQ     DX, R10
+	CMPQ      R10, SI
+	JGT       done442
+	SUBQ      R9, R10
+	LEAQ      (AX)(R10*1), R11
+	CMPQ      R11, DI
+	JGT       done442
+	ADDQ      CX, R9
+	VMOVDQU64 (R9), Z0
+	VMOVDQU64 Z0, (AX)
+	VMOVDQU64 64(R9), Z0
+	VMOVDQU64 Z0, 64(AX)
+	VMOVDQU64 128(R9), Z0
+	VMOVDQU64 Z0, 128(AX)
+	VMOVDQU64 192(R9), Z0
+	VMOVDQU64 Z0, 192(AX)
+	CMPQ      R10, $0x00000100
+	JLE       short443
+	MOVQ      $+256, R12
 
-more305:
+more444:
+	VMOVDQU64 (R9)(R12*1), Z0
+	VMOVDQU64 Z0, (AX)(R12*1)
+	VMOVDQU64 64(R9)(R12*1), Z0
+	VMOVDQU64 Z0, 64(AX)(R12*1)
+	VMOVDQU64 128(R9)(R12*1), Z0
+	VMOVDQU64 Z0, 128(AX)(R12*1)
+	VMOVDQU64 192(R9)(R12*1), Z0
+	VMOVDQU64 Z0, 192(AX)(R12*1)
+	ADDQ      $0x00000100, R12
+	CMPQ      R12, R10
+	JCS       more444
+
+short443:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test441:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop439
+
+done442:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
+	VZEROUPPER
+	RET
+
+not0_417:
+	MOVQ step+80(FP), AX
+	CMPQ AX, $0x00000020
+	JNE  not32_445
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x00000020, SI
+	LEAQ -32(AX)(DI*1), DI
+	MOVQ $+0, R8
+	JMP  test448
+
+loop446:
+	MOVQ       (BX)(R8*1), R9
+	IMULQ      DX, R9
+	MOVQ       8(BX)(R8*1), R10
+	IMULQ      DX, R10
+	CMPQ       R10, SI
+	JGT        done449
+	SUBQ       R9, R10
+	LEAQ       (AX)(R10*1), R11
+	CMPQ       R11, DI
+	JGT        done449
+	ADDQ       CX, R9
+	MOVQ       520(BX)(R8*1), R12
+	IMULQ      DX, R12
+	PREFETCHT0 (CX)(R12*1)
+	MOVQ       512(BX)(R8*1), R12
+	IMULQ      DX, R12
+	ADDQ       CX, R12
+	PREFETCHT0 (R12)
+	VMOVDQU    (R9), Y0
+	VMOVDQU    Y0, (AX)
+	CMPQ       R10, $0x00000020
+	JLE        short450
+	MOVQ       $+32, R13
+
+more451:
+	PREFETCHT0 (R12)(R13*1)
+	VMOVDQU    (R9)(R13*1), Y0
+	VMOVDQU    Y0, (AX)(R13*1)
+	ADDQ       $0x00000020, R13
+	CMPQ       R13, R10
+	JCS        more451
+
+short450:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test448:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop446
+
+done449:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
+	VZEROUPPER
+	RET
+
+not32_445:
+	CMPQ AX, $0x00000040
+	JNE  not64_452
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x00000040, SI
+	LEAQ -64(AX)(DI*1), DI
+	MOVQ $+0, R8
+	JMP  test455
+
+loop453:
+	MOVQ       (BX)(R8*1), R9
+	IMULQ      DX, R9
+	MOVQ       8(BX)(R8*1), R10
+	IMULQ      DX, R10
+	CMPQ       R10, SI
+	JGT        done456
+	SUBQ       R9, R10
+	LEAQ       (AX)(R10*1), R11
+	CMPQ       R11, DI
+	JGT        done456
+	ADDQ       CX, R9
+	MOVQ       520(BX)(R8*1), R12
+	IMULQ      DX, R12
+	PREFETCHT0 (CX)(R12*1)
+	MOVQ       512(BX)(R8*1), R12
+	IMULQ      DX, R12
+	ADDQ       CX, R12
+	PREFETCHT0 (R12)
+	VMOVDQU64  (R9), Z0
+	VMOVDQU64  Z0, (AX)
+	CMPQ       R10, $0x00000040
+	JLE        short457
+	MOVQ       $+64, R13
+
+more458:
+	PREFETCHT0 (R12)(R13*1)
+	VMOVDQU64  (R9)(R13*1), Z0
+	VMOVDQU64  Z0, (AX)(R13*1)
+	ADDQ       $0x00000040, R13
+	CMPQ       R13, R10
+	JCS        more458
+
+short457:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test455:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop453
+
+done456:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
+	VZEROUPPER
+	RET
+
+not64_452:
+	CMPQ AX, $0x00000080
+	JNE  not128_459
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x00000080, SI
+	LEAQ -128(AX)(DI*1), DI
+	MOVQ $+0, R8
+	JMP  test462
+
+loop460:
+	MOVQ       (BX)(R8*1), R9
+	IMULQ      DX, R9
+	MOVQ       8(BX)(R8*1), R10
+	IMULQ      DX, R10
+	CMPQ       R10, SI
+	JGT        done463
+	SUBQ       R9, R10
+	LEAQ       (AX)(R10*1), R11
+	CMPQ       R11, DI
+	JGT        done463
+	ADDQ       CX, R9
+	MOVQ       520(BX)(R8*1), R12
+	IMULQ      DX, R12
+	PREFETCHT0 (CX)(R12*1)
+	MOVQ       512(BX)(R8*1), R12
+	IMULQ      DX, R12
+	ADDQ       CX, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	VMOVDQU64  (R9), Z0
+	VMOVDQU64  Z0, (AX)
+	VMOVDQU64  64(R9), Z0
+	VMOVDQU64  Z0, 64(AX)
+	CMPQ       R10, $0x00000080
+	JLE        short464
+	MOVQ       $+128, R13
+
+more465:
+	PREFETCHT0 (R12)(R13*1)
+	PREFETCHT0 64(R12)(R13*1)
+	VMOVDQU64  (R9)(R13*1), Z0
+	VMOVDQU64  Z0, (AX)(R13*1)
+	VMOVDQU64  64(R9)(R13*1), Z0
+	VMOVDQU64  Z0, 64(AX)(R13*1)
+	ADDQ       $0x00000080, R13
+	CMPQ       R13, R10
+	JCS        more465
+
+short464:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test462:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop460
+
+done463:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
+	VZEROUPPER
+	RET
+
+not128_459:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x00000100, SI
+	LEAQ -256(AX)(DI*1), DI
+	MOVQ $+0, R8
+	JMP  test468
+
+loop466:
+	MOVQ       (BX)(R8*1), R9
+	IMULQ      DX, R9
+	MOVQ       8(BX)(R8*1), R10
+	IMULQ      DX, R10
+	CMPQ       R10, SI
+	JGT        done469
+	SUBQ       R9, R10
+	LEAQ       (AX)(R10*1), R11
+	CMPQ       R11, DI
+	JGT        done469
+	ADDQ       CX, R9
+	MOVQ       520(BX)(R8*1), R12
+	IMULQ      DX, R12
+	PREFETCHT0 (CX)(R12*1)
+	MOVQ       512(BX)(R8*1), R12
+	IMULQ      DX, R12
+	ADDQ       CX, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	PREFETCHT0 128(R12)
+	PREFETCHT0 192(R12)
+	VMOVDQU64  (R9), Z0
+	VMOVDQU64  Z0, (AX)
+	VMOVDQU64  64(R9), Z0
+	VMOVDQU64  Z0, 64(AX)
+	VMOVDQU64  128(R9), Z0
+	VMOVDQU64  Z0, 128(AX)
+	VMOVDQU64  192(R9), Z0
+	VMOVDQU64  Z0, 192(AX)
+	CMPQ       R10, $0x00000100
+	JLE        short470
+	MOVQ       $+256, R13
+
+more471:
 	PREFETCHT0 (R12)(R13*1)
 	PREFETCHT0 64(R12)(R13*1)
 	PREFETCHT0 128(R12)(R13*1)
@@ -6171,164 +7706,1016 @@ more305:
 	VMOVDQU64  Z0, 192(AX)(R13*1)
 	ADDQ       $0x00000100, R13
 	CMPQ       R13, R10
-	JCS        more305
-	PREFETCHT0 -1(R12)(R13*1)
-	MOVQ       R11, AX
-	ADDQ       $0x00000010, R8
+	JCS        more471
 
-test303:
+short470:
+	MOVQ R11, AX
+	ADDQ $0x00000010, R8
+
+test468:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop301
+	JLT  loop466
 
-done304:
+done469:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+88(FP)
-	MOVQ AX, written+96(FP)
+	MOVQ R8, done+96(FP)
+	MOVQ AX, written+104(FP)
 	VZEROUPPER
 	RET
 
-// func copyOffsetRunsAVX512(dst []byte, spans []byte, src []byte, width int, runs []byte, limit int64, total int64) (done int, written int, newTotal int64, faults int64)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·copyOffsetRunsAVX512(SB), NOSPLIT, $0-152
-	MOVQ width+72(FP), AX
-	CMPQ AX, $0x00000004
-	JNE  not4_306
-	MOVQ dst_base+0(FP), AX
-	MOVQ spans_base+24(FP), CX
-	MOVQ src_base+48(FP), DX
-	MOVQ runs_base+80(FP), BX
-	MOVQ total+112(FP), SI
-	MOVQ $+0, DI
-	MOVQ $+0, R8
-	JMP  test309
+// func copyOffsetRunsAVX512(dst []byte, spans []byte, src []byte, width int, limit int, runs []byte, step int, ahead int) (done int, written int)
+// Requires: AVX, AVX2, AVX512F, MMX+
+TEXT ·copyOffsetRunsAVX512(SB), NOSPLIT, $0-144
+	MOVQ         width+72(FP), AX
+	CMPQ         AX, $0x00000004
+	JNE          not4_472
+	MOVQ         ahead+120(FP), AX
+	CMPQ         AX, $0x00000000
+	JNE          not0_473
+	MOVQ         step+112(FP), AX
+	CMPQ         AX, $0x00000020
+	JNE          not32_474
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test477
 
-loop307:
+loop475:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
-	IMUL3Q       $0x04, R10, R12
-	ADDQ         $0x44, R12
-	CMPQ         R12, src_len+56(FP)
-	JGT          done310
+	CMPQ         R10, SI
+	JGT          done478
 	MOVLQSX      (DX)(R9*4), R11
-	MOVLQSX      (DX)(R10*4), R12
 	MOVQ         R11, (CX)(R8*1)
-	MOVQ         R12, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Y1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Y2
 	SUBQ         R9, R10
 	LEAQ         (DX)(R9*4), R9
-	MOVQ         limit+104(FP), R13
-	SUBQ         R12, R13
-	ORQ          R11, R13
-	ORQ          R12, R13
-	SUBQ         R11, R12
-	ORQ          R12, R13
-	NEGQ         R11
-	ADDQ         SI, R11
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Z0
-	ADDQ         R12, SI
-	ORQ          SI, R13
-	ORQ          R13, DI
-	LEAQ         256(R8), R11
-	CMPQ         R11, runs_len+88(FP)
-	CMOVQGE      R8, R11
-	MOVQ         (BX)(R11*1), R11
-	LEAQ         (DX)(R11*4), R11
-	MOVQ         $+0, R12
+	VPSUBD       Y1, Y0, Y0
+	VPADDD       4(R9), Y0, Y1
+	VMOVDQU      Y1, 4(AX)
+	CMPQ         R10, $0x00000008
+	JLE          short479
+	MOVQ         $+8, R11
 
-more311:
-	PREFETCHT0 (R11)(R12*4)
-	VPADDD     4(R9)(R12*4), Z0, Z1
-	VMOVDQU64  Z1, (AX)(R12*4)
-	ADDQ       $0x00000010, R12
-	CMPQ       R12, R10
-	JCS        more311
-	PREFETCHT0 (R11)(R12*4)
-	LEAQ       (AX)(R10*4), AX
-	ADDQ       $0x00000010, R8
+more480:
+	VPADDD  4(R9)(R11*4), Y0, Y1
+	VMOVDQU Y1, 4(AX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, R10
+	JCS     more480
 
-test309:
-	CMPQ R8, runs_len+88(FP)
-	JLT  loop307
+short479:
+	VPADDD Y2, Y0, Y0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
 
-done310:
+test477:
+	CMPQ R8, DI
+	JLT  loop475
+
+done478:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+120(FP)
-	MOVQ AX, written+128(FP)
-	MOVQ SI, newTotal+136(FP)
-	MOVQ DI, faults+144(FP)
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
 	VZEROUPPER
 	RET
 
-not4_306:
-	MOVQ dst_base+0(FP), AX
-	MOVQ spans_base+24(FP), CX
-	MOVQ src_base+48(FP), DX
-	MOVQ runs_base+80(FP), BX
-	MOVQ total+112(FP), SI
-	MOVQ $+0, DI
-	MOVQ $+0, R8
-	JMP  test314
+not32_474:
+	CMPQ         AX, $0x00000040
+	JNE          not64_481
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Z0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test484
 
-loop312:
+loop482:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
-	IMUL3Q       $0x08, R10, R12
-	ADDQ         $0x48, R12
-	CMPQ         R12, src_len+56(FP)
-	JGT          done315
-	MOVQ         (DX)(R9*8), R11
-	MOVQ         (DX)(R10*8), R12
+	CMPQ         R10, SI
+	JGT          done485
+	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
-	MOVQ         R12, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Z1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Z2
 	SUBQ         R9, R10
-	LEAQ         (DX)(R9*8), R9
-	MOVQ         limit+104(FP), R13
-	SUBQ         R12, R13
-	ORQ          R11, R13
-	ORQ          R12, R13
-	SUBQ         R11, R12
-	ORQ          R12, R13
-	NEGQ         R11
-	ADDQ         SI, R11
-	VMOVQ        R11, X0
-	VPBROADCASTQ X0, Z0
-	ADDQ         R12, SI
-	ORQ          SI, R13
-	ORQ          R13, DI
-	LEAQ         256(R8), R11
-	CMPQ         R11, runs_len+88(FP)
-	CMOVQGE      R8, R11
-	MOVQ         (BX)(R11*1), R11
-	LEAQ         (DX)(R11*8), R11
-	MOVQ         $+0, R12
+	LEAQ         (DX)(R9*4), R9
+	VPSUBD       Z1, Z0, Z0
+	VPADDD       4(R9), Z0, Z1
+	VMOVDQU64    Z1, 4(AX)
+	CMPQ         R10, $0x00000010
+	JLE          short486
+	MOVQ         $+16, R11
 
-more316:
-	PREFETCHT0 (R11)(R12*8)
-	VPADDQ     8(R9)(R12*8), Z0, Z1
-	VMOVDQU64  Z1, (AX)(R12*8)
-	ADDQ       $0x00000008, R12
-	CMPQ       R12, R10
-	JCS        more316
-	PREFETCHT0 (R11)(R12*8)
-	LEAQ       (AX)(R10*8), AX
-	ADDQ       $0x00000010, R8
+more487:
+	VPADDD    4(R9)(R11*4), Z0, Z1
+	VMOVDQU64 Z1, 4(AX)(R11*4)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, R10
+	JCS       more487
 
-test314:
-	CMPQ R8, runs_len+88(FP)
-	JLT  loop312
+short486:
+	VPADDD Z2, Z0, Z0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
 
-done315:
+test484:
+	CMPQ R8, DI
+	JLT  loop482
+
+done485:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
-	MOVQ R8, done+120(FP)
-	MOVQ AX, written+128(FP)
-	MOVQ SI, newTotal+136(FP)
-	MOVQ DI, faults+144(FP)
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not64_481:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Z0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test490
+
+loop488:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done491
+	MOVLQSX      (DX)(R9*4), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Z1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Z2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*4), R9
+	VPSUBD       Z1, Z0, Z0
+	VPADDD       4(R9), Z0, Z1
+	VMOVDQU64    Z1, 4(AX)
+	VPADDD       68(R9), Z0, Z1
+	VMOVDQU64    Z1, 68(AX)
+	CMPQ         R10, $0x00000020
+	JLE          short492
+	MOVQ         $+32, R11
+
+more493:
+	VPADDD    4(R9)(R11*4), Z0, Z1
+	VMOVDQU64 Z1, 4(AX)(R11*4)
+	VPADDD    68(R9)(R11*4), Z0, Z1
+	VMOVDQU64 Z1, 68(AX)(R11*4)
+	ADDQ      $0x00000020, R11
+	CMPQ      R11, R10
+	JCS       more493
+
+short492:
+	VPADDD Z2, Z0, Z0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
+
+test490:
+	CMPQ R8, DI
+	JLT  loop488
+
+done491:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not0_473:
+	MOVQ         step+112(FP), AX
+	CMPQ         AX, $0x00000020
+	JNE          not32_494
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test497
+
+loop495:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done498
+	MOVLQSX      (DX)(R9*4), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Y1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*4), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*4)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*4), R11
+	VPSUBD       Y1, Y0, Y0
+	PREFETCHT0   (R11)
+	VPADDD       4(R9), Y0, Y1
+	VMOVDQU      Y1, 4(AX)
+	CMPQ         R10, $0x00000008
+	JLE          short499
+	MOVQ         $+8, R12
+
+more500:
+	PREFETCHT0 (R11)(R12*4)
+	VPADDD     4(R9)(R12*4), Y0, Y1
+	VMOVDQU    Y1, 4(AX)(R12*4)
+	ADDQ       $0x00000008, R12
+	CMPQ       R12, R10
+	JCS        more500
+
+short499:
+	VPADDD Y2, Y0, Y0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
+
+test497:
+	CMPQ R8, DI
+	JLT  loop495
+
+done498:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not32_494:
+	CMPQ         AX, $0x00000040
+	JNE          not64_501
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Z0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test504
+
+loop502:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done505
+	MOVLQSX      (DX)(R9*4), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Z1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Z2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*4), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*4)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*4), R11
+	VPSUBD       Z1, Z0, Z0
+	PREFETCHT0   (R11)
+	VPADDD       4(R9), Z0, Z1
+	VMOVDQU64    Z1, 4(AX)
+	CMPQ         R10, $0x00000010
+	JLE          short506
+	MOVQ         $+16, R12
+
+more507:
+	PREFETCHT0 (R11)(R12*4)
+	VPADDD     4(R9)(R12*4), Z0, Z1
+	VMOVDQU64  Z1, 4(AX)(R12*4)
+	ADDQ       $0x00000010, R12
+	CMPQ       R12, R10
+	JCS        more507
+
+short506:
+	VPADDD Z2, Z0, Z0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
+
+test504:
+	CMPQ R8, DI
+	JLT  loop502
+
+done505:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not64_501:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTD (AX), Z0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test510
+
+loop508:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done511
+	MOVLQSX      (DX)(R9*4), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTD (DX)(R9*4), Z1
+	MOVLQSX      (DX)(R10*4), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTD (DX)(R10*4), Z2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*4), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*4)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*4), R11
+	VPSUBD       Z1, Z0, Z0
+	PREFETCHT0   (R11)
+	VPADDD       4(R9), Z0, Z1
+	VMOVDQU64    Z1, 4(AX)
+	PREFETCHT0   64(R11)
+	VPADDD       68(R9), Z0, Z1
+	VMOVDQU64    Z1, 68(AX)
+	CMPQ         R10, $0x00000020
+	JLE          short512
+	MOVQ         $+32, R12
+
+more513:
+	PREFETCHT0 (R11)(R12*4)
+	VPADDD     4(R9)(R12*4), Z0, Z1
+	VMOVDQU64  Z1, 4(AX)(R12*4)
+	PREFETCHT0 64(R11)(R12*4)
+	VPADDD     68(R9)(R12*4), Z0, Z1
+	VMOVDQU64  Z1, 68(AX)(R12*4)
+	ADDQ       $0x00000020, R12
+	CMPQ       R12, R10
+	JCS        more513
+
+short512:
+	VPADDD Z2, Z0, Z0
+	LEAQ   (AX)(R10*4), AX
+	ADDQ   $0x00000010, R8
+
+test510:
+	CMPQ R8, DI
+	JLT  loop508
+
+done511:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not4_472:
+	MOVQ         ahead+120(FP), AX
+	CMPQ         AX, $0x00000000
+	JNE          not0_514
+	MOVQ         step+112(FP), AX
+	CMPQ         AX, $0x00000020
+	JNE          not32_515
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test518
+
+loop516:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done519
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Y1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	VPSUBQ       Y1, Y0, Y0
+	VPADDQ       8(R9), Y0, Y1
+	VMOVDQU      Y1, 8(AX)
+	CMPQ         R10, $0x00000004
+	JLE          short520
+	MOVQ         $+4, R11
+
+more521:
+	VPADDQ  8(R9)(R11*8), Y0, Y1
+	VMOVDQU Y1, 8(AX)(R11*8)
+	ADDQ    $0x00000004, R11
+	CMPQ    R11, R10
+	JCS     more521
+
+short520:
+	VPADDQ Y2, Y0, Y0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test518:
+	CMPQ R8, DI
+	JLT  loop516
+
+done519:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not32_515:
+	CMPQ         AX, $0x00000040
+	JNE          not64_522
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Z0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test525
+
+loop523:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done526
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Z1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Z2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	VPSUBQ       Z1, Z0, Z0
+	VPADDQ       8(R9), Z0, Z1
+	VMOVDQU64    Z1, 8(AX)
+	CMPQ         R10, $0x00000008
+	JLE          short527
+	MOVQ         $+8, R11
+
+more528:
+	VPADDQ    8(R9)(R11*8), Z0, Z1
+	VMOVDQU64 Z1, 8(AX)(R11*8)
+	ADDQ      $0x00000008, R11
+	CMPQ      R11, R10
+	JCS       more528
+
+short527:
+	VPADDQ Z2, Z0, Z0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test525:
+	CMPQ R8, DI
+	JLT  loop523
+
+done526:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not64_522:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Z0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test531
+
+loop529:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done532
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Z1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Z2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	VPSUBQ       Z1, Z0, Z0
+	VPADDQ       8(R9), Z0, Z1
+	VMOVDQU64    Z1, 8(AX)
+	VPADDQ       72(R9), Z0, Z1
+	VMOVDQU64    Z1, 72(AX)
+	CMPQ         R10, $0x00000010
+	JLE          short533
+	MOVQ         $+16, R11
+
+more534:
+	VPADDQ    8(R9)(R11*8), Z0, Z1
+	VMOVDQU64 Z1, 8(AX)(R11*8)
+	VPADDQ    72(R9)(R11*8), Z0, Z1
+	VMOVDQU64 Z1, 72(AX)(R11*8)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, R10
+	JCS       more534
+
+short533:
+	VPADDQ Z2, Z0, Z0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test531:
+	CMPQ R8, DI
+	JLT  loop529
+
+done532:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not0_514:
+	MOVQ         step+112(FP), AX
+	CMPQ         AX, $0x00000020
+	JNE          not32_535
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Y0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test538
+
+loop536:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done539
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Y1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Y2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*8)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*8), R11
+	VPSUBQ       Y1, Y0, Y0
+	PREFETCHT0   (R11)
+	VPADDQ       8(R9), Y0, Y1
+	VMOVDQU      Y1, 8(AX)
+	CMPQ         R10, $0x00000004
+	JLE          short540
+	MOVQ         $+4, R12
+
+more541:
+	PREFETCHT0 (R11)(R12*8)
+	VPADDQ     8(R9)(R12*8), Y0, Y1
+	VMOVDQU    Y1, 8(AX)(R12*8)
+	ADDQ       $0x00000004, R12
+	CMPQ       R12, R10
+	JCS        more541
+
+short540:
+	VPADDQ Y2, Y0, Y0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test538:
+	CMPQ R8, DI
+	JLT  loop536
+
+done539:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not32_535:
+	CMPQ         AX, $0x00000040
+	JNE          not64_542
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Z0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test545
+
+loop543:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done546
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Z1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Z2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*8)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*8), R11
+	VPSUBQ       Z1, Z0, Z0
+	PREFETCHT0   (R11)
+	VPADDQ       8(R9), Z0, Z1
+	VMOVDQU64    Z1, 8(AX)
+	CMPQ         R10, $0x00000008
+	JLE          short547
+	MOVQ         $+8, R12
+
+more548:
+	PREFETCHT0 (R11)(R12*8)
+	VPADDQ     8(R9)(R12*8), Z0, Z1
+	VMOVDQU64  Z1, 8(AX)(R12*8)
+	ADDQ       $0x00000008, R12
+	CMPQ       R12, R10
+	JCS        more548
+
+short547:
+	VPADDQ Z2, Z0, Z0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test545:
+	CMPQ R8, DI
+	JLT  loop543
+
+done546:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+not64_542:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         runs_base+88(FP), BX
+	MOVQ         limit+80(FP), SI
+	VPBROADCASTQ (AX), Z0
+	MOVQ         runs_len+96(FP), DI
+	MOVQ         $+0, R8
+	JMP          test551
+
+loop549:
+	MOVQ         (BX)(R8*1), R9
+	MOVQ         8(BX)(R8*1), R10
+	CMPQ         R10, SI
+	JGT          done552
+	MOVQ         (DX)(R9*8), R11
+	MOVQ         R11, (CX)(R8*1)
+	VPBROADCASTQ (DX)(R9*8), Z1
+	MOVQ         (DX)(R10*8), R11
+	MOVQ         R11, 8(CX)(R8*1)
+	VPBROADCASTQ (DX)(R10*8), Z2
+	SUBQ         R9, R10
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         520(BX)(R8*1), R11
+	PREFETCHT0   (DX)(R11*8)
+	MOVQ         512(BX)(R8*1), R11
+	LEAQ         (DX)(R11*8), R11
+	VPSUBQ       Z1, Z0, Z0
+	PREFETCHT0   (R11)
+	VPADDQ       8(R9), Z0, Z1
+	VMOVDQU64    Z1, 8(AX)
+	PREFETCHT0   64(R11)
+	VPADDQ       72(R9), Z0, Z1
+	VMOVDQU64    Z1, 72(AX)
+	CMPQ         R10, $0x00000010
+	JLE          short553
+	MOVQ         $+16, R12
+
+more554:
+	PREFETCHT0 (R11)(R12*8)
+	VPADDQ     8(R9)(R12*8), Z0, Z1
+	VMOVDQU64  Z1, 8(AX)(R12*8)
+	PREFETCHT0 64(R11)(R12*8)
+	VPADDQ     72(R9)(R12*8), Z0, Z1
+	VMOVDQU64  Z1, 72(AX)(R12*8)
+	ADDQ       $0x00000010, R12
+	CMPQ       R12, R10
+	JCS        more554
+
+short553:
+	VPADDQ Z2, Z0, Z0
+	LEAQ   (AX)(R10*8), AX
+	ADDQ   $0x00000010, R8
+
+test551:
+	CMPQ R8, DI
+	JLT  loop549
+
+done552:
+	SHRQ $0x04, R8
+	MOVQ dst_base+0(FP), CX
+	SUBQ CX, AX
+	MOVQ R8, done+128(FP)
+	MOVQ AX, written+136(FP)
+	VZEROUPPER
+	RET
+
+// func copyLongBitRunsAVX512(dst []byte, first int, src []byte, offset int, runs []byte) (done int, written int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·copyLongBitRunsAVX512(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+24(FP), CX
+	MOVQ         src_base+32(FP), DX
+	MOVQ         runs_base+64(FP), BX
+	MOVQ         src_len+40(FP), SI
+	SUBQ         $0x42, SI
+	SHLQ         $0x03, SI
+	MOVQ         offset+56(FP), DI
+	SUBQ         DI, SI
+	MOVQ         $+8, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $+0, DI
+	JMP          test557
+
+loop555:
+	// Start early in src, by the bits that dst has in its last byte.
+	MOVQ         CX, R8
+	MOVQ         CX, R9
+	SHRQ         $0x03, R8
+	ANDL         $0x07, R9
+	MOVQ         (BX)(DI*1), R10
+	MOVQ         8(BX)(DI*1), R11
+	CMPQ         R11, SI
+	JGT          done558
+	SUBQ         R10, R11
+	ADDQ         offset+56(FP), R10
+	SUBQ         R9, R10
+	JLT          done558
+	ADDQ         R11, CX
+	LEAQ         7(R11)(R9*1), R11
+	SHRQ         $0x03, R11
+	ADDQ         AX, R8
+	MOVQ         R10, R12
+	ANDL         $0x07, R12
+	SHRQ         $0x03, R10
+	ADDQ         DX, R10
+	VMOVQ        R12, X1
+	VPBROADCASTQ X1, Z1
+	VPSUBQ       Z1, Z0, Z2
+	SHRXQ        R12, (R10), R12
+	MOVBQZX      (R8), R13
+	XORQ         R12, R13
+	BZHIQ        R9, R13, R13
+	XORQ         R12, R13
+	VMOVDQU64    (R10), Z3
+	VMOVDQU64    1(R10), Z4
+	VPSRLVQ      Z1, Z3, Z3
+	VPSLLVQ      Z2, Z4, Z4
+	VPORQ        Z4, Z3, Z3
+	VMOVDQU64    Z3, (R8)
+	CMPQ         R11, $0x00000040
+	JLE          short559
+	MOVQ         $+64, R9
+
+more560:
+	VMOVDQU64 (R10)(R9*1), Z3
+	VMOVDQU64 1(R10)(R9*1), Z4
+	VPSRLVQ   Z1, Z3, Z3
+	VPSLLVQ   Z2, Z4, Z4
+	VPORQ     Z4, Z3, Z3
+	VMOVDQU64 Z3, (R8)(R9*1)
+	ADDQ      $0x00000040, R9
+	CMPQ      R9, R11
+	JCS       more560
+
+short559:
+	MOVB R13, (R8)
+	ADDQ $0x00000010, DI
+
+test557:
+	CMPQ DI, runs_len+72(FP)
+	JLT  loop555
+
+done558:
+	SHRQ $0x04, DI
+	MOVQ DI, done+88(FP)
+	MOVQ CX, written+96(FP)
+	VZEROUPPER
+	RET
+
+// func measureSpansAVX512(dst []byte, spans []byte, width int, limit int64) (total int64, faults int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·measureSpansAVX512(SB), NOSPLIT, $0-80
+	MOVQ         width+48(FP), AX
+	CMPQ         AX, $0x00000000
+	JNE          not0_561
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), AX
+	MOVQ         limit+56(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	VPXORQ       Z1, Z1, Z1
+	VPXORQ       Z2, Z2, Z2
+	MOVQ         $+505813836079825408, CX
+	VMOVQ        CX, X3
+	VPMOVZXBQ    X3, Z3
+	MOVQ         spans_len+32(FP), CX
+	MOVQ         $+0, DX
+	JMP          test564
+
+loop562:
+	VMOVDQU64   (AX)(DX*1), Z3
+	VMOVDQU64   64(AX)(DX*1), Z4
+	VPUNPCKLQDQ Z4, Z3, Z5
+	VPUNPCKHQDQ Z4, Z3, Z3
+	VPSUBQ      Z5, Z3, Z4
+	VPADDQ      Z4, Z1, Z1
+	VPORQ       Z3, Z5, Z5
+	VPSUBQ      Z3, Z0, Z3
+	VPORQ       Z4, Z3, Z3
+	VPORQ       Z5, Z3, Z3
+	VPORQ       Z3, Z2, Z2
+	ADDQ        $0x00000080, DX
+
+test564:
+	CMPQ     DX, CX
+	JLT      loop562
+	VALIGNQ  $0x04, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VALIGNQ  $0x02, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VALIGNQ  $0x01, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VMOVQ    X1, AX
+	VPMOVQ2M Z2, K1
+	KMOVW    K1, CX
+	MOVQ     AX, total+64(FP)
+	MOVQ     CX, faults+72(FP)
+	VZEROUPPER
+	RET
+
+not0_561:
+	CMPQ         AX, $0x00000004
+	JNE          not4_566
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         limit+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	VPXORQ       Z1, Z1, Z1
+	VPXORQ       Z2, Z2, Z2
+	MOVQ         $+505813836079825408, DX
+	VMOVQ        DX, X3
+	VPMOVZXBQ    X3, Z3
+	MOVQ         spans_len+32(FP), DX
+	MOVQ         $+0, BX
+	JMP          test569
+
+loop567:
+	VMOVDQU64   (CX)(BX*1), Z4
+	VMOVDQU64   64(CX)(BX*1), Z5
+	VPUNPCKLQDQ Z5, Z4, Z6
+	VPUNPCKHQDQ Z5, Z4, Z4
+	VPSUBQ      Z6, Z4, Z5
+	VPADDQ      Z5, Z1, Z1
+	VPORQ       Z4, Z6, Z6
+	VPSUBQ      Z4, Z0, Z4
+	VPORQ       Z5, Z4, Z4
+	VPORQ       Z6, Z4, Z4
+	VPORQ       Z4, Z2, Z2
+	VPERMQ      Z5, Z3, Z5
+	VPMOVQD     Z5, (AX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x00000080, BX
+
+test569:
+	CMPQ     BX, DX
+	JLT      loop567
+	VALIGNQ  $0x04, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VALIGNQ  $0x02, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VALIGNQ  $0x01, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VMOVQ    X1, AX
+	VPMOVQ2M Z2, K1
+	KMOVW    K1, CX
+	MOVQ     AX, total+64(FP)
+	MOVQ     CX, faults+72(FP)
+	VZEROUPPER
+	RET
+
+not4_566:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         limit+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	VPXORQ       Z1, Z1, Z1
+	VPXORQ       Z2, Z2, Z2
+	MOVQ         $+505813836079825408, DX
+	VMOVQ        DX, X3
+	VPMOVZXBQ    X3, Z3
+	MOVQ         spans_len+32(FP), DX
+	MOVQ         $+0, BX
+	JMP          test573
+
+loop571:
+	VMOVDQU64   (CX)(BX*1), Z4
+	VMOVDQU64   64(CX)(BX*1), Z5
+	VPUNPCKLQDQ Z5, Z4, Z6
+	VPUNPCKHQDQ Z5, Z4, Z4
+	VPSUBQ      Z6, Z4, Z5
+	VPADDQ      Z5, Z1, Z1
+	VPORQ       Z4, Z6, Z6
+	VPSUBQ      Z4, Z0, Z4
+	VPORQ       Z5, Z4, Z4
+	VPORQ       Z6, Z4, Z4
+	VPORQ       Z4, Z2, Z2
+	VPERMQ      Z5, Z3, Z5
+	VMOVDQU64   Z5, (AX)
+	ADDQ        $0x40, AX
+	ADDQ        $0x00000080, BX
+
+test573:
+	CMPQ     BX, DX
+	JLT      loop571
+	VALIGNQ  $0x04, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VALIGNQ  $0x02, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VALIGNQ  $0x01, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VMOVQ    X1, AX
+	VPMOVQ2M Z2, K1
+	KMOVW    K1, CX
+	MOVQ     AX, total+64(FP)
+	MOVQ     CX, faults+72(FP)
 	VZEROUPPER
 	RET
 
@@ -6340,9 +8727,9 @@ TEXT ·countRunsAVX512(SB), NOSPLIT, $0-40
 	VPXORQ Z1, Z1, Z1
 	MOVQ   mask_len+8(FP), CX
 	MOVQ   $+0, DX
-	JMP    test319
+	JMP    test577
 
-loop317:
+loop575:
 	VMOVDQU64 (AX)(DX*1), Z2
 	VPSHLDQ   $0x01, -8(AX)(DX*1), Z2, Z3
 	VPANDNQ   Z2, Z3, Z3
@@ -6352,9 +8739,9 @@ loop317:
 	VPADDQ    Z3, Z1, Z1
 	ADDQ      $0x00000040, DX
 
-test319:
+test577:
 	CMPQ    DX, CX
-	JLT     loop317
+	JLT     loop575
 	VALIGNQ $0x04, Z0, Z0, Z2
 	VPADDQ  Z2, Z0, Z0
 	VALIGNQ $0x02, Z0, Z0, Z2
@@ -6379,19 +8766,19 @@ test319:
 TEXT ·expandAVX512(SB), NOSPLIT, $0-80
 	MOVQ   width+48(FP), AX
 	CMPQ   AX, $0x00000008
-	JNE    not8_321
+	JNE    not8_579
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test324
+	JMP    test582
 
-loop322:
+loop580:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip326
+	JZ        skip584
 	MOVL      DI, R8
 	ANDL      $0x000000ff, R8
 	SHRQ      $0x08, DI
@@ -6465,31 +8852,31 @@ loop322:
 	POPCNTQ   R8, R8
 	LEAQ      (CX)(R8*8), CX
 
-skip326:
+skip584:
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000001, SI
 
-test324:
+test582:
 	CMPQ SI, BX
-	JLT  loop322
+	JLT  loop580
 	VZEROUPPER
 	RET
 
-not8_321:
+not8_579:
 	CMPQ   AX, $0x00000004
-	JNE    not4_327
+	JNE    not4_585
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test330
+	JMP    test588
 
-loop328:
+loop586:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip332
+	JZ        skip590
 	MOVL      DI, R8
 	ANDL      $0x0000ffff, R8
 	SHRQ      $0x10, DI
@@ -6527,31 +8914,31 @@ loop328:
 	POPCNTQ   R8, R8
 	LEAQ      (CX)(R8*4), CX
 
-skip332:
+skip590:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000001, SI
 
-test330:
+test588:
 	CMPQ SI, BX
-	JLT  loop328
+	JLT  loop586
 	VZEROUPPER
 	RET
 
-not4_327:
+not4_585:
 	CMPQ   AX, $0x00000001
-	JNE    not1_333
+	JNE    not1_591
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test336
+	JMP    test594
 
-loop334:
+loop592:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip338
+	JZ        skip596
 	KMOVQ     DI, K1
 	VMOVDQU64 Z0, Z1
 	VPEXPANDB (CX), K1, Z1
@@ -6559,31 +8946,31 @@ loop334:
 	POPCNTQ   DI, DI
 	LEAQ      (CX)(DI*1), CX
 
-skip338:
+skip596:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000001, SI
 
-test336:
+test594:
 	CMPQ SI, BX
-	JLT  loop334
+	JLT  loop592
 	VZEROUPPER
 	RET
 
-not1_333:
+not1_591:
 	CMPQ   AX, $0x00000002
-	JNE    not2_339
+	JNE    not2_597
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test342
+	JMP    test600
 
-loop340:
+loop598:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip344
+	JZ        skip602
 	MOVL      DI, R8
 	SHRQ      $0x20, DI
 	KMOVQ     R8, K1
@@ -6601,31 +8988,31 @@ loop340:
 	POPCNTQ   R8, R8
 	LEAQ      (CX)(R8*2), CX
 
-skip344:
+skip602:
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000001, SI
 
-test342:
+test600:
 	CMPQ SI, BX
-	JLT  loop340
+	JLT  loop598
 	VZEROUPPER
 	RET
 
-not2_339:
+not2_597:
 	CMPQ   AX, $0x00000010
-	JNE    not16_345
+	JNE    not16_603
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test348
+	JMP    test606
 
-loop346:
+loop604:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip350
+	JZ        skip608
 	MOVL      DI, R8
 	ANDL      $0x0000000f, R8
 	SHRQ      $0x04, DI
@@ -6835,29 +9222,29 @@ loop346:
 	IMUL3Q    $0x02, R8, R8
 	LEAQ      (CX)(R8*8), CX
 
-skip350:
+skip608:
 	ADDQ $0x00000400, AX
 	ADDQ $0x00000001, SI
 
-test348:
+test606:
 	CMPQ SI, BX
-	JLT  loop346
+	JLT  loop604
 	VZEROUPPER
 	RET
 
-not16_345:
+not16_603:
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test353
+	JMP    test611
 
-loop351:
+loop609:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip355
+	JZ        skip613
 	MOVL      DI, R8
 	ANDL      $0x00000003, R8
 	SHRQ      $0x02, DI
@@ -7275,13 +9662,13 @@ loop351:
 	IMUL3Q    $0x04, R8, R8
 	LEAQ      (CX)(R8*8), CX
 
-skip355:
+skip613:
 	ADDQ $0x00000800, AX
 	ADDQ $0x00000001, SI
 
-test353:
+test611:
 	CMPQ SI, BX
-	JLT  loop351
+	JLT  loop609
 	VZEROUPPER
 	RET
 
@@ -7297,32 +9684,32 @@ TEXT ·expandRunsAVX512(SB), NOSPLIT, $0-96
 	ADDQ CX, SI
 	MOVQ runs_len+64(FP), R8
 	MOVQ $+0, R9
-	JMP  test358
+	JMP  test616
 
-loop356:
+loop614:
 	MOVQ  (BX)(R9*1), R10
 	MOVQ  8(BX)(R9*1), R11
 	IMULQ DX, R10
 	IMULQ DX, R11
 	CMPQ  R11, dst_len+8(FP)
-	JHI   done359
+	JHI   done617
 	SUBQ  R10, R11
 	LEAQ  (CX)(R11*1), R12
 	CMPQ  R12, SI
-	JHI   done359
+	JHI   done617
 	ADDQ  AX, R10
 
-whole360:
+whole618:
 	CMPQ      R11, $0x40
-	JLE       rest361
+	JLE       rest619
 	VMOVDQU64 (CX), Z0
 	VMOVDQU64 Z0, (R10)
 	ADDQ      $0x40, CX
 	ADDQ      $0x40, R10
 	SUBQ      $0x40, R11
-	JMP       whole360
+	JMP       whole618
 
-rest361:
+rest619:
 	BZHIQ      R11, DI, R11
 	KMOVQ      R11, K1
 	VMOVDQU8.Z (CX), K1, Z0
@@ -7330,11 +9717,11 @@ rest361:
 	MOVQ       R12, CX
 	ADDQ       $0x00000010, R9
 
-test358:
+test616:
 	CMPQ R9, R8
-	JLT  loop356
+	JLT  loop614
 
-done359:
+done617:
 	SHRQ $0x04, R9
 	MOVQ src_base+24(FP), AX
 	SUBQ AX, CX
@@ -7354,9 +9741,9 @@ TEXT ·compressBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ $+0, DI
 	MOVQ mask_len+64(FP), R8
 	MOVQ $+0, R9
-	JMP  test364
+	JMP  test622
 
-loop362:
+loop620:
 	MOVQ  $+8, R11
 	SUBQ  DX, R11
 	SHRXQ DX, (CX)(R9*8), R10
@@ -7382,9 +9769,9 @@ loop362:
 	CMOVQEQ R10, DI
 	ADDQ    $0x00000001, R9
 
-test364:
+test622:
 	CMPQ R9, R8
-	JLT  loop362
+	JLT  loop620
 	MOVQ SI, CX
 	SHRQ $0x06, CX
 	MOVQ DI, (AX)(CX*8)
@@ -7403,15 +9790,15 @@ TEXT ·expandBitsBMI2(SB), NOSPLIT, $0-96
 	SUBQ $0x09, SI
 	MOVQ mask_len+64(FP), DI
 	MOVQ $+0, R8
-	JMP  test368
+	JMP  test626
 
-loop366:
+loop624:
 	MOVQ    DX, R9
 	MOVQ    DX, R10
 	SHRQ    $0x03, R9
 	ANDL    $0x07, R10
 	CMPQ    R9, SI
-	JGT     done369
+	JGT     done627
 	MOVQ    $+8, R11
 	SUBQ    R10, R11
 	SHRXQ   R10, (CX)(R9*1), R10
@@ -7424,18 +9811,18 @@ loop366:
 	ADDQ    R9, DX
 	ADDQ    $0x00000001, R8
 
-test368:
+test626:
 	CMPQ R8, DI
-	JLT  loop366
+	JLT  loop624
 
-done369:
+done627:
 	MOVQ R8, words+80(FP)
 	MOVQ DX, next+88(FP)
 	VZEROUPPER
 	RET
 
 // func copyBitRunsBMI2(dst []byte, first int, src []byte, offset int, runs []byte) (done int, written int)
-// Requires: AVX, BMI2, CMOV
+// Requires: AVX, BMI2
 TEXT ·copyBitRunsBMI2(SB), NOSPLIT, $0-104
 	MOVQ    first+24(FP), AX
 	MOVQ    AX, CX
@@ -7450,57 +9837,1282 @@ TEXT ·copyBitRunsBMI2(SB), NOSPLIT, $0-104
 	BZHIQ   AX, SI, SI
 	SUBQ    $0x08, DI
 	SHLQ    $0x03, DI
-	MOVQ    $+0, R8
-	JMP     test372
+	MOVQ    offset+56(FP), R8
+	SUBQ    R8, DI
+	MOVQ    $+0, R9
+	JMP     test630
 
-loop370:
-	MOVQ offset+56(FP), R9
-	MOVQ offset+56(FP), R10
-	ADDQ (BX)(R8*1), R9
-	ADDQ 8(BX)(R8*1), R10
-	CMPQ R10, DI
-	JGT  done373
+loop628:
+	MOVQ (BX)(R9*1), R10
+	MOVQ 8(BX)(R9*1), R11
+	CMPQ R11, DI
+	JGT  done631
+	SUBQ R10, R11
+	ADDQ R8, R10
 
-more374:
-	MOVQ    R10, R11
-	MOVQ    $+56, R12
-	SUBQ    R9, R11
-	CMPQ    R11, R12
-	CMOVQGT R12, R11
-	MOVQ    R9, R12
-	MOVQ    R9, R13
-	SHRQ    $0x03, R12
-	ANDL    $0x07, R13
-	SHRXQ   R13, (DX)(R12*1), R12
-	BZHIQ   R11, R12, R12
-	SHLXQ   AX, R12, R12
-	ORQ     R12, SI
-	MOVQ    SI, (CX)
+long632:
+	CMPQ  R11, $0x38
+	JLE   last633
+	MOVQ  R10, R12
+	MOVQ  $+56, R13
+	MOVQ  R12, R14
+	SHRQ  $0x03, R14
+	ANDL  $0x07, R12
+	SHRXQ R12, (DX)(R14*1), R14
+	BZHIQ R13, R14, R14
+	SHLXQ AX, R14, R14
+	ORQ   R14, SI
+	MOVQ  SI, (CX)
+	ADDQ  R13, AX
+	MOVQ  AX, R13
+	ANDL  $0x07, AX
+	ANDL  $0x38, R13
+	SHRXQ R13, SI, SI
+	SHRL  $0x03, R13
+	ADDQ  R13, CX
+	ADDQ  $0x38, R10
+	SUBQ  $0x38, R11
+	JMP   long632
 
-	// Move on by the bytes that are now full.
-	ADDQ  AX, R11
-	MOVQ  R11, AX
+last633:
+	MOVQ  R10, R12
+	SHRQ  $0x03, R12
+	ANDL  $0x07, R10
+	SHRXQ R10, (DX)(R12*1), R12
+	BZHIQ R11, R12, R12
+	SHLXQ AX, R12, R12
+	ORQ   R12, SI
+	MOVQ  SI, (CX)
+	ADDQ  R11, AX
+	MOVQ  AX, R11
 	ANDL  $0x07, AX
 	ANDL  $0x38, R11
 	SHRXQ R11, SI, SI
 	SHRL  $0x03, R11
 	ADDQ  R11, CX
-	ADDQ  $0x00000038, R9
-	CMPQ  R9, R10
-	JCS   more374
-	ADDQ  $0x00000010, R8
+	ADDQ  $0x00000010, R9
 
-test372:
-	CMPQ R8, runs_len+72(FP)
-	JLT  loop370
+test630:
+	CMPQ R9, runs_len+72(FP)
+	JLT  loop628
 
-done373:
-	SHRQ $0x04, R8
+done631:
+	SHRQ $0x04, R9
 	MOVQ dst_base+0(FP), DX
 	SUBQ DX, CX
 	LEAQ (AX)(CX*8), CX
-	MOVQ R8, done+88(FP)
+	MOVQ R9, done+88(FP)
 	MOVQ CX, written+96(FP)
+	VZEROUPPER
+	RET
+
+// func gatherAVX2(dst []byte, src []byte, width int, limit int, positions []uint32, ahead int) int
+// Requires: AVX, MMX+
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-104
+	MOVQ width+48(FP), AX
+	CMPQ AX, $0x00000008
+	JNE  not8_634
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_635
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test638
+
+loop636:
+	MOVL (DX)(DI*4), R8
+	CMPQ R8, BX
+	JCC  done639
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, (AX)
+	MOVL 4(DX)(DI*4), R8
+	CMPQ R8, BX
+	JCC  done639
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 8(AX)
+	MOVL 8(DX)(DI*4), R8
+	CMPQ R8, BX
+	JCC  done639
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 16(AX)
+	MOVL 12(DX)(DI*4), R8
+	CMPQ R8, BX
+	JCC  done639
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 24(AX)
+	MOVL 16(DX)(DI*4), R8
+	CMPQ R8, BX
+	JCC  done639
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 32(AX)
+	MOVL 20(DX)(DI*4), R8
+	CMPQ R8, BX
+	JCC  done639
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 40(AX)
+	MOVL 24(DX)(DI*4), R8
+	CMPQ R8, BX
+	JCC  done639
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 48(AX)
+	MOVL 28(DX)(DI*4), R8
+	CMPQ R8, BX
+	JCC  done639
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 56(AX)
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000008, DI
+
+test638:
+	CMPQ DI, SI
+	JLT  loop636
+
+done639:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_635:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test642
+
+loop640:
+	MOVL       256(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done643
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, (AX)
+	MOVL       260(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done643
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 8(AX)
+	MOVL       264(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done643
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 16(AX)
+	MOVL       268(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done643
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 24(AX)
+	MOVL       272(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done643
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 32(AX)
+	MOVL       276(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done643
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 40(AX)
+	MOVL       280(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done643
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 48(AX)
+	MOVL       284(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done643
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 56(AX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000008, DI
+
+test642:
+	CMPQ DI, SI
+	JLT  loop640
+
+done643:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not8_634:
+	CMPQ AX, $0x00000004
+	JNE  not4_644
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_645
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test648
+
+loop646:
+	MOVL    (DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done649
+	MOVLQZX (CX)(R8*4), R8
+	MOVL    R8, (AX)
+	MOVL    4(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done649
+	MOVLQZX (CX)(R8*4), R8
+	MOVL    R8, 4(AX)
+	MOVL    8(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done649
+	MOVLQZX (CX)(R8*4), R8
+	MOVL    R8, 8(AX)
+	MOVL    12(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done649
+	MOVLQZX (CX)(R8*4), R8
+	MOVL    R8, 12(AX)
+	MOVL    16(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done649
+	MOVLQZX (CX)(R8*4), R8
+	MOVL    R8, 16(AX)
+	MOVL    20(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done649
+	MOVLQZX (CX)(R8*4), R8
+	MOVL    R8, 20(AX)
+	MOVL    24(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done649
+	MOVLQZX (CX)(R8*4), R8
+	MOVL    R8, 24(AX)
+	MOVL    28(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done649
+	MOVLQZX (CX)(R8*4), R8
+	MOVL    R8, 28(AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000008, DI
+
+test648:
+	CMPQ DI, SI
+	JLT  loop646
+
+done649:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_645:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test652
+
+loop650:
+	MOVL       256(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done653
+	MOVLQZX    (CX)(R8*4), R8
+	MOVL       R8, (AX)
+	MOVL       260(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done653
+	MOVLQZX    (CX)(R8*4), R8
+	MOVL       R8, 4(AX)
+	MOVL       264(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done653
+	MOVLQZX    (CX)(R8*4), R8
+	MOVL       R8, 8(AX)
+	MOVL       268(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done653
+	MOVLQZX    (CX)(R8*4), R8
+	MOVL       R8, 12(AX)
+	MOVL       272(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done653
+	MOVLQZX    (CX)(R8*4), R8
+	MOVL       R8, 16(AX)
+	MOVL       276(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done653
+	MOVLQZX    (CX)(R8*4), R8
+	MOVL       R8, 20(AX)
+	MOVL       280(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done653
+	MOVLQZX    (CX)(R8*4), R8
+	MOVL       R8, 24(AX)
+	MOVL       284(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done653
+	MOVLQZX    (CX)(R8*4), R8
+	MOVL       R8, 28(AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000008, DI
+
+test652:
+	CMPQ DI, SI
+	JLT  loop650
+
+done653:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not4_644:
+	CMPQ AX, $0x00000001
+	JNE  not1_654
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_655
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test658
+
+loop656:
+	MOVL    (DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done659
+	MOVBQZX (CX)(R8*1), R8
+	MOVB    R8, (AX)
+	MOVL    4(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done659
+	MOVBQZX (CX)(R8*1), R8
+	MOVB    R8, 1(AX)
+	MOVL    8(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done659
+	MOVBQZX (CX)(R8*1), R8
+	MOVB    R8, 2(AX)
+	MOVL    12(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done659
+	MOVBQZX (CX)(R8*1), R8
+	MOVB    R8, 3(AX)
+	MOVL    16(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done659
+	MOVBQZX (CX)(R8*1), R8
+	MOVB    R8, 4(AX)
+	MOVL    20(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done659
+	MOVBQZX (CX)(R8*1), R8
+	MOVB    R8, 5(AX)
+	MOVL    24(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done659
+	MOVBQZX (CX)(R8*1), R8
+	MOVB    R8, 6(AX)
+	MOVL    28(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done659
+	MOVBQZX (CX)(R8*1), R8
+	MOVB    R8, 7(AX)
+	ADDQ    $0x00000008, AX
+	ADDQ    $0x00000008, DI
+
+test658:
+	CMPQ DI, SI
+	JLT  loop656
+
+done659:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_655:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test662
+
+loop660:
+	MOVL       256(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done663
+	MOVBQZX    (CX)(R8*1), R8
+	MOVB       R8, (AX)
+	MOVL       260(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done663
+	MOVBQZX    (CX)(R8*1), R8
+	MOVB       R8, 1(AX)
+	MOVL       264(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done663
+	MOVBQZX    (CX)(R8*1), R8
+	MOVB       R8, 2(AX)
+	MOVL       268(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done663
+	MOVBQZX    (CX)(R8*1), R8
+	MOVB       R8, 3(AX)
+	MOVL       272(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done663
+	MOVBQZX    (CX)(R8*1), R8
+	MOVB       R8, 4(AX)
+	MOVL       276(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done663
+	MOVBQZX    (CX)(R8*1), R8
+	MOVB       R8, 5(AX)
+	MOVL       280(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done663
+	MOVBQZX    (CX)(R8*1), R8
+	MOVB       R8, 6(AX)
+	MOVL       284(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done663
+	MOVBQZX    (CX)(R8*1), R8
+	MOVB       R8, 7(AX)
+	ADDQ       $0x00000008, AX
+	ADDQ       $0x00000008, DI
+
+test662:
+	CMPQ DI, SI
+	JLT  loop660
+
+done663:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not1_654:
+	CMPQ AX, $0x00000002
+	JNE  not2_664
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_665
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test668
+
+loop666:
+	MOVL    (DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done669
+	MOVWQZX (CX)(R8*2), R8
+	MOVW    R8, (AX)
+	MOVL    4(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done669
+	MOVWQZX (CX)(R8*2), R8
+	MOVW    R8, 2(AX)
+	MOVL    8(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done669
+	MOVWQZX (CX)(R8*2), R8
+	MOVW    R8, 4(AX)
+	MOVL    12(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done669
+	MOVWQZX (CX)(R8*2), R8
+	MOVW    R8, 6(AX)
+	MOVL    16(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done669
+	MOVWQZX (CX)(R8*2), R8
+	MOVW    R8, 8(AX)
+	MOVL    20(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done669
+	MOVWQZX (CX)(R8*2), R8
+	MOVW    R8, 10(AX)
+	MOVL    24(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done669
+	MOVWQZX (CX)(R8*2), R8
+	MOVW    R8, 12(AX)
+	MOVL    28(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done669
+	MOVWQZX (CX)(R8*2), R8
+	MOVW    R8, 14(AX)
+	ADDQ    $0x00000010, AX
+	ADDQ    $0x00000008, DI
+
+test668:
+	CMPQ DI, SI
+	JLT  loop666
+
+done669:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_665:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test672
+
+loop670:
+	MOVL       256(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*2)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done673
+	MOVWQZX    (CX)(R8*2), R8
+	MOVW       R8, (AX)
+	MOVL       260(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*2)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done673
+	MOVWQZX    (CX)(R8*2), R8
+	MOVW       R8, 2(AX)
+	MOVL       264(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*2)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done673
+	MOVWQZX    (CX)(R8*2), R8
+	MOVW       R8, 4(AX)
+	MOVL       268(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*2)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done673
+	MOVWQZX    (CX)(R8*2), R8
+	MOVW       R8, 6(AX)
+	MOVL       272(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*2)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done673
+	MOVWQZX    (CX)(R8*2), R8
+	MOVW       R8, 8(AX)
+	MOVL       276(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*2)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done673
+	MOVWQZX    (CX)(R8*2), R8
+	MOVW       R8, 10(AX)
+	MOVL       280(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*2)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done673
+	MOVWQZX    (CX)(R8*2), R8
+	MOVW       R8, 12(AX)
+	MOVL       284(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*2)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done673
+	MOVWQZX    (CX)(R8*2), R8
+	MOVW       R8, 14(AX)
+	ADDQ       $0x00000010, AX
+	ADDQ       $0x00000008, DI
+
+test672:
+	CMPQ DI, SI
+	JLT  loop670
+
+done673:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not2_664:
+	CMPQ AX, $0x00000010
+	JNE  not16_674
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_675
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test678
+
+loop676:
+	MOVL    (DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done679
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, (AX)
+	MOVL    4(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done679
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 16(AX)
+	MOVL    8(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done679
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 32(AX)
+	MOVL    12(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done679
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 48(AX)
+	MOVL    16(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done679
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 64(AX)
+	MOVL    20(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done679
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 80(AX)
+	MOVL    24(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done679
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 96(AX)
+	MOVL    28(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done679
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 112(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000008, DI
+
+test678:
+	CMPQ DI, SI
+	JLT  loop676
+
+done679:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_675:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test682
+
+loop680:
+	MOVL       256(DX)(DI*4), R8
+	SHLQ       $0x04, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done683
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, (AX)
+	MOVL       260(DX)(DI*4), R8
+	SHLQ       $0x04, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done683
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 16(AX)
+	MOVL       264(DX)(DI*4), R8
+	SHLQ       $0x04, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done683
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 32(AX)
+	MOVL       268(DX)(DI*4), R8
+	SHLQ       $0x04, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done683
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 48(AX)
+	MOVL       272(DX)(DI*4), R8
+	SHLQ       $0x04, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done683
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 64(AX)
+	MOVL       276(DX)(DI*4), R8
+	SHLQ       $0x04, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done683
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 80(AX)
+	MOVL       280(DX)(DI*4), R8
+	SHLQ       $0x04, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done683
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 96(AX)
+	MOVL       284(DX)(DI*4), R8
+	SHLQ       $0x04, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done683
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 112(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000008, DI
+
+test682:
+	CMPQ DI, SI
+	JLT  loop680
+
+done683:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not16_674:
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_684
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test687
+
+loop685:
+	MOVL    (DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done688
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, (AX)
+	MOVL    4(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done688
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 32(AX)
+	MOVL    8(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done688
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 64(AX)
+	MOVL    12(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done688
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 96(AX)
+	MOVL    16(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done688
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 128(AX)
+	MOVL    20(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done688
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 160(AX)
+	MOVL    24(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done688
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 192(AX)
+	MOVL    28(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done688
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 224(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000008, DI
+
+test687:
+	CMPQ DI, SI
+	JLT  loop685
+
+done688:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_684:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test691
+
+loop689:
+	MOVL       256(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done692
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, (AX)
+	MOVL       260(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done692
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 32(AX)
+	MOVL       264(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done692
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 64(AX)
+	MOVL       268(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done692
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 96(AX)
+	MOVL       272(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done692
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 128(AX)
+	MOVL       276(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done692
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 160(AX)
+	MOVL       280(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done692
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 192(AX)
+	MOVL       284(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done692
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 224(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000008, DI
+
+test691:
+	CMPQ DI, SI
+	JLT  loop689
+
+done692:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+// func gatherSpansAVX2(dst []byte, src []byte, width int, limit int, positions []uint32, ahead int) int
+// Requires: AVX, MMX+
+TEXT ·gatherSpansAVX2(SB), NOSPLIT, $0-104
+	MOVQ width+48(FP), AX
+	CMPQ AX, $0x00000004
+	JNE  not4_693
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_694
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test697
+
+loop695:
+	MOVL      (DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done698
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, (AX)
+	MOVL      4(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done698
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 16(AX)
+	MOVL      8(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done698
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 32(AX)
+	MOVL      12(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done698
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 48(AX)
+	MOVL      16(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done698
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 64(AX)
+	MOVL      20(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done698
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 80(AX)
+	MOVL      24(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done698
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 96(AX)
+	MOVL      28(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done698
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 112(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000008, DI
+
+test697:
+	CMPQ DI, SI
+	JLT  loop695
+
+done698:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_694:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test701
+
+loop699:
+	MOVL       256(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done702
+	VPMOVSXDQ  (CX)(R8*4), X0
+	VMOVDQU    X0, (AX)
+	MOVL       260(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done702
+	VPMOVSXDQ  (CX)(R8*4), X0
+	VMOVDQU    X0, 16(AX)
+	MOVL       264(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done702
+	VPMOVSXDQ  (CX)(R8*4), X0
+	VMOVDQU    X0, 32(AX)
+	MOVL       268(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done702
+	VPMOVSXDQ  (CX)(R8*4), X0
+	VMOVDQU    X0, 48(AX)
+	MOVL       272(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done702
+	VPMOVSXDQ  (CX)(R8*4), X0
+	VMOVDQU    X0, 64(AX)
+	MOVL       276(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done702
+	VPMOVSXDQ  (CX)(R8*4), X0
+	VMOVDQU    X0, 80(AX)
+	MOVL       280(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done702
+	VPMOVSXDQ  (CX)(R8*4), X0
+	VMOVDQU    X0, 96(AX)
+	MOVL       284(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*4)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done702
+	VPMOVSXDQ  (CX)(R8*4), X0
+	VMOVDQU    X0, 112(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000008, DI
+
+test701:
+	CMPQ DI, SI
+	JLT  loop699
+
+done702:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not4_693:
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_703
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test706
+
+loop704:
+	MOVL    (DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done707
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, (AX)
+	MOVL    4(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done707
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 16(AX)
+	MOVL    8(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done707
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 32(AX)
+	MOVL    12(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done707
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 48(AX)
+	MOVL    16(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done707
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 64(AX)
+	MOVL    20(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done707
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 80(AX)
+	MOVL    24(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done707
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 96(AX)
+	MOVL    28(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done707
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 112(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000008, DI
+
+test706:
+	CMPQ DI, SI
+	JLT  loop704
+
+done707:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_703:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test710
+
+loop708:
+	MOVL       256(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done711
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, (AX)
+	MOVL       260(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done711
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 16(AX)
+	MOVL       264(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done711
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 32(AX)
+	MOVL       268(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done711
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 48(AX)
+	MOVL       272(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done711
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 64(AX)
+	MOVL       276(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done711
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 80(AX)
+	MOVL       280(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done711
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 96(AX)
+	MOVL       284(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done711
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 112(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000008, DI
+
+test710:
+	CMPQ DI, SI
+	JLT  loop708
+
+done711:
+	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
@@ -7514,9 +11126,9 @@ TEXT ·gatherBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ src_len+32(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	JMP  test377
+	JMP  test714
 
-loop375:
+loop712:
 	MOVQ    $+0, R9
 	MOVL    28(BX), R10
 	ADDQ    DX, R10
@@ -7524,7 +11136,7 @@ loop375:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done378
+	JCC     done715
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -7534,7 +11146,7 @@ loop375:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done378
+	JCC     done715
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -7544,7 +11156,7 @@ loop375:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done378
+	JCC     done715
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -7554,7 +11166,7 @@ loop375:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done378
+	JCC     done715
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -7564,7 +11176,7 @@ loop375:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done378
+	JCC     done715
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -7574,7 +11186,7 @@ loop375:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done378
+	JCC     done715
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -7584,7 +11196,7 @@ loop375:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done378
+	JCC     done715
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -7594,7 +11206,7 @@ loop375:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done378
+	JCC     done715
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -7602,11 +11214,11 @@ loop375:
 	ADDQ    $0x20, BX
 	ADDQ    $0x00000001, R8
 
-test377:
+test714:
 	CMPQ R8, DI
-	JLT  loop375
+	JLT  loop712
 
-done378:
+done715:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET

@@ -24,6 +24,8 @@ func maskOfValueAVX2(dst []byte, values []int32, want int) { panic("simd: no ass
 
 func positionsOfMaskAVX2(dst []uint32, mask []uint64) { panic("simd: no assembly") }
 
+func edgesOfMaskAVX2(dst []int64, mask []uint64) { panic("simd: no assembly") }
+
 func compressAVX2(dst []byte, src []byte, width int, mask []uint64) int { panic("simd: no assembly") }
 
 func compressLengthsAVX2(dst []byte, src []byte, width int, mask []uint64) (written int, faults int) {
@@ -34,11 +36,19 @@ func compressEdgesAVX2(dst []byte, src []byte, width int, mask []uint64) int {
 	panic("simd: no assembly")
 }
 
-func copyRunsAVX2(dst []byte, src []byte, width int, runs []byte, step int) (done int, written int) {
+func copyRunsAVX2(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int) {
 	panic("simd: no assembly")
 }
 
-func copyOffsetRunsAVX2(dst []byte, spans []byte, src []byte, width int, runs []byte, limit int64, total int64) (done int, written int, newTotal int64, faults int64) {
+func copyOffsetRunsAVX2(dst []byte, spans []byte, src []byte, width int, limit int, runs []byte, step int, ahead int) (done int, written int) {
+	panic("simd: no assembly")
+}
+
+func copyLongBitRunsAVX2(dst []byte, first int, src []byte, offset int, runs []byte) (done int, written int) {
+	panic("simd: no assembly")
+}
+
+func measureSpansAVX2(dst []byte, spans []byte, width int, limit int64) (total int64, faults int) {
 	panic("simd: no assembly")
 }
 
@@ -62,6 +72,8 @@ func maskOfValueAVX512(dst []byte, values []int32, want int) { panic("simd: no a
 
 func positionsOfMaskAVX512(dst []uint32, mask []uint64) { panic("simd: no assembly") }
 
+func edgesOfMaskAVX512(dst []int64, mask []uint64) { panic("simd: no assembly") }
+
 func compressAVX512(dst []byte, src []byte, width int, mask []uint64) int { panic("simd: no assembly") }
 
 func compressLengthsAVX512(dst []byte, src []byte, width int, mask []uint64) (written int, faults int) {
@@ -72,11 +84,19 @@ func compressEdgesAVX512(dst []byte, src []byte, width int, mask []uint64) int {
 	panic("simd: no assembly")
 }
 
-func copyRunsAVX512(dst []byte, src []byte, width int, runs []byte, step int) (done int, written int) {
+func copyRunsAVX512(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int) {
 	panic("simd: no assembly")
 }
 
-func copyOffsetRunsAVX512(dst []byte, spans []byte, src []byte, width int, runs []byte, limit int64, total int64) (done int, written int, newTotal int64, faults int64) {
+func copyOffsetRunsAVX512(dst []byte, spans []byte, src []byte, width int, limit int, runs []byte, step int, ahead int) (done int, written int) {
+	panic("simd: no assembly")
+}
+
+func copyLongBitRunsAVX512(dst []byte, first int, src []byte, offset int, runs []byte) (done int, written int) {
+	panic("simd: no assembly")
+}
+
+func measureSpansAVX512(dst []byte, spans []byte, width int, limit int64) (total int64, faults int) {
 	panic("simd: no assembly")
 }
 
@@ -97,6 +117,14 @@ func expandBitsBMI2(dst []uint64, src []byte, offset int, mask []uint64) (words 
 }
 
 func copyBitRunsBMI2(dst []byte, first int, src []byte, offset int, runs []byte) (done int, written int) {
+	panic("simd: no assembly")
+}
+
+func gatherAVX2(dst []byte, src []byte, width int, limit int, positions []uint32, ahead int) int {
+	panic("simd: no assembly")
+}
+
+func gatherSpansAVX2(dst []byte, src []byte, width int, limit int, positions []uint32, ahead int) int {
 	panic("simd: no assembly")
 }
 

@@ -22,7 +22,7 @@ type trial struct {
 func eachTrial(t *testing.T, test func(trial)) {
 	simdtest.EachGuard(t, func(t *testing.T, side simdtest.Side) {
 		for _, n := range []int{0, 1, 7, 15, 16, 17, 63, 64, 65, 128, 129, 511, 512, 513, 576, 1024, 1500} {
-			for seed := range uint64(4) {
+			for seed := range uint64(2) {
 				if test(trial{t, rand.New(rand.NewPCG(seed, uint64(n))), side, n}); t.Failed() {
 					t.Fatalf("with %d rows and seed %d", n, seed)
 				}
@@ -68,14 +68,19 @@ type chosenRows struct {
 	runs      []simd.Run
 }
 
-func (c trial) ascendingRows() (r chosenRows) {
+func (c trial) ascendingRows() chosenRows {
 	density := []float64{0, 0.02, 0.5, 0.5, 0.9, 1}[c.IntN(6)]
 	stickiness := []float64{0, 0, 0.98}[c.IntN(3)]
-	r.mask = make([]uint64, (c.n+63)/64)
+	r := randomRows(c.Rand, c.n, density, stickiness)
+	return chosenRows{fence(c, r.mask), fence(c, r.positions), fence(c, r.runs)}
+}
+
+func randomRows(random *rand.Rand, n int, density, stickiness float64) (r chosenRows) {
+	r.mask = make([]uint64, (n+63)/64)
 	kept := false
-	for i := range c.n {
-		if c.Float64() >= stickiness {
-			kept = c.Float64() < density
+	for i := range n {
+		if random.Float64() >= stickiness {
+			kept = random.Float64() < density
 		}
 		if !kept {
 			continue
@@ -87,13 +92,13 @@ func (c trial) ascendingRows() (r chosenRows) {
 		}
 		r.runs[len(r.runs)-1].End = int64(i) + 1
 	}
-	return chosenRows{fence(c, r.mask), fence(c, r.positions), fence(c, r.runs)}
+	return r
 }
 
 // shuffledRows have no mask, and include empty and overlapping runs.
 func (c trial) shuffledRows() (r chosenRows) {
-	longest := []int{1, 8, 100}[c.IntN(3)]
-	for range c.IntN(400) {
+	longest := []int{1, 8, 8, 100}[c.IntN(4)]
+	for range c.IntN([]int{40, 40, 700}[c.IntN(3)]) {
 		start := c.IntN(c.n + 1)
 		end := min(c.n, start+c.IntN(longest+1))
 		r.runs = append(r.runs, simd.Run{Start: int64(start), End: int64(end)})

@@ -23,19 +23,25 @@ func combineBits(u unit) {
 }
 
 // bitLoader returns a function that loads a vector from a few bits past byte i.
-// Two loads a byte apart agree where they overlap, so OR joins them.
 func (u unit) bitLoader(slice, shift, inversion string) func(i GPVirtual) VecVirtual {
 	src, rest := base(slice), constant(8)
 	SUBQ(argument(shift), rest)
 	right, left, invert := u.broadcast(8, argument(shift)), u.broadcast(8, rest), u.broadcast(8, argument(inversion))
 	return func(i GPVirtual) VecVirtual {
-		low, high := u.load(indexed(src, i, 1)), u.load(indexed(src, i, 1).Offset(1))
-		VPSRLVQ(right, low, low)
-		VPSLLVQ(left, high, high)
-		u.or(high, low, low)
-		u.xor(invert, low, low)
-		return low
+		v := u.loadShifted(indexed(src, i, 1), right, left)
+		u.xor(invert, v, v)
+		return v
 	}
+}
+
+// loadShifted loads from right bits past a byte; left is 8 less that. Two loads
+// a byte apart agree where they overlap, so OR joins them.
+func (u unit) loadShifted(from Mem, right, left VecVirtual) VecVirtual {
+	low, high := u.load(from), u.load(from.Offset(1))
+	VPSRLVQ(right, low, low)
+	VPSLLVQ(left, high, high)
+	u.or(high, low, low)
+	return low
 }
 
 func countBytes(u unit) {
@@ -44,7 +50,7 @@ func countBytes(u unit) {
 	if u == avx512 {
 		counts := u.zero()
 		u.eachVector("b", func(i GPVirtual) { addOnes(u.load(indexed(b, i, 1)), counts) })
-		finish(sumLanes(counts))
+		finish(u.sumWords(counts))
 		return
 	}
 	total := constant(0)
@@ -132,8 +138,7 @@ func splitBit(bit GPVirtual) (index, shift GPVirtual) {
 	return index, shift
 }
 
-// copyBitRuns appends to the first bits of dst, whose last byte is otherwise
-// clear. It stops at the first run that ends too near the end of src.
+// copyBitRuns appends to the first bits of dst. It stops at the first run that ends too near the end of src.
 func copyBitRuns() {
 	const bitsPerStep = 56
 	family.Kernel("copyBitRunsBMI2", "func(dst []byte, first int, src []byte, offset int, runs []byte) (done, written int)")
@@ -144,38 +149,91 @@ func copyBitRuns() {
 	BZHIQ(filled, pending, pending)
 	SUBQ(U8(8), limit)
 	SHLQ(U8(3), limit)
+	offset := argument("offset")
+	SUBQ(offset, limit)
+	// appendBits uses up both of its arguments.
+	appendBits := func(bit, n GPVirtual) {
+		word := copyOf(bit)
+		SHRQ(U8(3), word)
+		ANDL(U8(7), bit.As32())
+		SHRXQ(bit, indexed(src, word, 1), word)
+		BZHIQ(n, word, word)
+		SHLXQ(filled, word, word)
+		ORQ(word, pending)
+		MOVQ(pending, at(dst, 0))
+		ADDQ(n, filled)
+		MOVQ(filled, n)
+		ANDL(U8(7), filled.As32())
+		ANDL(U8(56), n.As32())
+		SHRXQ(n, pending, pending)
+		SHRL(U8(3), n.As32())
+		ADDQ(n, dst)
+	}
 	done := repeat(inMemory(Param("runs").Len()), runSize, func(i GPVirtual, _, done LabelRef) {
-		bit, end := argument("offset"), argument("offset")
-		ADDQ(indexed(runs, i, 1), bit)
-		ADDQ(indexed(runs, i, 1).Offset(8), end)
+		bit, end := copyOf(indexed(runs, i, 1)), copyOf(indexed(runs, i, 1).Offset(8))
 		CMPQ(end, limit)
 		JGT(done)
-		doWhileBelow(bit, bitsPerStep, end, func() {
-			n, most := copyOf(end), constant(bitsPerStep)
-			SUBQ(bit, n)
-			CMPQ(n, most)
-			CMOVQGT(most, n)
-			word, shift := splitBit(bit)
-			SHRXQ(shift, indexed(src, word, 1), word)
-			BZHIQ(n, word, word)
-			SHLXQ(filled, word, word)
-			ORQ(word, pending)
-			MOVQ(pending, at(dst, 0))
-
-			Comment("Move on by the bytes that are now full.")
-			ADDQ(filled, n)
-			MOVQ(n, filled)
-			ANDL(U8(7), filled.As32())
-			ANDL(U8(56), n.As32())
-			SHRXQ(n, pending, pending)
-			SHRL(U8(3), n.As32())
-			ADDQ(n, dst)
-		})
+		SUBQ(bit, end)
+		ADDQ(offset, bit)
+		long, last := newLabel("long"), newLabel("last")
+		Label(long)
+		CMPQ(end, U8(bitsPerStep))
+		JLE(LabelRef(last))
+		appendBits(copyOf(bit), constant(bitsPerStep))
+		ADDQ(U8(bitsPerStep), bit)
+		SUBQ(U8(bitsPerStep), end)
+		JMP(LabelRef(long))
+		Label(last)
+		appendBits(bit, end)
 	})
 	SHRQ(U8(4), done)
 	SUBQ(base("dst"), dst)
 	LEAQ(indexed(filled, dst, 8), dst)
 	finish(done, dst)
+}
+
+// copyLongBitRuns is like copyBitRuns, a vector at a time, and leaves junk after
+// the last bit. It also stops at a run too near the start of src.
+func copyLongBitRuns(u unit) {
+	u.kernel("copyLongBitRuns", "func(dst []byte, first int, src []byte, offset int, runs []byte) (done, written int)")
+	dst, written, src, runs, limit := base("dst"), argument("first"), base("src"), base("runs"), length("src")
+	SUBQ(U8(u.size+2), limit)
+	SHLQ(U8(3), limit)
+	SUBQ(argument("offset"), limit)
+	eight := u.broadcast(8, constant(8))
+	done := repeat(inMemory(Param("runs").Len()), runSize, func(i GPVirtual, _, done LabelRef) {
+		Comment("Start early in src, by the bits that dst has in its last byte.")
+		to, filled := splitBit(written)
+		from, size := copyOf(indexed(runs, i, 1)), copyOf(indexed(runs, i, 1).Offset(8))
+		CMPQ(size, limit)
+		JGT(done)
+		SUBQ(from, size)
+		ADDQ(inMemory(Param("offset")), from)
+		SUBQ(filled, from)
+		JLT(done)
+		ADDQ(size, written)
+		LEAQ(indexed(size, filled, 1).Offset(7), size)
+		SHRQ(U8(3), size)
+		ADDQ(dst, to)
+
+		shift := copyOf(from)
+		ANDL(U8(7), shift.As32())
+		SHRQ(U8(3), from)
+		ADDQ(src, from)
+		right, left, head := u.broadcast(8, shift), u.vector(), GP64()
+		VPSUBQ(right, eight, left)
+		SHRXQ(shift, at(from, 0), shift)
+		MOVBQZX(at(to, 0), head)
+		XORQ(shift, head)
+		BZHIQ(filled, head, head)
+		XORQ(shift, head)
+		inSteps(u.size, size, func(address func(GPVirtual, int) Mem) {
+			u.move(u.loadShifted(address(from, 1), right, left), address(to, 1))
+		})
+		MOVB(head.As8(), at(to, 0))
+	})
+	SHRQ(U8(4), done)
+	finish(done, written)
 }
 
 // gatherBits stops at the first byte that needs a bit outside src.

@@ -79,7 +79,8 @@ func (c compressor) emit() GPVirtual {
 		if c.edit != nil {
 			c.edit(word)
 		}
-		if !c.loadsAll {
+		// Passing over a word must save more than a mispredicted branch costs.
+		if !c.loadsAll && 64/c.lanes() >= 16 {
 			TESTQ(word, word)
 			JZ(LabelRef(skip))
 		}
@@ -203,14 +204,7 @@ func compressLengths(u unit, tables shuffles) {
 func compressEdges(u unit, tables shuffles) {
 	u.kernel("compressEdges", "func(dst, src []byte, width int, mask []uint64) int")
 	specialise("width", offsetWidths, func(width int) {
-		carry := constant(0)
-		c := compressor{unit: u, tables: tables, width: 8, stride: width, edit: func(word GPVirtual) {
-			before := GP64()
-			LEAQ(indexed(carry, word, 2), before)
-			MOVQ(word, carry)
-			SHRQ(U8(63), carry)
-			XORQ(before, word)
-		}}
+		c := compressor{unit: u, tables: tables, width: 8, stride: width, edit: changes()}
 		if width == 4 {
 			c.load = func(from Mem) VecVirtual {
 				v := u.vector()

@@ -18,7 +18,7 @@ func countRuns() {
 		addOnes(words, ones)
 		addOnes(starts, runs)
 	})
-	finish(sumLanes(ones), sumLanes(runs))
+	finish(u.sumWords(ones), u.sumWords(runs))
 }
 
 func addOnes(v, counts VecVirtual) {
@@ -26,11 +26,15 @@ func addOnes(v, counts VecVirtual) {
 	VPADDQ(v, counts, counts)
 }
 
-// sumLanes adds up the eight words of v.
-func sumLanes(v VecVirtual) GPVirtual {
-	other, sum := ZMM(), GP64()
-	for distance := 4; distance > 0; distance /= 2 {
-		VALIGNQ(U8(distance), v, v, other)
+// sumWords adds up the words of v.
+func (u unit) sumWords(v VecVirtual) GPVirtual {
+	other, sum := u.vector(), GP64()
+	for distance := u.size / 16; distance > 0; distance /= 2 {
+		if u == avx512 {
+			VALIGNQ(U8(distance), v, v, other)
+		} else {
+			VPERMQ(U8(0b11100100)>>(2*distance), v, other)
+		}
 		VPADDQ(other, v, v)
 	}
 	VMOVQ(v.AsX(), sum)
@@ -57,16 +61,40 @@ func maskOfValue(u unit) {
 	finish()
 }
 
-// positionsOfMask stores a fixed number of positions for each word, whether or
-// not it has that many, so that a sparse mask takes no unpredictable branch.
 func positionsOfMask(u unit, tables shuffles) {
 	u.kernel("positionsOfMask", "func(dst []uint32, mask []uint64)")
+	storeSetBits(u, tables, 4, func(GPVirtual) {})
+}
+
+// edgesOfMask stores the positions at which mask changes.
+func edgesOfMask(u unit, tables shuffles) {
+	u.kernel("edgesOfMask", "func(dst []int64, mask []uint64)")
+	storeSetBits(u, tables, 8, changes())
+}
+
+// changes returns an edit that, applied to each word of a mask in turn, leaves
+// the bits that differ from the one before.
+func changes() func(word GPVirtual) {
+	carry := constant(0)
+	return func(word GPVirtual) {
+		before := GP64()
+		LEAQ(indexed(carry, word, 2), before)
+		MOVQ(word, carry)
+		SHRQ(U8(63), carry)
+		XORQ(before, word)
+	}
+}
+
+// storeSetBits stores a fixed number of positions for each word, whether or not
+// it has that many, so that a sparse mask takes no unpredictable branch.
+func storeSetBits(u unit, tables shuffles, width int, edit func(word GPVirtual)) {
 	dst, mask := base("dst"), base("mask")
-	storeAll := pick(u, storeByCounting, storeByCompressing)(tables)
+	storeAll := pick(u, storeByCounting, storeByCompressing)(tables, width)
 	repeat(length("mask"), 1, func(i GPVirtual, _, _ LabelRef) {
 		word, count, to := copyOf(indexed(mask, i, 8)), GP64(), copyOf(dst)
+		edit(word)
 		POPCNTQ(word, count)
-		LEAQ(indexed(dst, count, 4), dst)
+		LEAQ(indexed(dst, count, width), dst)
 		storeAll(word, to, dst)
 	})
 	finish()
@@ -75,38 +103,38 @@ func positionsOfMask(u unit, tables shuffles) {
 // A positionStore writes the positions in the next word from to up to end.
 type positionStore func(word, to, end GPVirtual)
 
-func storeByCounting(shuffles) positionStore {
+func storeByCounting(_ shuffles, width int) positionStore {
 	const batch = 4
 	first := constant(0)
 	return func(word, to, end GPVirtual) {
-		doWhileBelow(to, 4*batch, end, func() {
+		doWhileBelow(to, width*batch, end, func() {
 			for j := range batch {
 				position := GP64()
 				TZCNTQ(word, position)
 				BLSRQ(word, word)
 				ADDQ(first, position)
-				MOVL(position.As32(), at(to, 4*j))
+				storeInteger(position, at(to, width*j), width)
 			}
 		})
 		ADDQ(U8(64), first)
 	}
 }
 
-func storeByCompressing(tables shuffles) positionStore {
+func storeByCompressing(tables shuffles, width int) positionStore {
 	u := avx512
-	counting, first, step := u.load(tables.counting), u.zero(), u.broadcast(4, constant(64))
+	counting, first, step := u.load(tables.counting), u.zero(), u.broadcast(width, constant(64))
 	return func(word, to, end GPVirtual) {
 		k, packed, positions := K(), u.vector(), u.vector()
 		KMOVQ(word, k)
 		u.move(counting, packed)
 		VPCOMPRESSB(packed, k, packed)
 		doWhileBelow(to, 64, end, func() {
-			VPMOVZXBD(packed.AsX(), positions)
-			VPADDD(first, positions, positions)
+			byWidth(width, nil, nil, VPMOVZXBD, VPMOVZXBQ)(packed.AsX(), positions)
+			add(width)(first, positions, positions)
 			u.move(positions, at(to, 0))
-			VALIGND(U8(4), packed, packed, packed)
+			VALIGND(U8(16/width), packed, packed, packed)
 		})
-		VPADDD(step, first, first)
+		add(width)(step, first, first)
 	}
 }
 

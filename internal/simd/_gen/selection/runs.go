@@ -9,8 +9,10 @@ import (
 const (
 	runSize = 16
 
-	// runsAhead is how many runs early a run's memory is asked for.
-	runsAhead = 16
+	// Kernels that prefetch look this far ahead. Package simd has the same
+	// constants.
+	runsAhead      = 32
+	positionsAhead = 64
 )
 
 // copyBytes copies a fixed number of bytes, a power of two from 16.
@@ -31,111 +33,127 @@ func copyBytes(u unit, from, to Mem, size int) {
 	}
 }
 
-// laterStart returns the start of the run that is runsAhead after the one at
-// byte i, or of that one itself near the end.
-func laterStart(runs, i GPVirtual) GPVirtual {
-	later := GP64()
-	LEAQ(at(i, runsAhead*runSize), later)
-	CMPQ(later, inMemory(Param("runs").Len()))
-	CMOVQGE(i, later)
-	MOVQ(indexed(runs, later, 1), later)
-	return later
+// inSteps emits body for k = 0, and again for each further step that starts
+// below size. The first needs no index register.
+func inSteps(step int, size GPVirtual, body func(address func(pointer GPVirtual, scale int) Mem)) {
+	body(func(pointer GPVirtual, _ int) Mem { return at(pointer, 0) })
+	short := newLabel("short")
+	CMPQ(size, U32(step))
+	JLE(LabelRef(short))
+	k := constant(int64(step))
+	doWhileBelow(k, step, size, func() {
+		body(func(pointer GPVirtual, scale int) Mem { return indexed(pointer, k, scale) })
+	})
+	Label(short)
 }
 
 // copyRuns copies each run in whole steps, so that a short one takes no branch.
-// It stops at the first run whose last step could leave src or dst.
+// It stops at the first run whose last step could leave src or dst. If ahead is
+// not zero, memory is asked for that many runs early; those must exist.
 func copyRuns(u unit) {
-	u.kernel("copyRuns", "func(dst, src []byte, width int, runs []byte, step int) (done, written int)")
-	specialise("step", []int{32, 64, 128, 256}, func(step int) {
-		dst, src, width, runs := base("dst"), base("src"), argument("width"), base("runs")
-		srcLimit, dstLimit := length("src"), length("dst")
-		SUBQ(U32(step), srcLimit)
-		LEAQ(indexed(dst, dstLimit, 1).Offset(-step), dstLimit)
-		done := repeat(inMemory(Param("runs").Len()), runSize, func(i GPVirtual, _, done LabelRef) {
-			from, size, after := copyOf(indexed(runs, i, 1)), copyOf(indexed(runs, i, 1).Offset(8)), GP64()
-			IMULQ(width, from)
-			IMULQ(width, size)
-			CMPQ(size, srcLimit)
-			JGT(done)
-			SUBQ(from, size)
-			LEAQ(indexed(dst, size, 1), after)
-			CMPQ(after, dstLimit)
-			JGT(done)
-			ADDQ(src, from)
-
-			later := laterStart(runs, i)
-			IMULQ(width, later)
-			ADDQ(src, later)
-			k := constant(0)
-			doWhileBelow(k, step, size, func() {
-				for line := 0; line < step; line += 64 {
-					PREFETCHT0(indexed(later, k, 1).Offset(line))
-				}
-				copyBytes(u, indexed(from, k, 1), indexed(dst, k, 1), step)
-			})
-			PREFETCHT0(indexed(later, k, 1).Offset(-1))
-			MOVQ(after, dst)
-		})
-		SHRQ(U8(4), done)
-		SUBQ(base("dst"), dst)
-		finish(done, dst)
+	u.kernel("copyRuns", "func(dst, src []byte, width int, runs []byte, step, ahead int) (done, written int)")
+	specialise("ahead", []int{0, runsAhead}, func(ahead int) {
+		specialise("step", []int{32, 64, 128, 256}, func(step int) { copyRunsBy(u, step, ahead) })
 	})
 }
 
-// copyOffsetRuns copies the offsets that end each row of each run, shifted to
-// follow on from total, and notes what each run spans. It stops at the first
-// run whose last step could leave src. The sign of faults is set if a span is
-// not within [0, limit], or the total overflows.
-func copyOffsetRuns(u unit) {
-	const step = 64
-	u.kernel("copyOffsetRuns", "func(dst, spans, src []byte, width int, runs []byte, limit, total int64) (done, written int, newTotal, faults int64)")
-	specialise("width", offsetWidths, func(width int) {
-		dst, spans, src, runs, total, faults := base("dst"), base("spans"), base("src"), base("runs"), argument("total"), constant(0)
-		loadOffset := byWidth(width, nil, nil, MOVLQSX, MOVQ)
-		done := repeat(inMemory(Param("runs").Len()), runSize, func(i GPVirtual, _, done LabelRef) {
-			from, size, start, end := copyOf(indexed(runs, i, 1)), copyOf(indexed(runs, i, 1).Offset(8)), GP64(), GP64()
-			IMUL3Q(U8(width), size, end)
-			ADDQ(U8(step+width), end)
-			CMPQ(end, inMemory(Param("src").Len()))
-			JGT(done)
-			loadOffset(indexed(src, from, width), start)
-			loadOffset(indexed(src, size, width), end)
-			MOVQ(start, indexed(spans, i, 1))
-			MOVQ(end, indexed(spans, i, 1).Offset(8))
-			SUBQ(from, size)
-			LEAQ(indexed(src, from, width), from)
-
-			scratch := argument("limit")
-			SUBQ(end, scratch)
-			ORQ(start, scratch)
-			ORQ(end, scratch)
-			SUBQ(start, end)
-			ORQ(end, scratch)
-			NEGQ(start)
-			ADDQ(total, start)
-			shift := u.broadcast(width, start)
-			ADDQ(end, total)
-			ORQ(total, scratch)
-			ORQ(scratch, faults)
-
-			later := laterStart(runs, i)
-			LEAQ(indexed(src, later, width), later)
-			k := constant(0)
-			doWhileBelow(k, step/width, size, func() {
-				PREFETCHT0(indexed(later, k, width))
-				for j := 0; j < step; j += u.size {
-					v := u.vector()
-					add(width)(indexed(from, k, width).Offset(width+j), shift, v)
-					u.move(v, indexed(dst, k, width).Offset(j))
-				}
-			})
-			PREFETCHT0(indexed(later, k, width))
-			LEAQ(indexed(dst, size, width), dst)
+func copyRunsBy(u unit, step, ahead int) {
+	dst, src, width, runs := base("dst"), base("src"), argument("width"), base("runs")
+	srcLimit, dstLimit := length("src"), length("dst")
+	SUBQ(U32(step), srcLimit)
+	LEAQ(indexed(dst, dstLimit, 1).Offset(-step), dstLimit)
+	scaled := func(edge Mem) GPVirtual {
+		r := copyOf(edge)
+		IMULQ(width, r)
+		return r
+	}
+	done := repeat(inMemory(Param("runs").Len()), runSize, func(i GPVirtual, _, done LabelRef) {
+		run := indexed(runs, i, 1)
+		from, size, after := scaled(run), scaled(run.Offset(8)), GP64()
+		CMPQ(size, srcLimit)
+		JGT(done)
+		SUBQ(from, size)
+		LEAQ(indexed(dst, size, 1), after)
+		CMPQ(after, dstLimit)
+		JGT(done)
+		ADDQ(src, from)
+		var later GPVirtual
+		if ahead > 0 {
+			PREFETCHT0(indexed(src, scaled(run.Offset(ahead*runSize+8)), 1))
+			later = scaled(run.Offset(ahead * runSize))
+			ADDQ(src, later)
+		}
+		inSteps(step, size, func(address func(GPVirtual, int) Mem) {
+			for line := 0; line < step && ahead > 0; line += 64 {
+				PREFETCHT0(address(later, 1).Offset(line))
+			}
+			copyBytes(u, address(from, 1), address(dst, 1), step)
 		})
-		SHRQ(U8(4), done)
-		SUBQ(base("dst"), dst)
-		finish(done, dst, total, faults)
+		MOVQ(after, dst)
 	})
+	SHRQ(U8(4), done)
+	SUBQ(base("dst"), dst)
+	finish(done, dst)
+}
+
+// copyOffsetRuns appends the offset that ends each row of each run, shifted to
+// follow on from the first in dst, and notes what each run spans. It stops at the
+// first run that ends after limit. ahead is as for copyRuns.
+func copyOffsetRuns(u unit) {
+	u.kernel("copyOffsetRuns", "func(dst, spans, src []byte, width, limit int, runs []byte, step, ahead int) (done, written int)")
+	specialise("width", offsetWidths, func(width int) {
+		specialise("ahead", []int{0, runsAhead}, func(ahead int) {
+			specialise("step", []int{32, 64, 128}, func(step int) { copyOffsetRunsBy(u, width, step, ahead) })
+		})
+	})
+}
+
+func copyOffsetRunsBy(u unit, width, step, ahead int) {
+	if step < u.size {
+		u = avx2
+	}
+	dst, spans, src, runs, limit := base("dst"), base("spans"), base("src"), base("runs"), argument("limit")
+	loadOffset, broadcast := byWidth(width, nil, nil, MOVLQSX, MOVQ), byWidth(width, nil, nil, VPBROADCASTD, VPBROADCASTQ)
+	shift := u.vector()
+	broadcast(at(dst, 0), shift)
+	done := repeat(length("runs"), runSize, func(i GPVirtual, _, done LabelRef) {
+		run := indexed(runs, i, 1)
+		from, size := copyOf(run), copyOf(run.Offset(8))
+		CMPQ(size, limit)
+		JGT(done)
+		var edges [2]VecVirtual
+		for j, row := range []GPVirtual{from, size} {
+			offset := GP64()
+			loadOffset(indexed(src, row, width), offset)
+			MOVQ(offset, indexed(spans, i, 1).Offset(8*j))
+			edges[j] = u.vector()
+			broadcast(indexed(src, row, width), edges[j])
+		}
+		SUBQ(from, size)
+		LEAQ(indexed(src, from, width), from)
+		var later GPVirtual
+		if ahead > 0 {
+			PREFETCHT0(indexed(src, copyOf(run.Offset(ahead*runSize+8)), width))
+			later = copyOf(run.Offset(ahead * runSize))
+			LEAQ(indexed(src, later, width), later)
+		}
+		subtract(width)(edges[0], shift, shift)
+		inSteps(step/width, size, func(address func(GPVirtual, int) Mem) {
+			for j := 0; j < step; j += u.size {
+				if ahead > 0 && j%64 == 0 {
+					PREFETCHT0(address(later, width).Offset(j))
+				}
+				v := u.vector()
+				add(width)(address(from, width).Offset(width+j), shift, v)
+				u.move(v, address(dst, width).Offset(width+j))
+			}
+		})
+		add(width)(edges[1], shift, shift)
+		LEAQ(indexed(dst, size, width), dst)
+	})
+	SHRQ(U8(4), done)
+	SUBQ(base("dst"), dst)
+	finish(done, dst)
 }
 
 // expandRuns touches only the bytes that it moves. It stops at the first run

@@ -108,6 +108,10 @@ func copyOf(from Op) GPVirtual {
 	return r
 }
 
+func storeInteger(r GPVirtual, to Mem, width int) {
+	byWidth(width, MOVB, MOVW, MOVL, MOVQ)(byWidth(width, r.As8(), r.As16(), r.As32(), r.As64()), to)
+}
+
 func at(pointer Register, displacement int) Mem { return Mem{Base: pointer, Disp: displacement} }
 
 func indexed(pointer, index Register, scale int) Mem {
