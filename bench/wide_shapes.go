@@ -15,6 +15,7 @@ type wideCase struct {
 	peers string
 	args  args
 	cold  bool
+	note  string
 }
 
 func wideCases() []wideCase {
@@ -24,7 +25,11 @@ func wideCases() []wideCase {
 	}
 	tall := wideShape{"flat", 100, 10_000, 32}
 	oneBatch := wideCase{name: "one of 10000 batches", shape: tall, query: wideQuery(51), peers: "wide.read_batch", args: args{"position": 51, "batch": 7777}}
-	oneBatch.query.Offset, oneBatch.query.Limit = int64(7777*tall.rows), int64(tall.rows)
+	oneBatch.query.FirstBatch, oneBatch.query.EndBatch = 7777, 7778
+	byRow := wideCase{name: "rows by number in 10000 batches", shape: tall, query: wideQuery(51), peers: "wide.read_rows", args: args{"position": 51, "first": 7777 * tall.rows}}
+	byRow.query.Offset, byRow.query.Limit = int64(7777*tall.rows), int64(tall.rows)
+	dictionaries := column("one of 100000 dictionary columns", wideShape{"dictionaries", many, 2, 32}, many/2)
+	dictionaries.args["polars"], dictionaries.note = false, "Polars is left out: a run takes it many seconds"
 	cases := []wideCase{
 		{
 			name: "one child of a million", shape: wideShape{"struct", million, 2, 32},
@@ -32,8 +37,9 @@ func wideCases() []wideCase {
 		},
 		column("all 10000 batches", tall, 51),
 		oneBatch,
+		byRow,
 		column("after 100000 view columns", wideShape{"views", many + 1, 2, 32}, many),
-		column("one of 100000 dictionary columns", wideShape{"dictionaries", many, 2, 32}, many/2),
+		dictionaries,
 	}
 	if runtime.GOOS == "linux" {
 		cold := column("cold cache, a million fields", wideFlat(million), million/2+1)
@@ -60,7 +66,7 @@ func wideShapes(s *session) error {
 			entrants[i].reset = func() error { return evict(files...) }
 		}
 		c.args["path"] = plain
-		if err := s.measure(cell{name: c.name, entrants: entrants, peers: c.peers, args: c.args}); err != nil {
+		if err := s.measure(cell{name: c.name, entrants: entrants, peers: c.peers, args: c.args, note: c.note}); err != nil {
 			return err
 		}
 	}

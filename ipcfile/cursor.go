@@ -133,19 +133,23 @@ func (r *Reader) rowEndsPast(ctx context.Context, row int64) ([]int64, error) {
 	r.mu.Unlock()
 	var end int64
 	if len(ends) > 0 {
-		if end = ends[len(ends)-1]; end > row {
-			return ends, nil
-		}
+		end = ends[len(ends)-1]
 	}
-	for m, err := range r.fileMessages(ctx, meta.KindRecordBatch, len(ends)) {
+	for end <= row && len(ends) < r.batches {
+		// Each round adds a quarter, so that few headers are read in vain.
+		blocks, err := r.footerBlocks(ctx, meta.KindRecordBatch, len(ends), max(32, min(4*len(ends), 512), len(ends)/4))
+		if err != nil || len(blocks) == 0 {
+			return ends, err
+		}
+		counts, err := r.survey(ctx, meta.KindRecordBatch, blocks, func(m *meta.Message) int64 { return m.Rows })
 		if err != nil {
 			return nil, err
 		}
-		if end += m.Rows; end < 0 {
-			return nil, errTooManyRows()
-		}
-		if ends = append(ends, end); end > row {
-			break
+		for _, rows := range counts {
+			if end += rows; end < 0 {
+				return nil, errTooManyRows()
+			}
+			ends = append(ends, end)
 		}
 	}
 	r.mu.Lock()

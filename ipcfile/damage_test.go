@@ -148,7 +148,7 @@ func TestAFrameBehindALengthOfZero(t *testing.T) {
 	}
 }
 
-// nestedSchema returns a file whose one column is structs to the given depth,
+// nestedSchema returns a file whose two columns are structs to the given depth,
 // each with fanOut children that share one table.
 func nestedSchema(depth, fanOut int) []byte {
 	b := flatbuffers.NewBuilder(0)
@@ -163,7 +163,7 @@ func nestedSchema(depth, fanOut int) []byte {
 		if field := b.EndObject(); level < depth-1 {
 			children = vector(field, fanOut)
 		} else {
-			children = vector(field, 1)
+			children = vector(field, 2)
 		}
 	}
 	b.StartObject(meta.SchemaFields + 1)

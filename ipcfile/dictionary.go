@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"math"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -56,104 +57,90 @@ func (s streamDictionaries) findDictionary(_ context.Context, id int64) (diction
 	return s[id], nil
 }
 
-// fileDictionaries is the dictionaries of a file that have been found so far.
+// fileDictionaries is what is known of a file's dictionaries.
 type fileDictionaries struct {
-	mu       sync.Mutex
-	found    map[int64]dictionaryVersion
-	complete bool
-	scan     sync.Mutex // held while looking at every message
+	found sync.Map // from ID to dictionaryVersion
+
+	// Without an index, the first use of any dictionary lists them all.
+	mu     sync.Mutex
+	listed bool
+	ids    []int64 // in order
+	blocks []meta.Block
 }
 
-func (d *fileDictionaries) get(id int64) (v dictionaryVersion, known bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	v, known = d.found[id]
-	return v, known || d.complete
-}
-
-// put keeps the first version that is offered, so that batches share its values.
-func (d *fileDictionaries) put(id int64, v dictionaryVersion) dictionaryVersion {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if earlier, ok := d.found[id]; ok {
-		return earlier
+func (r *Reader) findDictionary(ctx context.Context, id int64) (v dictionaryVersion, err error) {
+	if found, ok := r.dictionaries.found.Load(id); ok {
+		return found.(dictionaryVersion), nil
 	}
-	if d.found == nil {
-		d.found = make(map[int64]dictionaryVersion)
+	blocks, err := r.dictionaryBlocks(ctx, id)
+	if err != nil {
+		return v, err
 	}
-	d.found[id] = v
-	return v
-}
-
-func (d *fileDictionaries) close() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.found, d.complete = nil, false
-}
-
-func (r *Reader) findDictionary(ctx context.Context, id int64) (dictionaryVersion, error) {
-	if v, known := r.dictionaries.get(id); known {
-		return v, nil
-	}
-	if x := r.indexes.stored.Load(); x != nil {
-		blocks, err := x.Dictionary(ctx, id)
-		if err = r.indexFailed(ctx, x, err); err == nil {
-			return r.dictionaryAt(ctx, id, blocks)
-		} else if !errors.Is(err, errNoIndex) {
-			return dictionaryVersion{}, err
-		}
-	}
-	return r.scanForDictionary(ctx, id)
-}
-
-func (r *Reader) dictionaryAt(ctx context.Context, id int64, blocks []meta.Block) (v dictionaryVersion, err error) {
 	r.prefetchHeaders(ctx, blocks)
 	for _, block := range blocks {
 		m, err := r.readMessage(ctx, block, meta.KindDictionaryBatch)
-		if err != nil {
+		switch {
+		case err != nil:
 			return v, err
+		case m.DictionaryID != id:
+			return v, meta.Corruptf("the message at offset %d has the ID %d", block.Offset, m.DictionaryID)
+		case v.dictionary != nil && !m.IsDelta:
+			return v, meta.Corruptf("it is defined twice, but a file may not replace a dictionary")
 		}
-		if m.DictionaryID != id {
-			return v, meta.Corruptf("the message at offset %d has ID %d", block.Offset, m.DictionaryID)
-		}
-		v = v.extend(m).inFile(v)
+		v = v.extend(m)
 	}
-	return r.dictionaries.put(id, v), nil
+	// The first to be stored wins, so that all batches share its values.
+	found, _ := r.dictionaries.found.LoadOrStore(id, v)
+	return found.(dictionaryVersion), nil
 }
 
-// replaced is the count of a dictionary that a file defines twice.
-const replaced = -1
-
-// inFile marks v if it replaced the previous version, which only a stream may do.
-func (v dictionaryVersion) inFile(previous dictionaryVersion) dictionaryVersion {
-	if previous.dictionary != nil && (v.dictionary != previous.dictionary || previous.count == replaced) {
-		v.count = replaced
+// dictionaryBlocks returns the messages of a dictionary, in the footer's order.
+func (r *Reader) dictionaryBlocks(ctx context.Context, id int64) ([]meta.Block, error) {
+	if x := r.indexes.stored.Load(); x != nil {
+		blocks, err := x.Dictionary(ctx, id)
+		if err = r.indexFailed(ctx, x, err); !errors.Is(err, errNoIndex) {
+			return blocks, err
+		}
 	}
-	return v
-}
-
-// scanForDictionary opens every dictionary message, because the footer does not
-// say which has which ID.
-func (r *Reader) scanForDictionary(ctx context.Context, id int64) (dictionaryVersion, error) {
 	d := &r.dictionaries
-	d.scan.Lock()
-	defer d.scan.Unlock()
-	if v, known := d.get(id); known {
-		return v, nil
-	}
-	all := make(map[int64]dictionaryVersion)
-	for m, err := range r.fileMessages(ctx, meta.KindDictionaryBatch, 0) {
-		if err != nil {
-			return dictionaryVersion{}, err
-		}
-		previous := all[m.DictionaryID]
-		all[m.DictionaryID] = previous.extend(m).inFile(previous)
-	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	maps.Copy(all, d.found)
-	d.found, d.complete = all, true
-	return all[id], nil
+	if !d.listed {
+		if err := d.list(ctx, r); err != nil {
+			return nil, err
+		}
+	}
+	first, _ := slices.BinarySearch(d.ids, id)
+	end := first
+	for end < len(d.ids) && d.ids[end] == id {
+		end++
+	}
+	return d.blocks[first:end], nil
+}
+
+// list opens every dictionary message, because the footer does not give their IDs.
+func (d *fileDictionaries) list(ctx context.Context, r *Reader) error {
+	blocks, err := r.footerBlocks(ctx, meta.KindDictionaryBatch, 0, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	ids, err := r.survey(ctx, meta.KindDictionaryBatch, blocks, func(m *meta.Message) int64 { return m.DictionaryID })
+	if err != nil {
+		return err
+	}
+	d.ids, d.blocks, d.listed = ids, blocks, true
+	if !slices.IsSorted(ids) {
+		sort.Stable(d)
+	}
+	return nil
+}
+
+func (d *fileDictionaries) Len() int           { return len(d.ids) }
+func (d *fileDictionaries) Less(i, j int) bool { return d.ids[i] < d.ids[j] }
+
+func (d *fileDictionaries) Swap(i, j int) {
+	d.ids[i], d.ids[j] = d.ids[j], d.ids[i]
+	d.blocks[i], d.blocks[j] = d.blocks[j], d.blocks[i]
 }
 
 // preloadDictionaries overlaps the round trips for a remote file's dictionaries.
@@ -202,8 +189,6 @@ func (r *Reader) dictionary(ctx context.Context, source dictionarySource, p *dic
 	var values arrow.ArrayData
 	switch {
 	case err != nil:
-	case v.count == replaced:
-		err = meta.Corruptf("it is defined twice, but a file may not replace a dictionary")
 	case v.dictionary == nil:
 		// A column that is all null needs no dictionary.
 		values, err = r.readValues(ctx, p, inner, nil)

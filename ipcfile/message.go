@@ -10,6 +10,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
 // A message is a batch or a dictionary batch that has been found but not read.
@@ -67,13 +68,21 @@ func (m *message) newBuf(ctx context.Context) *meta.Buf {
 }
 
 // decode reads the header, of which known holds the first bytes.
-func (m *message) decode(ctx context.Context, known []byte) error {
+func (m *message) decode(ctx context.Context, known []byte, how decoder) error {
 	buf := m.newBuf(ctx)
 	buf.Preload(known)
-	if m.Message = buf.Message(); int64(len(known)) >= m.headerPlace.Size {
+	m.Message = how(buf)
+	return buf.Err()
+}
+
+// A decoder is [meta.Buf.Message] or [meta.Buf.Summary].
+type decoder func(*meta.Buf) meta.Message
+
+// keep saves reading the header again, if known holds all of it.
+func (m *message) keep(known []byte) {
+	if int64(len(known)) >= m.headerPlace.Size {
 		m.head, m.headerPlace.Offset = newMemoryStore(memory.NewBufferBytes(known)), 0
 	}
-	return buf.Err()
 }
 
 // placeMessage returns the message in a block of the file, not yet decoded.
@@ -107,18 +116,53 @@ func (r *Reader) readMessage(ctx context.Context, block meta.Block, kind meta.Ki
 		return nil, err
 	}
 	known = known[block.Offset-start:]
-	prefixSize, size := meta.ParsePrefix(known)
-	if m.dropPrefix(prefixSize); size <= 0 || int64(size) > m.headerPlace.Size {
-		return nil, meta.Corruptf("the message at offset %d claims a header of %d bytes, but has room for %d",
-			block.Offset, size, m.headerPlace.Size)
-	}
-	if err := m.decode(ctx, known[prefixSize:]); err != nil {
+	if err := m.decodeListed(ctx, known, kind, (*meta.Buf).Message); err != nil {
 		return nil, err
 	}
-	if m.Kind != kind || m.BodySize > block.BodySize {
-		return nil, meta.Corruptf("the message at offset %d is not the one that the footer lists", block.Offset)
-	}
+	m.keep(known[m.prefixSize:])
 	return m, nil
+}
+
+// decodeListed decodes a message that the footer lists, prefix and all.
+func (m *message) decodeListed(ctx context.Context, known []byte, kind meta.Kind, how decoder) error {
+	prefixSize, size := meta.ParsePrefix(known)
+	if m.dropPrefix(prefixSize); size <= 0 || int64(size) > m.headerPlace.Size {
+		return meta.Corruptf("the message at offset %d claims a header of %d bytes, but has room for %d",
+			m.block.Offset, size, m.headerPlace.Size)
+	}
+	if err := m.decode(ctx, known[prefixSize:], how); err != nil {
+		return err
+	}
+	if m.Kind != kind || m.BodySize > m.block.BodySize {
+		return meta.Corruptf("the message at offset %d is not the one that the footer lists", m.block.Offset)
+	}
+	return nil
+}
+
+// survey returns one fact about each message in blocks. It reads as little of
+// their headers as it can, on all threads.
+func (r *Reader) survey(ctx context.Context, kind meta.Kind, blocks []meta.Block, fact func(*meta.Message) int64) ([]int64, error) {
+	const perTask, summarySize = 256, 256
+	facts := make([]int64, len(blocks))
+	return facts, r.crew.each(ctx, (len(blocks)+perTask-1)/perTask, func(task int) error {
+		first := task * perTask
+		messages, spans := make([]*message, min(perTask, len(blocks)-first)), make([]span, 0, perTask)
+		for i := range messages {
+			var err error
+			if messages[i], err = r.placeMessage(blocks[first+i], 0); err != nil {
+				return err
+			}
+			spans = append(spans, span{Offset: messages[i].headerPlace.Offset, Size: min(messages[i].headerPlace.Size, summarySize)})
+		}
+		scratch := pool.Get(nil, int(sizeOf(spans)))
+		defer scratch.Free()
+		err := r.data.gather(ctx, scratch.Bytes, spans)
+		for i, rest := 0, scratch.Bytes; i < len(messages) && err == nil; i, rest = i+1, rest[spans[i].Size:] {
+			err = messages[i].decodeListed(ctx, rest[:spans[i].Size], kind, (*meta.Buf).Summary)
+			facts[first+i] = fact(&messages[i].Message)
+		}
+		return err
+	})
 }
 
 // A messageList goes through the messages of one kind that the footer lists,
@@ -167,6 +211,7 @@ func (r *Reader) footerBlocks(ctx context.Context, kind meta.Kind, first, n int)
 		if n = min(n, v.Len-first); n > 0 {
 			b.Bytes(v.Pos+first*meta.BlockSize, n*meta.BlockSize) // one read for all
 		}
+		blocks = make([]meta.Block, 0, max(n, 0))
 		for i := range n {
 			blocks = append(blocks, b.Block(v, first+i))
 		}

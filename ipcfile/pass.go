@@ -130,7 +130,7 @@ func (s *nameSet) pass(b *meta.Buf, v meta.Vector, first, end, depth int) (part 
 		}
 		if f.Children.Len == 0 {
 			at = at.Add(f.Layout.Extent())
-		} else {
+		} else if position < v.Len-1 { // nothing depends on the extent of the last
 			at = b.Skip(at, &f, depth)
 		}
 	}

@@ -85,7 +85,7 @@ func (r *Reader) Close() error {
 		return nil
 	}
 	r.schema.close()
-	r.dictionaries.close()
+	r.dictionaries.found.Clear()
 	r.mu.Lock()
 	if r.mapped != nil {
 		r.mapped.Release()

@@ -136,9 +136,10 @@ func (s *storedMessages) next(ctx context.Context, _ bool) (*message, error) {
 	}
 	header := span{Offset: s.offset + int64(prefixSize), Size: int64(size)}
 	m := &message{head: s.store, headerPlace: header, body: s.store, bodyOffset: header.End()}
-	if err := m.decode(ctx, known[prefixSize:]); err != nil {
+	if err := m.decode(ctx, known[prefixSize:], (*meta.Buf).Message); err != nil {
 		return nil, err
 	}
+	m.keep(known[prefixSize:])
 	if m.BodySize > s.store.size-m.bodyOffset {
 		return nil, truncatedStream(s.store.size)
 	}

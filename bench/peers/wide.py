@@ -101,13 +101,16 @@ def evict(path: str) -> None:
         os.close(descriptor)
 
 
-def read(path: str, positions: list[int] | None, access: str = "any", *, cold: bool = False) -> Contest:
+def read(
+    path: str, positions: list[int] | None, access: str = "any", *, cold: bool = False, polars: bool = True
+) -> Contest:
     """Read the columns at some positions, or all. Access is "copy", "map" or "any"."""
     names = positions and [f"f{i}" for i in positions]
     peers: dict[str, Run] = {}
     if access != "map":
         peers["pyarrow"] = _pyarrow(path, positions, mapped=False)
-        peers["Polars"] = lambda _: pl.read_ipc(path, columns=names)
+        if polars:
+            peers["Polars"] = lambda _: pl.read_ipc(path, columns=names)
     if access != "copy":
         peers["pyarrow, mapped"] = _pyarrow(path, positions, mapped=True)
     return Contest(peers=peers, same=_same, reset=(lambda: evict(path)) if cold else None)
@@ -156,7 +159,15 @@ def read_batch(path: str, position: int, batch: int) -> Contest:
         with pa.memory_map(path) as source:
             return pa.ipc.open_file(source, options=options).get_batch(batch)
 
-    def polars(_: int) -> object:
-        return pl.scan_ipc(path).select(f"f{position}").slice(batch * ROWS, ROWS).collect()
+    return Contest(peers={"pyarrow, mapped": pyarrow})
 
-    return Contest(peers={"pyarrow, mapped": pyarrow, "Polars": polars})
+
+def read_rows(path: str, position: int, first: int) -> Contest:
+    """Read a few rows of one column, by their number in the file."""
+    whole = _pyarrow(path, [position], mapped=True)
+    return Contest(
+        peers={
+            "pyarrow, mapped": lambda i: as_arrow(whole(i)).slice(first, ROWS),
+            "Polars": lambda _: pl.scan_ipc(path).select(f"f{position}").slice(first, ROWS).collect(),
+        }
+    )

@@ -122,11 +122,31 @@ type Message struct {
 
 // Message decodes the root as a Message.
 func (b *Buf) Message() Message {
+	m, batch := b.summary()
+	if batch.Present() {
+		m.Compression = b.compression(m.Version, b.Root(), batch)
+		m.VariadicCounts = batch.Vector(BatchVariadicCounts, 8)
+		m.Buffers = batch.Vector(BatchBuffers, BufferSize)
+		m.Nodes = batch.Vector(BatchNodes, NodeSize)
+	}
+	return m
+}
+
+// Summary is [Buf.Message] without the codec and the vectors. What remains is
+// usually in the first hundred bytes.
+func (b *Buf) Summary() Message {
+	m, _ := b.summary()
+	return m
+}
+
+func (b *Buf) summary() (m Message, batch Table) {
 	t := b.Root()
-	m := Message{
+	m = Message{
 		Kind:     Kind(t.Uint8(MessageHeaderType)),
 		Version:  Version(t.Int16(MessageVersion, 0)),
 		BodySize: t.Int64(MessageBodyLength),
+
+		Compression: NoCompression,
 	}
 	header := t.Table(MessageHeader)
 	switch {
@@ -141,21 +161,14 @@ func (b *Buf) Message() Message {
 	case m.Kind == KindDictionaryBatch:
 		m.DictionaryID = header.Int64(DictionaryBatchID)
 		m.IsDelta = header.Bool(DictionaryBatchIsDelta)
-		b.decodeBatch(&m, t, header.Table(DictionaryBatchData))
+		batch = header.Table(DictionaryBatchData)
 	default:
-		b.decodeBatch(&m, t, header)
+		batch = header
 	}
-	return m
-}
-
-func (b *Buf) decodeBatch(m *Message, message, batch Table) {
 	if m.Rows = batch.Int64(BatchLength); m.Rows < 0 {
 		b.Failf("a batch has %d rows", m.Rows)
 	}
-	m.Compression = b.compression(m.Version, message, batch)
-	m.VariadicCounts = batch.Vector(BatchVariadicCounts, 8)
-	m.Buffers = batch.Vector(BatchBuffers, BufferSize)
-	m.Nodes = batch.Vector(BatchNodes, NodeSize)
+	return m, batch
 }
 
 func (b *Buf) compression(version Version, message, batch Table) Compression {
