@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"github.com/broadhead-go/broadhead"
 	"github.com/broadhead-go/broadhead/ipcfile"
 )
@@ -102,5 +104,29 @@ func TestNextMayComeFromAnyLockedThread(t *testing.T) {
 		if <-more != (i < 3) {
 			t.Fatalf("call %d: %v", i, r.Err())
 		}
+	}
+}
+
+// counting is a reader that counts the batches taken from it.
+type counting struct {
+	array.RecordReader
+	taken int
+}
+
+func (c *counting) Next() bool {
+	c.taken++
+	return c.RecordReader.Next()
+}
+
+// The next batch of a live stream may never come.
+func TestApplyTakesNoBatchAfterItsLimit(t *testing.T) {
+	batches := orders(t, slices.Repeat([]int{20}, 200)...)
+	all, err := array.NewRecordReader(batches[0].Schema(), batches)
+	must(t, err)
+	input := &counting{RecordReader: all}
+	q := query{Select: "id", Where: "id >= 3000", Limit: 1}
+	expect(t, q, text(broadhead.Apply(t.Context(), input, q)), "id=[3000]")
+	if input.taken != 151 {
+		t.Errorf("took %d batches, of which 151 were needed", input.taken)
 	}
 }

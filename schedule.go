@@ -16,6 +16,10 @@ const (
 	// hands out about this much at a time.
 	jobTime = 200 * time.Microsecond
 
+	// A task that is quicker than this is small too, so more of them can be
+	// ahead, which keeps threads from running dry.
+	quickTask = 5 * time.Millisecond
+
 	// These bound a job when batches turn out to be costlier than those before.
 	maxJobTasks = 64
 	maxJobRows  = 1 << 16
@@ -41,14 +45,17 @@ type scheduler struct {
 	walk    walk
 	drained bool
 
-	threads int
-	eager   bool          // whether to hand out jobs from the start
-	spent   time.Duration // on all tasks so far
+	threads    int
+	eager      bool // whether to hand out jobs from the start
+	sequential bool // whether drawing a task may wait for the input's writer
+
+	spent   time.Duration // on running tasks
+	waited  time.Duration // on drawing them
 	perTask time.Duration // in the latest job
 
 	ahead   []*job // handed out, oldest first
 	queue   chan *job
-	started int // workers
+	started int // workers, of which the caller is one more
 	workers sync.WaitGroup
 }
 
@@ -59,9 +66,7 @@ func (s *scheduler) init(ctx context.Context, e *executor) {
 	for _, b := range e.bindings {
 		switch kind, concurrency := b.source.access(); kind {
 		case ipcfile.AccessSequential:
-			// Waiting for a later batch would hold back this one's result.
-			s.threads = 1
-			return
+			s.sequential = true
 		case ipcfile.AccessRemote:
 			// With a limit, the first batch may be all that is needed.
 			s.threads, s.eager = max(s.threads, concurrency), e.request.Limit == 0
@@ -71,13 +76,15 @@ func (s *scheduler) init(ctx context.Context, e *executor) {
 
 // next returns the next job, finished, or nil after the last.
 func (s *scheduler) next() *job {
+	if s.worthReadingAhead() {
+		s.topUp()
+	}
 	var j *job
-	if s.threads == 1 || !s.eager && s.spent < jobTime {
-		if j = s.draw(1); j != nil {
-			s.run(j)
-		}
-	} else {
-		j = s.await()
+	if len(s.ahead) > 0 {
+		j, s.ahead[0], s.ahead = s.ahead[0], nil, s.ahead[1:]
+		s.await(j)
+	} else if j = s.draw(1); j != nil {
+		s.run(j)
 	}
 	if j != nil && len(j.tasks) > 0 {
 		s.spent += j.took
@@ -86,32 +93,54 @@ func (s *scheduler) next() *job {
 	return j
 }
 
-// await tops up the jobs that are handed out, and waits for the oldest.
-func (s *scheduler) await() *job {
-	size, window := 1, s.threads+1
-	if s.perTask > 0 && s.perTask < jobTime {
-		// Quick jobs are small too, and need a longer queue to keep threads busy.
-		size, window = min(int(jobTime/s.perTask), maxJobTasks), 2*s.threads
+func (s *scheduler) worthReadingAhead() bool {
+	if s.sequential {
+		// Waiting for a later batch holds back the results of earlier ones. That
+		// pays only if the input outruns the scan, and all of it is wanted.
+		return s.threads > 1 && s.spent >= max(jobTime, s.waited) && s.executor.request.Limit == 0
+	}
+	return s.threads > 1 && (s.eager || s.spent >= jobTime)
+}
+
+// topUp hands out jobs until enough are ahead of the caller.
+func (s *scheduler) topUp() {
+	size := 1
+	if s.perTask > 0 {
+		size = min(max(int(jobTime/s.perTask), 1), maxJobTasks)
+	}
+	window := s.threads + 1
+	if s.perTask > 0 && s.perTask < quickTask {
+		window = 2 * s.threads
 	}
 	for len(s.ahead) < window {
 		j := s.draw(size)
 		if j == nil {
-			break
+			return
 		}
 		s.handOut(j)
 	}
-	if len(s.ahead) == 0 {
-		return nil
+}
+
+// await returns once a job is done, and until then works on those that wait.
+func (s *scheduler) await(j *job) {
+	for {
+		select {
+		case <-j.done:
+			return
+		default:
+		}
+		select {
+		case <-j.done:
+		case other := <-s.queue:
+			s.run(other)
+			close(other.done)
+		}
 	}
-	j := s.ahead[0]
-	s.ahead[0], s.ahead = nil, s.ahead[1:]
-	<-j.done
-	return j
 }
 
 // draw makes a job of up to size tasks, or returns nil if none is left.
 func (s *scheduler) draw(size int) *job {
-	j := &job{}
+	j, start := &job{}, time.Now()
 	for rows := int64(0); !s.drained && len(j.tasks) < size && rows < maxJobRows; {
 		t, err := s.walk.next(s.ctx)
 		if s.drained, j.err = t.batch == nil, err; !s.drained {
@@ -119,6 +148,7 @@ func (s *scheduler) draw(size int) *job {
 			rows += t.to - t.from
 		}
 	}
+	s.waited += time.Since(start)
 	if j.tasks == nil && j.err == nil {
 		return nil
 	}
@@ -129,7 +159,7 @@ func (s *scheduler) handOut(j *job) {
 	if s.queue == nil {
 		s.queue = make(chan *job, 2*s.threads)
 	}
-	if s.started < s.threads {
+	if s.started < s.threads-1 {
 		s.started++
 		s.workers.Go(func() {
 			for j := range s.queue {

@@ -15,8 +15,9 @@ import (
 // Apply runs a query on batches from anywhere, such as Parquet or Flight. It
 // filters only the leaves that the result needs.
 //
-// The result retains r until it is released itself. It takes a batch from r only
-// when it is asked for one, and spreads large batches over threads.
+// The result retains r until it is released itself. It calls r only within its
+// own Next. To use all threads it then takes a few batches ahead, unless r is
+// slower than the query or the query has a limit.
 func Apply(ctx context.Context, r array.RecordReader, q Query, opts ...Option) (array.RecordReader, error) {
 	request, err := parse(q)
 	if err != nil {
