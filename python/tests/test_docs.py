@@ -13,4 +13,4 @@ def test_examples(file, monkeypatch):
             exec(example, made)
     assert made["names"] == ["id", "name", "s"]
     assert made["small"].shape == made["frame"].shape == (50, 2)
-    assert made["total"] == (2350,)
+    assert made["total"] == [(2350,)]

@@ -21,7 +21,7 @@ CONSUMERS = {
     "read_all": lambda reader: reader.read_all().num_rows,
     "pyarrow": lambda reader: pa.table(reader).num_rows,
     "polars": lambda reader: polars.DataFrame(reader).height,
-    "duckdb": lambda reader: duckdb.connect().sql("SELECT count(id) FROM reader").fetchone()[0],
+    "duckdb": lambda reader: duckdb.connect().sql("SELECT count(id) FROM reader").fetchall()[0][0],
 }
 each_consumer = pytest.mark.parametrize("count", CONSUMERS.values(), ids=CONSUMERS)
 
@@ -124,9 +124,17 @@ def test_crash_with_much_on_stderr(file, tmp_path, monkeypatch):
 
 def test_keyboard_interrupt(tmp_path):
     os.mkfifo(tmp_path / "silent")
-    threading.Timer(0.3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+    over = threading.Event()
+
+    def interrupt():
+        with open(tmp_path / "silent", "wb"):  # waits for the command to open it
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            over.wait(10)
+
+    threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         read_table(tmp_path / "silent")
+    over.set()
     assert commands() == []
 
 

@@ -26,9 +26,9 @@ def error_for(kind: str, message: str) -> BroadheadError:
 
 
 def warn(message: str) -> None:
-    """Issues a warning that points at the first caller outside this package."""
+    """Issues a warning that points at the first caller outside this package and pyarrow."""
     level = 1
     frame: FrameType | None = sys._getframe()
-    while frame and frame.f_globals.get("__package__") == __package__:
+    while frame and frame.f_globals.get("__package__") in ("broadhead", "pyarrow"):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, BroadheadWarning, stacklevel=level)

@@ -1,0 +1,93 @@
+"""The Python package against the peers, on local files and on S3."""
+
+import contextlib
+import importlib
+import os
+import socket
+import socketserver
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+import pyarrow as pa
+import pyarrow.fs
+import seaweed
+import wide
+from contest import Contest, Run
+
+DELAY = 0.020
+
+
+def _broadhead(command: str, path: str, positions: list[int] | None) -> dict[str, Run]:
+    """Use the package in this checkout, with the command that the harness built."""
+    os.environ["BROADHEAD_COMMAND"] = command
+    sys.path.insert(0, str(Path(__file__).parents[2] / "python" / "src"))
+    read_table = importlib.import_module("broadhead").read_table
+    names = positions and [f"f{i}" for i in positions]
+    return {"Broadhead": lambda _: read_table(path, names)}
+
+
+def local(command: str, path: str, positions: list[int] | None) -> Contest:
+    contest = wide.read(path, positions, "any" if positions else "copy")
+    contest.ours = _broadhead(command, path, positions)
+    return contest
+
+
+def remote(command: str, path: str, positions: list[int]) -> Contest:
+    with contextlib.ExitStack() as stack:
+        endpoint = stack.enter_context(seaweed.serve())
+        direct = seaweed.file_system(endpoint)
+        direct.create_dir("bench")
+        pyarrow.fs.copy_files(path, "bench/data.arrow", destination_filesystem=direct)
+
+        endpoint = stack.enter_context(_delayed(endpoint))
+        delayed = seaweed.file_system(endpoint)
+        others = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+        stack.enter_context(mock.patch.dict(os.environ, others | seaweed.environment(endpoint), clear=True))
+
+        def with_pyarrow(_: int) -> pa.Table:
+            options = pa.ipc.IpcReadOptions(included_fields=positions)
+            with delayed.open_input_file("bench/data.arrow") as source:
+                return pa.ipc.open_file(source, options=options).read_all()
+
+        ours = _broadhead(command, "s3://bench/data.arrow", positions)
+        return Contest(ours=ours, peers={"pyarrow": with_pyarrow}, close=stack.pop_all().close)
+
+
+@contextlib.contextmanager
+def _delayed(endpoint: str) -> Iterator[str]:
+    """Yield the endpoint of a relay that holds back each request."""
+    port = int(endpoint.rsplit(":", 1)[1])
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self) -> None:
+            with socket.create_connection((seaweed.HOST, port)) as server:
+                requests = threading.Thread(target=_relay, args=(self.request, server, DELAY), daemon=True)
+                requests.start()
+                _relay(server, self.request, 0)
+                requests.join()
+
+    class Relay(socketserver.ThreadingTCPServer):
+        daemon_threads = True
+        request_queue_size = 256
+
+    with Relay((seaweed.HOST, 0), Handler) as relay:
+        threading.Thread(target=relay.serve_forever, daemon=True).start()
+        try:
+            yield f"http://{seaweed.HOST}:{relay.server_address[1]}"
+        finally:
+            relay.shutdown()
+
+
+def _relay(source: socket.socket, sink: socket.socket, delay: float) -> None:
+    with contextlib.suppress(OSError):
+        sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        while data := source.recv(1 << 18):
+            if delay:
+                time.sleep(delay)
+            sink.sendall(data)
+    with contextlib.suppress(OSError):
+        sink.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,78 @@
+package main
+
+import "fmt"
+
+func init() {
+	register(table{
+		name: "python", order: 70, title: "From Python", run: pythonReads,
+		method: "`broadhead.read_table`, which starts the command anew for each call and copies its result into pyarrow's memory. " +
+			"The files are those of the wide tables. Whole files are compared with the peers' copying reads.",
+	})
+	register(table{
+		name: "remote", order: 71, title: "From S3", run: remoteReads,
+		method: "`broadhead.read_table` and pyarrow's S3 file system, on one SeaweedFS server behind a relay that delays each " +
+			"request by 20 ms. The server shares the machine. pyarrow is given the columns' positions, and keeps its connections.",
+	})
+}
+
+// A pythonCase is a read of some columns, or all, by the Python package.
+type pythonCase struct {
+	name      string
+	file      func() (string, error)
+	positions []int
+	indexed   bool // all read a copy that holds the index
+}
+
+func (s *session) pythonCases() (few, all []pythonCase) {
+	wide := func(shape wideShape) func() (string, error) {
+		return func() (string, error) { return s.wideFile(shape) }
+	}
+	const million = 1_000_000
+	few = []pythonCase{
+		{"1 of 1000 fields, no index", wide(wideFlat(1000)), []int{501}, false},
+		{fmt.Sprint("1 of ", million, " fields, no index"), wide(wideFlat(million)), []int{million/2 + 1}, false},
+		{fmt.Sprint("1 of ", million, " fields, indexed"), wide(wideFlat(million)), []int{million/2 + 1}, true},
+		{"gene sets", s.wideGeneFile, append(widePositions(180, wideGenes), wideGenes), false},
+	}
+	all = []pythonCase{
+		{"1 GB: 16 fields, 200 batches", wide(wideShape{"flat", 16, 200, 65_536}), nil, false},
+		{"1 GB: 16 fields, 1 batch", wide(wideShape{"flat", 16, 1, 200 * 65_536}), nil, false},
+		{"1 GB: 3000 fields, 4 batches", wide(wideShape{"flat", 3000, 4, 16_384}), nil, false},
+		{"1 GB: all genes, zstd", s.wideGeneFile, nil, false},
+	}
+	return few, all
+}
+
+func pythonReads(s *session) error {
+	few, all := s.pythonCases()
+	return s.pythonMeasure("client.local", append(few, all...))
+}
+
+func remoteReads(s *session) error {
+	few, _ := s.pythonCases()
+	return s.pythonMeasure("client.remote", few)
+}
+
+func (s *session) pythonMeasure(function string, cases []pythonCase) error {
+	for _, c := range cases {
+		if !s.wants(c.name) {
+			continue
+		}
+		path, err := c.file()
+		if err == nil && c.indexed {
+			path, err = s.wideIndexed(path)
+		}
+		if err != nil {
+			return err
+		}
+		command, err := s.command()
+		if err != nil {
+			return err
+		}
+		with := args{"command": command, "path": path, "positions": c.positions}
+		if err := s.measure(cell{name: c.name, peers: function, args: with}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
