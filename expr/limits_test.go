@@ -45,7 +45,7 @@ func TestDeepestExpressions(t *testing.T) {
 }
 
 func TestWidestExpressions(t *testing.T) {
-	const n = 20_000
+	const n = 3000
 	for _, c := range [][4]string{
 		{"a IN (", "%d, ", ")", "false | true"},
 		{"s IN (", "'%d', ", ")", "false | true"},

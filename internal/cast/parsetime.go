@@ -194,4 +194,3 @@ func parseClock(s string) (m moment, ok bool) {
 	m.clock %= day
 	return m, ok && !isInfinite(m.days)
 }
-
