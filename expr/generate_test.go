@@ -33,6 +33,8 @@ type term struct {
 
 func (t term) String() string { return t.sql }
 
+func (t term) value(s scope) value { return t.eval(s) }
+
 // as evaluates the term and casts the result.
 func (t term) as(s scope, to arrow.DataType) value { return convert(t.eval(s), t.typ, to) }
 
@@ -63,21 +65,27 @@ func (t term) is(eval func(scope) value) term {
 // strict gives the term a function of its operands, which is NULL if one of them is.
 func (t term) strict(f func(v ...value) value, operands ...term) term {
 	return t.is(func(s scope) value {
-		var values []value
-		for _, operand := range operands {
-			if v, ok := attempt(func() value { return operand.eval(s) }); ok {
-				values = append(values, v)
-			}
-		}
-		if len(values) < len(operands) {
-			*s.optional = *s.optional || slices.Contains(values, nil)
-			panic(failure{})
-		}
+		values := s.operands(term.value, operands...)
 		if slices.Contains(values, nil) {
 			return nil
 		}
 		return f(values...)
 	})
+}
+
+// operands evaluates the operands of an operator that has no use for the others
+// once one is NULL.
+func (s scope) operands(get func(term, scope) value, operands ...term) (values []value) {
+	for _, operand := range operands {
+		if v, ok := attempt(func() value { return get(operand, s) }); ok {
+			values = append(values, v)
+		}
+	}
+	if len(values) < len(operands) {
+		*s.optional = *s.optional || slices.Contains(values, nil)
+		panic(failure{})
+	}
+	return values
 }
 
 // of returns an expression of a class, of at most the given depth.
@@ -137,7 +145,7 @@ func comparer(terms ...term) func(term, scope) value {
 		}
 	}
 	if float == nil {
-		return func(t term, s scope) value { return t.eval(s) }
+		return term.value
 	}
 	return func(t term, s scope) value { return t.as(s, float) }
 }
@@ -156,7 +164,7 @@ func (g *generator) conditional(c class, depth int) term {
 	case 1:
 		t, get := g.term("NULLIF(%s, %s)", a, b), comparer(a, b)
 		return t.is(func(s scope) value {
-			if compare("=", get(a, s), get(b, s)) == true {
+			if v := s.operands(get, a, b); compare("=", v[0], v[1]) == true {
 				return nil
 			}
 			return a.as(s, t.typ)

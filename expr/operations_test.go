@@ -45,7 +45,10 @@ func (g *generator) comparison(depth int) term {
 	c := class(g.IntN(int(classes)))
 	a, b := g.of(c, depth), g.akin(c, depth)
 	op, get := pick(g.Rand, "=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"), comparer(a, b)
-	return g.term("(%s %s %s)", a, op, b).is(func(s scope) value { return compare(op, get(a, s), get(b, s)) })
+	return g.term("(%s %s %s)", a, op, b).is(func(s scope) value {
+		v := s.operands(get, a, b)
+		return compare(op, v[0], v[1])
+	})
 }
 
 func (g *generator) logic(depth int) term {
