@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 
 	"github.com/broadhead-go/broadhead"
@@ -82,9 +83,10 @@ func wideIndexing(s *session) error {
 	if err != nil {
 		return err
 	}
-	run := func(int) (result, error) { return nil, wideWriteSidecar(path, s.temp("wide.bhx")) }
+	sidecar := s.temp("wide.bhx")
+	run := func(int) (result, error) { return nil, wideWriteSidecar(path, sidecar) }
 	return s.measure(cell{
-		name: name, entrants: []entrant{{name: "sidecar", run: run}},
+		name: name, entrants: []entrant{{name: "sidecar", run: run, reset: func() error { return os.RemoveAll(sidecar) }}},
 		peers: "wide.read", args: args{"path": path, "positions": []int{1}},
 	})
 }

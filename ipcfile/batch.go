@@ -132,7 +132,7 @@ func (b *Batch) read(ctx context.Context, p *Projection, rows *rowChoice, strict
 		defer g.recycle()
 		return g.readColumns(p, p.groups[i].firstColumn, columns)
 	})
-	if err == nil {
+	if err == nil && b.message.body.memory == nil { // else it was checked when it was read
 		err = b.r.input.unchanged()
 	}
 	if err != nil {

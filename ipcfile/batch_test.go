@@ -254,11 +254,24 @@ func TestSeekRow(t *testing.T) {
 }
 
 func TestEachBatchOfAStreamHasTheDictionaryOfItsTime(t *testing.T) {
-	dictionary := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}
-	var batches []arrow.RecordBatch
-	for _, values := range []string{`["a"]`, `["a", "b"]`, `["a", "b", "c"]`, `["z"]`} { // two deltas, then a replacement
-		batches = append(batches, batchOf([]arrow.Array{arrowtest.FromJSON(t, dictionary, values)}))
+	// Each has two deltas, then a replacement.
+	for valueType, versions := range map[arrow.DataType][]string{
+		arrow.BinaryTypes.String:    {`["a"]`, `["a", "bb"]`, `["a", "bb", "c"]`, `["z"]`},
+		arrow.PrimitiveTypes.Int16:  {`[1]`, `[1, 2]`, `[1, 2, 3]`, `[9]`},
+		arrow.PrimitiveTypes.Uint16: {`[1]`, `[1, 2]`, `[1, 2, null]`, `[9]`},
+	} {
+		var batches []arrow.RecordBatch
+		for _, version := range versions {
+			values := arrowtest.FromJSON(t, valueType, version)
+			last := arrowtest.FromJSON(t, arrow.PrimitiveTypes.Int8, fmt.Sprintf("[0, %d]", values.Len()-1))
+			dataType := &arrow.DictionaryType{IndexType: last.DataType(), ValueType: valueType}
+			batches = append(batches, batchOf([]arrow.Array{array.NewDictionaryArray(dataType, last, values)}))
+		}
+		readOutOfOrder(t, batches)
 	}
+}
+
+func readOutOfOrder(t *testing.T, batches []arrow.RecordBatch) {
 	var stream bytes.Buffer
 	w := ipc.NewWriter(&stream, ipc.WithSchema(batches[0].Schema()), ipc.WithDictionaryDeltas(true))
 	for _, batch := range batches {
@@ -274,9 +287,20 @@ func TestEachBatchOfAStreamHasTheDictionaryOfItsTime(t *testing.T) {
 		for _, i := range []int{1, 3, 2, 0} {
 			got := ok(handles[i].Read(t.Context(), p))
 			assertSame(t, valuesOf(got), valuesOf(batches[i]))
-			assertSame(t, got.Column(0).Data().Dictionary().Len(), batches[i].Column(0).Len())
+			assertSame(t, got.Column(0).Data().Dictionary().Len(), batches[i].Column(0).Data().Dictionary().Len())
 		}
 	}
+}
+
+func TestManySmallBatches(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	types := []arrow.DataType{arrow.BinaryTypes.StringView, arrow.ListOf(arrow.BinaryTypes.String)}
+	var batches []arrow.RecordBatch
+	for i := range 500 {
+		batches = append(batches, randomBatch(random, types, 1+i%250/249*400))
+	}
+	want := valuesOf(batches...)
+	eachWayIn(t, batches, func(t *testing.T, r *ipcfile.Reader) { assertSame(t, ok(readNames(r)), want) })
 }
 
 func TestResultsOutliveTheReader(t *testing.T) {

@@ -85,7 +85,10 @@ func (w *fileWalk) batch(ctx context.Context, number int) (*Batch, error) {
 			x.PrefetchBatches(ctx, number, slowRound)
 		}
 		m, err = r.indexedMessage(ctx, x, number)
-		err = r.indexFailed(ctx, x, err)
+		if err = r.indexFailed(ctx, x, err); err == nil {
+			err = w.list.ahead.note(ctx, r.data, m.place())
+			w.list.ahead.serve(m)
+		}
 	}
 	if errors.Is(err, errNoIndex) {
 		m, err = w.list.message(ctx, number)

@@ -13,7 +13,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/broadhead-go/broadhead/internal/meta"
-	"github.com/broadhead-go/broadhead/selection"
 )
 
 // A dictionary is one message and the deltas that extend it. Its values are read
@@ -22,6 +21,7 @@ type dictionary struct {
 	mu       sync.Mutex
 	messages []*message
 	values   arrow.ArrayData // of the first len(ends) messages
+	grown    bool            // see joinDeltas
 	ends     []int
 	inner    []arrow.ArrayData // the dictionaries that values refers to
 }
@@ -77,8 +77,9 @@ func (r *Reader) findDictionary(ctx context.Context, id int64) (v dictionaryVers
 		return v, err
 	}
 	r.prefetchHeaders(ctx, blocks)
+	var ahead readAhead
 	for _, block := range blocks {
-		m, err := r.readMessage(ctx, block, meta.KindDictionaryBatch)
+		m, err := r.readMessage(ctx, block, meta.KindDictionaryBatch, &ahead)
 		switch {
 		case err != nil:
 			return v, err
@@ -208,7 +209,7 @@ func (v dictionaryVersion) load(ctx context.Context, r *Reader, p *dictionaryPla
 		return nil, meta.Corruptf("fields of different types share it")
 	}
 	if !slices.Equal(inner, v.inner) {
-		v.values, v.ends, v.inner = nil, nil, inner
+		v.values, v.grown, v.ends, v.inner = nil, false, nil, inner
 	}
 	if len(v.ends) < v.count {
 		if err := v.readMore(ctx, r, p); err != nil {
@@ -223,10 +224,10 @@ func (v dictionaryVersion) load(ctx context.Context, r *Reader, p *dictionaryPla
 
 // readMore extends the values to cover this version's messages.
 func (v dictionaryVersion) readMore(ctx context.Context, r *Reader, p *dictionaryPlan) error {
-	var parts []arrow.Array
+	var parts []arrow.ArrayData
 	ends, end := v.ends, 0
 	if v.values != nil {
-		parts, end = append(parts, array.MakeFromData(v.values)), v.values.Len()
+		parts, end = append(parts, v.values), v.values.Len()
 	}
 	for _, m := range v.messages[len(ends):v.count] {
 		values, err := r.readValues(ctx, p, v.inner, m)
@@ -234,17 +235,16 @@ func (v dictionaryVersion) readMore(ctx context.Context, r *Reader, p *dictionar
 			return err
 		}
 		end += values.Len()
-		parts, ends = append(parts, array.MakeFromData(values)), append(ends, end)
+		parts, ends = append(parts, values), append(ends, end)
 	}
-	all := parts[0]
-	if len(parts) > 1 {
-		var err error
-		if all, err = selection.Concat(parts); err != nil {
-			return err
-		}
+	values, grown, err := parts[0], false, r.input.unchanged()
+	if err == nil && len(parts) > 1 {
+		values, grown, err = joinDeltas(values, v.grown, parts[1:])
 	}
-	v.values, v.ends = all.Data(), ends
-	return nil
+	if err == nil {
+		v.values, v.grown, v.ends = values, grown, ends
+	}
+	return err
 }
 
 // readValues reads one message of a dictionary. A nil message has no values.

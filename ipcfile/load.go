@@ -91,13 +91,18 @@ func (l *loader) dropShared() {
 	if m.Compression != meta.NoCompression || l.lasting || l.bigEndian() {
 		return
 	}
-	whole, least := l.r.retainMapping(), int64(0)
-	if whole != nil {
-		defer whole.Release()
-	} else if whole = m.body.memory; whole == nil || l.r.pipe == nil {
-		return
-	} else if !l.all {
+	whole, least := m.body.memory, int64(0)
+	switch {
+	case l.r.pipe != nil && !l.all:
 		least = m.BodySize / 8 // a small column should not pin a large body
+	case l.r.pipe != nil:
+	case m.body != l.r.data:
+		return
+	default:
+		if whole = l.r.retainMapping(); whole == nil {
+			return
+		}
+		defer whole.Release()
 	}
 	rest := l.wanted[:0]
 	for _, i := range l.wanted {

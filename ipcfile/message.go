@@ -80,7 +80,7 @@ type decoder func(*meta.Buf) meta.Message
 
 // keep saves reading the header again, if known holds all of it.
 func (m *message) keep(known []byte) {
-	if int64(len(known)) >= m.headerPlace.Size {
+	if m.head.memory == nil && int64(len(known)) >= m.headerPlace.Size {
 		m.head, m.headerPlace.Offset = newMemoryStore(memory.NewBufferBytes(known)), 0
 	}
 }
@@ -98,6 +98,11 @@ func (r *Reader) placeMessage(block meta.Block, prefixSize int) (*message, error
 	return m, nil
 }
 
+// place returns where a message that the footer lists is.
+func (m *message) place() span {
+	return span{Offset: m.block.Offset, Size: int64(m.block.HeaderSize) + m.block.BodySize}
+}
+
 func (m *message) dropPrefix(size int) {
 	m.prefixSize = size
 	m.headerPlace.Offset += int64(size)
@@ -105,8 +110,11 @@ func (m *message) dropPrefix(size int) {
 }
 
 // readMessage decodes the header in a block of the file.
-func (r *Reader) readMessage(ctx context.Context, block meta.Block, kind meta.Kind) (*message, error) {
+func (r *Reader) readMessage(ctx context.Context, block meta.Block, kind meta.Kind, ahead *readAhead) (*message, error) {
 	m, err := r.placeMessage(block, 0)
+	if err == nil {
+		err = ahead.note(ctx, r.data, m.place())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +127,7 @@ func (r *Reader) readMessage(ctx context.Context, block meta.Block, kind meta.Ki
 	if err := m.decodeListed(ctx, known, kind, (*meta.Buf).Message); err != nil {
 		return nil, err
 	}
+	ahead.serve(m)
 	m.keep(known[m.prefixSize:])
 	return m, nil
 }
@@ -172,6 +181,7 @@ type messageList struct {
 	kind   meta.Kind
 	first  int // the number of blocks[0]
 	blocks []meta.Block
+	ahead  readAhead
 }
 
 // message returns the message with the given number, or nil past the last.
@@ -183,10 +193,12 @@ func (l *messageList) message(ctx context.Context, number int) (*message, error)
 		if err != nil || len(blocks) == 0 {
 			return nil, err
 		}
-		l.r.prefetchHeaders(ctx, blocks)
+		if l.ahead.small < smallSeries {
+			l.r.prefetchHeaders(ctx, blocks)
+		}
 		l.first, l.blocks = number, blocks
 	}
-	return l.r.readMessage(ctx, l.blocks[number-l.first], l.kind)
+	return l.r.readMessage(ctx, l.blocks[number-l.first], l.kind, &l.ahead)
 }
 
 // fileMessages yields a [messageList] from the given message on.

@@ -69,7 +69,7 @@ type streamWalk struct {
 
 func (w *streamWalk) start() error {
 	if w.dictionaries = (streamDictionaries{}); w.r.pipe == nil {
-		w.source = &storedMessages{w.r.data, w.r.firstMessage}
+		w.source = &storedMessages{store: w.r.data, offset: w.r.firstMessage}
 		return nil
 	}
 	w.source = w.r.pipe
@@ -110,12 +110,17 @@ func (w *streamWalk) batch(ctx context.Context, number int) (*Batch, error) {
 type storedMessages struct {
 	store  *store
 	offset int64
+	latest int64 // the size of the message before offset
+	ahead  readAhead
 }
 
 func (s *storedMessages) next(ctx context.Context, _ bool) (*message, error) {
 	left := s.store.size - s.offset
 	if left == 0 {
 		return nil, nil // the marker of the end is optional
+	}
+	if err := s.ahead.note(ctx, s.store, span{Offset: s.offset, Size: s.latest}); err != nil {
+		return nil, err
 	}
 	first := span{Offset: s.offset, Size: min(left, 12)} // a prefix, and the start of what follows
 	start, known, err := s.store.window(ctx, first, s.store.headerStart(s.offset, localWindow), false)
@@ -139,10 +144,12 @@ func (s *storedMessages) next(ctx context.Context, _ bool) (*message, error) {
 	if err := m.decode(ctx, known[prefixSize:], (*meta.Buf).Message); err != nil {
 		return nil, err
 	}
-	m.keep(known[prefixSize:])
 	if m.BodySize > s.store.size-m.bodyOffset {
 		return nil, truncatedStream(s.store.size)
 	}
-	s.offset = m.bodyOffset + m.BodySize
+	s.latest = m.bodyOffset + m.BodySize - s.offset
+	s.offset += s.latest
+	s.ahead.serve(m)
+	m.keep(known[prefixSize:])
 	return m, nil
 }
