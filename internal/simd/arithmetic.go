@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"iter"
 	"math/bits"
 	"unsafe"
 )
@@ -13,10 +14,10 @@ func Add[T Whole](dst []T, overflow []uint64, a, b []T) {
 	ma, mb := rowMask(a), rowMask(b)
 	for start := vectorize(&addKernels, dst, overflow, a, b, n); start < n; start += 64 {
 		var word uint64
-		for i := min(start+64, n) - 1; i >= start; i-- {
+		for i := start; i < min(start+64, n); i++ {
 			x, y := a[i&ma], b[i&mb]
 			dst[i] = x + y
-			word = word<<1 | bitOf(x+y < x) ^ bitOf(y < 0)
+			word |= (bitOf(x+y < x) ^ bitOf(y < 0)) << (i & 63)
 		}
 		overflow[start/64] = word
 	}
@@ -29,10 +30,10 @@ func Subtract[T Whole](dst []T, overflow []uint64, a, b []T) {
 	ma, mb := rowMask(a), rowMask(b)
 	for start := vectorize(&subtractKernels, dst, overflow, a, b, n); start < n; start += 64 {
 		var word uint64
-		for i := min(start+64, n) - 1; i >= start; i-- {
+		for i := start; i < min(start+64, n); i++ {
 			x, y := a[i&ma], b[i&mb]
 			dst[i] = x - y
-			word = word<<1 | bitOf(x-y > x) ^ bitOf(y < 0)
+			word |= (bitOf(x-y > x) ^ bitOf(y < 0)) << (i & 63)
 		}
 		overflow[start/64] = word
 	}
@@ -40,29 +41,57 @@ func Subtract[T Whole](dst []T, overflow []uint64, a, b []T) {
 
 // Multiply is like [Add], for a * b, except that dst must not be an operand.
 func Multiply[T Whole](dst []T, overflow []uint64, a, b []T) {
-	n := len(dst)
-	overflow = overflow[:wordsFor(n)]
 	ma, mb := rowMask(a), rowMask(b)
-	done := vectorize(&multiplyKernels, dst, overflow, a, b, n)
-	// No vector instruction gives the upper half of a 64-bit product, so those
-	// kernels flag every row that they cannot vouch for.
-	for w := range overflow {
-		doubtful := overflow[w]
-		if w >= done/64 {
-			doubtful = ^uint64(0) >> max(0, 64*(w+1)-n)
+	for i := range doubtfulRows(&multiplyKernels, dst, overflow, a, b) {
+		x, y := a[i&ma], b[i&mb]
+		dst[i] = x * y
+		overflow[i>>6] |= bitOf(productWraps(x, y)) << (i & 63)
+	}
+}
+
+// Divide is like [Multiply], for a / b rounded toward zero. It also flags the
+// rows where b is zero.
+func Divide[T Whole](dst []T, failed []uint64, a, b []T) {
+	ma, mb := rowMask(a), rowMask(b)
+	for i := range doubtfulRows(&quotientKernels, dst, failed, a, b) {
+		x, y := a[i&ma], b[i&mb]
+		if isLeastByMinusOne := y < 0 && y+1 == 0 && x < 0 && -x < 0; y == 0 || isLeastByMinusOne {
+			failed[i>>6] |= 1 << (i & 63)
+			y = 1
 		}
-		if doubtful == 0 {
-			continue
+		dst[i] = x / y
+	}
+}
+
+// Remainder is like [Divide], for a % b, which has the sign of a and cannot overflow.
+func Remainder[T Whole](dst []T, failed []uint64, a, b []T) {
+	ma, mb := rowMask(a), rowMask(b)
+	for i := range doubtfulRows(&remainderKernels, dst, failed, a, b) {
+		x, y := a[i&ma], b[i&mb]
+		if y == 0 {
+			failed[i>>6] |= 1 << (i & 63)
+			y = 1
 		}
-		var word uint64
-		for ; doubtful != 0; doubtful &= doubtful - 1 {
-			bit := bits.TrailingZeros64(doubtful) & 63
-			i := 64*w + bit
-			x, y := a[i&ma], b[i&mb]
-			dst[i] = x * y
-			word |= bitOf(productWraps(x, y)) << bit
+		dst[i] = x % y
+	}
+}
+
+// doubtfulRows runs kernels that flag every row they cannot vouch for. It yields
+// those rows, with their flags cleared, and the rows that no kernel reached.
+func doubtfulRows[T Whole](kernels *laneKernels, dst []T, flags []uint64, a, b []T) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		flags := flags[:wordsFor(len(dst))]
+		done := vectorize(kernels, dst, flags, a, b, len(dst))
+		for w, doubtful := range flags {
+			if w >= done/64 {
+				doubtful = ^uint64(0) >> max(0, 64*(w+1)-len(dst))
+			}
+			for flags[w] = 0; doubtful != 0; doubtful &= doubtful - 1 {
+				if !yield(64*w + bits.TrailingZeros64(doubtful)) {
+					return
+				}
+			}
 		}
-		overflow[w] = word
 	}
 }
 

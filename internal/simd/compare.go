@@ -7,9 +7,9 @@ func Equal[T Lane](dst []uint64, a, b []T, n int) {
 	ma, mb := rowMask(a), rowMask(b)
 	for start := vectorize(&equalKernels, nil, dst, a, b, n); start < n; start += 64 {
 		var word uint64
-		for i := min(start+64, n) - 1; i >= start; i-- {
+		for i := start; i < min(start+64, n); i++ {
 			x, y := a[i&ma], b[i&mb]
-			word = word<<1 | bitOf(x == y) | bitOf(isNaN(x))&bitOf(isNaN(y))
+			word |= (bitOf(x == y) | bitOf(isNaN(x))&bitOf(isNaN(y))) << (i & 63)
 		}
 		dst[start/64] = word
 	}
@@ -23,9 +23,9 @@ func Less[T Lane](dst []uint64, a, b []T, n int) {
 	ma, mb := rowMask(a), rowMask(b)
 	for start := vectorize(&lessKernels, nil, dst, a, b, n); start < n; start += 64 {
 		var word uint64
-		for i := min(start+64, n) - 1; i >= start; i-- {
+		for i := start; i < min(start+64, n); i++ {
 			x, y := a[i&ma], b[i&mb]
-			word = word<<1 | bitOf(!(x >= y))&^bitOf(isNaN(x))
+			word |= (bitOf(!(x >= y)) &^ bitOf(isNaN(x))) << (i & 63)
 		}
 		dst[start/64] = word
 	}

@@ -50,7 +50,8 @@ type laneKernels [laneFloat64 + 1][AVX512 - Portable]laneKernel
 // that settled. The caller does the rest in Go, which defines the behaviour.
 func vectorize[T Lane](kernels *laneKernels, out []T, bits []uint64, a, b []T, n int) int {
 	level, rows := Active(), n&^63
-	if level == Portable || rows == 0 {
+	byLevel := &kernels[reflect.TypeFor[T]().Kind()]
+	if level == Portable || rows == 0 || byLevel[0] == nil {
 		return 0
 	}
 	repeated := 0
@@ -64,7 +65,7 @@ func vectorize[T Lane](kernels *laneKernels, out []T, bits []uint64, a, b []T, n
 	} else {
 		_ = b[rows-1]
 	}
-	kernels[reflect.TypeFor[T]().Kind()][level-AVX2](firstByte(out), unsafe.SliceData(bits), firstByte(a), firstByte(b), repeated, rows)
+	byLevel[level-AVX2](firstByte(out), unsafe.SliceData(bits), firstByte(a), firstByte(b), repeated, rows)
 	return rows
 }
 

@@ -5,6 +5,9 @@
 package simd
 
 //go:noescape
+func membersBMI2(dst []uint64, keys *uint64, slots *uint64, first uint64, second uint64, shift uint64)
+
+//go:noescape
 func equalInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
 
 //go:noescape
@@ -291,6 +294,30 @@ func divideFloat64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, 
 
 //go:noescape
 func divideFloat64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+
+//go:noescape
+func quotientInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+
+//go:noescape
+func quotientInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+
+//go:noescape
+func quotientInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+
+//go:noescape
+func quotientInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+
+//go:noescape
+func remainderInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+
+//go:noescape
+func remainderInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+
+//go:noescape
+func remainderInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+
+//go:noescape
+func remainderInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
 
 //go:noescape
 func blendInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)

@@ -4,6 +4,132 @@
 
 #include "textflag.h"
 
+// func membersBMI2(dst []uint64, keys *uint64, slots *uint64, first uint64, second uint64, shift uint64)
+// Requires: BMI2, CMOV, MMX+
+TEXT ·membersBMI2(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ keys+24(FP), DX
+	MOVQ slots+32(FP), BX
+	MOVQ first+40(FP), SI
+	MOVQ second+48(FP), DI
+	MOVQ shift+56(FP), R8
+	SHLQ $0x03, CX
+
+loop:
+	XORL       R9, R9
+	PREFETCHT0 2048(DX)
+	MOVQ       56(DX), R10
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRXQ      R8, R11, R11
+	MOVQ       R10, R12
+	IMULQ      DI, R12
+	SHRXQ      R8, R12, R12
+	MOVQ       (BX)(R11*8), R11
+	CMPQ       R11, R10
+	CMOVQNE    (BX)(R12*8), R11
+	XORQ       R10, R11
+	CMPQ       R11, $0x01
+	ADCL       R9, R9
+	MOVQ       48(DX), R10
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRXQ      R8, R11, R11
+	MOVQ       R10, R12
+	IMULQ      DI, R12
+	SHRXQ      R8, R12, R12
+	MOVQ       (BX)(R11*8), R11
+	CMPQ       R11, R10
+	CMOVQNE    (BX)(R12*8), R11
+	XORQ       R10, R11
+	CMPQ       R11, $0x01
+	ADCL       R9, R9
+	MOVQ       40(DX), R10
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRXQ      R8, R11, R11
+	MOVQ       R10, R12
+	IMULQ      DI, R12
+	SHRXQ      R8, R12, R12
+	MOVQ       (BX)(R11*8), R11
+	CMPQ       R11, R10
+	CMOVQNE    (BX)(R12*8), R11
+	XORQ       R10, R11
+	CMPQ       R11, $0x01
+	ADCL       R9, R9
+	MOVQ       32(DX), R10
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRXQ      R8, R11, R11
+	MOVQ       R10, R12
+	IMULQ      DI, R12
+	SHRXQ      R8, R12, R12
+	MOVQ       (BX)(R11*8), R11
+	CMPQ       R11, R10
+	CMOVQNE    (BX)(R12*8), R11
+	XORQ       R10, R11
+	CMPQ       R11, $0x01
+	ADCL       R9, R9
+	MOVQ       24(DX), R10
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRXQ      R8, R11, R11
+	MOVQ       R10, R12
+	IMULQ      DI, R12
+	SHRXQ      R8, R12, R12
+	MOVQ       (BX)(R11*8), R11
+	CMPQ       R11, R10
+	CMOVQNE    (BX)(R12*8), R11
+	XORQ       R10, R11
+	CMPQ       R11, $0x01
+	ADCL       R9, R9
+	MOVQ       16(DX), R10
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRXQ      R8, R11, R11
+	MOVQ       R10, R12
+	IMULQ      DI, R12
+	SHRXQ      R8, R12, R12
+	MOVQ       (BX)(R11*8), R11
+	CMPQ       R11, R10
+	CMOVQNE    (BX)(R12*8), R11
+	XORQ       R10, R11
+	CMPQ       R11, $0x01
+	ADCL       R9, R9
+	MOVQ       8(DX), R10
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRXQ      R8, R11, R11
+	MOVQ       R10, R12
+	IMULQ      DI, R12
+	SHRXQ      R8, R12, R12
+	MOVQ       (BX)(R11*8), R11
+	CMPQ       R11, R10
+	CMOVQNE    (BX)(R12*8), R11
+	XORQ       R10, R11
+	CMPQ       R11, $0x01
+	ADCL       R9, R9
+	MOVQ       (DX), R10
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRXQ      R8, R11, R11
+	MOVQ       R10, R12
+	IMULQ      DI, R12
+	SHRXQ      R8, R12, R12
+	MOVQ       (BX)(R11*8), R11
+	CMPQ       R11, R10
+	CMOVQNE    (BX)(R12*8), R11
+	XORQ       R10, R11
+	CMPQ       R11, $0x01
+	ADCL       R9, R9
+	MOVB       R9, (AX)
+	ADDQ       $0x40, DX
+	INCQ       AX
+	DECQ       CX
+	JNZ        loop
+	RET
+
 // func equalInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
 // Requires: AVX, AVX2
 TEXT ·equalInt8AVX2(SB), NOSPLIT, $96-48
@@ -3860,30 +3986,30 @@ loop:
 	ADDQ      R8, DI
 	VMOVDQU   (R9), Y4
 	ADDQ      R10, R9
-	VPADDQ    Y2, Y3, Y5
-	VPADDQ    Y2, Y4, Y6
-	VPOR      Y6, Y5, Y5
-	VPSRLQ    $0x20, Y5, Y5
-	VPMULDQ   Y4, Y3, Y3
-	VPCMPEQQ  Y1, Y5, Y4
-	VPXOR     Y0, Y4, Y4
-	VMOVDQU   Y3, (AX)
+	VPMULDQ   Y4, Y3, Y5
+	VPADDQ    Y2, Y3, Y3
+	VPADDQ    Y2, Y4, Y4
+	VPOR      Y4, Y3, Y3
+	VPSRLQ    $0x20, Y3, Y3
+	VPCMPEQQ  Y1, Y3, Y3
+	VPXOR     Y0, Y3, Y3
+	VMOVDQU   Y5, (AX)
 	ADDQ      $0x20, AX
-	VMOVDQU   (DI), Y3
+	VMOVDQU   (DI), Y4
 	ADDQ      R8, DI
 	VMOVDQU   (R9), Y5
 	ADDQ      R10, R9
-	VPADDQ    Y2, Y3, Y6
-	VPADDQ    Y2, Y5, Y7
-	VPOR      Y7, Y6, Y6
-	VPSRLQ    $0x20, Y6, Y6
-	VPMULDQ   Y5, Y3, Y3
-	VPCMPEQQ  Y1, Y6, Y5
-	VPXOR     Y0, Y5, Y5
-	VMOVDQU   Y3, (AX)
+	VPMULDQ   Y5, Y4, Y6
+	VPADDQ    Y2, Y4, Y4
+	VPADDQ    Y2, Y5, Y5
+	VPOR      Y5, Y4, Y4
+	VPSRLQ    $0x20, Y4, Y4
+	VPCMPEQQ  Y1, Y4, Y4
+	VPXOR     Y0, Y4, Y4
+	VMOVDQU   Y6, (AX)
 	ADDQ      $0x20, AX
-	VMOVMSKPD Y4, BX
-	VMOVMSKPD Y5, SI
+	VMOVMSKPD Y3, BX
+	VMOVMSKPD Y4, SI
 	SHLL      $0x04, SI
 	ORL       SI, BX
 	MOVB      BL, (CX)
@@ -4368,26 +4494,26 @@ loop:
 	ADDQ      R8, DI
 	VMOVDQU   (R9), Y3
 	ADDQ      R10, R9
-	VPOR      Y3, Y2, Y4
-	VPSRLQ    $0x20, Y4, Y4
-	VPMULUDQ  Y3, Y2, Y2
-	VPCMPEQQ  Y1, Y4, Y3
-	VPXOR     Y0, Y3, Y3
-	VMOVDQU   Y2, (AX)
+	VPMULUDQ  Y3, Y2, Y4
+	VPOR      Y3, Y2, Y2
+	VPSRLQ    $0x20, Y2, Y2
+	VPCMPEQQ  Y1, Y2, Y2
+	VPXOR     Y0, Y2, Y2
+	VMOVDQU   Y4, (AX)
 	ADDQ      $0x20, AX
-	VMOVDQU   (DI), Y2
+	VMOVDQU   (DI), Y3
 	ADDQ      R8, DI
 	VMOVDQU   (R9), Y4
 	ADDQ      R10, R9
-	VPOR      Y4, Y2, Y5
-	VPSRLQ    $0x20, Y5, Y5
-	VPMULUDQ  Y4, Y2, Y2
-	VPCMPEQQ  Y1, Y5, Y4
-	VPXOR     Y0, Y4, Y4
-	VMOVDQU   Y2, (AX)
+	VPMULUDQ  Y4, Y3, Y5
+	VPOR      Y4, Y3, Y3
+	VPSRLQ    $0x20, Y3, Y3
+	VPCMPEQQ  Y1, Y3, Y3
+	VPXOR     Y0, Y3, Y3
+	VMOVDQU   Y5, (AX)
 	ADDQ      $0x20, AX
-	VMOVMSKPD Y3, BX
-	VMOVMSKPD Y4, SI
+	VMOVMSKPD Y2, BX
+	VMOVMSKPD Y3, SI
 	SHLL      $0x04, SI
 	ORL       SI, BX
 	MOVB      BL, (CX)
@@ -4805,6 +4931,570 @@ loop:
 	ADDQ      $0x01, CX
 	SUBQ      $0x08, DX
 	JG        loop
+	VZEROUPPER
+	RET
+
+// func quotientInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+// Requires: AVX, AVX2
+TEXT ·quotientInt32AVX2(SB), NOSPLIT, $96-48
+	MOVQ         out+0(FP), AX
+	MOVQ         bits+8(FP), CX
+	MOVQ         rows+40(FP), DX
+	MOVQ         repeated+32(FP), BX
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         a+16(FP), DI
+	MOVQ         $0x00000020, R8
+	TESTQ        $0x00000001, BX
+	JZ           aReady
+	VPBROADCASTD (DI), Y0
+	VMOVDQU      Y0, (SI)
+	LEAQ         (SI), DI
+	XORQ         R8, R8
+
+aReady:
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	TESTQ        $0x00000002, BX
+	JZ           bReady
+	VPBROADCASTD (R9), Y0
+	VMOVDQU      Y0, 32(SI)
+	LEAQ         32(SI), R9
+	XORQ         R10, R10
+
+bReady:
+	MOVQ         $0x0000000080000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+
+loop:
+	VMOVDQU      (DI), Y2
+	ADDQ         R8, DI
+	VMOVDQU      (R9), Y3
+	ADDQ         R10, R9
+	VEXTRACTI128 $0x01, Y2, X4
+	VEXTRACTI128 $0x01, Y3, X5
+	VCVTDQ2PD    X2, Y2
+	VCVTDQ2PD    X3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VCVTTPD2DQY  Y2, X1
+	VCVTDQ2PD    X4, Y2
+	VCVTDQ2PD    X5, Y3
+	VDIVPD       Y3, Y2, Y2
+	VCVTTPD2DQY  Y2, X2
+	VINSERTI128  $0x01, X2, Y1, Y2
+	VPCMPEQD     Y0, Y2, Y3
+	VMOVDQU      Y2, (AX)
+	ADDQ         $0x20, AX
+	VMOVMSKPS    Y3, BX
+	MOVB         BL, (CX)
+	ADDQ         $0x01, CX
+	SUBQ         $0x08, DX
+	JG           loop
+	VZEROUPPER
+	RET
+
+// func quotientInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+// Requires: AVX, AVX512F
+TEXT ·quotientInt32AVX512(SB), NOSPLIT, $192-48
+	MOVQ         out+0(FP), AX
+	MOVQ         bits+8(FP), CX
+	MOVQ         rows+40(FP), DX
+	MOVQ         repeated+32(FP), BX
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         a+16(FP), DI
+	MOVQ         $0x00000040, R8
+	TESTQ        $0x00000001, BX
+	JZ           aReady
+	VPBROADCASTD (DI), Z0
+	VMOVDQU64    Z0, (SI)
+	LEAQ         (SI), DI
+	XORQ         R8, R8
+
+aReady:
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	TESTQ        $0x00000002, BX
+	JZ           bReady
+	VPBROADCASTD (R9), Z0
+	VMOVDQU64    Z0, 64(SI)
+	LEAQ         64(SI), R9
+	XORQ         R10, R10
+
+bReady:
+	MOVQ         $0x0000000080000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Z0
+
+loop:
+	VMOVDQU64     (DI), Z2
+	ADDQ          R8, DI
+	VMOVDQU64     (R9), Z3
+	ADDQ          R10, R9
+	VEXTRACTI64X4 $0x01, Z2, Y4
+	VEXTRACTI64X4 $0x01, Z3, Y5
+	VCVTDQ2PD     Y2, Z2
+	VCVTDQ2PD     Y3, Z3
+	VDIVPD        Z3, Z2, Z2
+	VCVTTPD2DQ    Z2, Y1
+	VCVTDQ2PD     Y4, Z2
+	VCVTDQ2PD     Y5, Z3
+	VDIVPD        Z3, Z2, Z2
+	VCVTTPD2DQ    Z2, Y2
+	VINSERTI64X4  $0x01, Y2, Z1, Z2
+	VPCMPD        $0x00, Z0, Z2, K1
+	VMOVDQU64     Z2, (AX)
+	ADDQ          $0x40, AX
+	KMOVW         K1, (CX)
+	ADDQ          $0x02, CX
+	SUBQ          $0x10, DX
+	JG            loop
+	VZEROUPPER
+	RET
+
+// func quotientInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+// Requires: AVX, AVX2
+TEXT ·quotientInt64AVX2(SB), NOSPLIT, $96-48
+	MOVQ         out+0(FP), AX
+	MOVQ         bits+8(FP), CX
+	MOVQ         rows+40(FP), DX
+	MOVQ         repeated+32(FP), BX
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         a+16(FP), DI
+	MOVQ         $0x00000020, R8
+	TESTQ        $0x00000001, BX
+	JZ           aReady
+	VPBROADCASTQ (DI), Y0
+	VMOVDQU      Y0, (SI)
+	LEAQ         (SI), DI
+	XORQ         R8, R8
+
+aReady:
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	TESTQ        $0x00000002, BX
+	JZ           bReady
+	VPBROADCASTQ (R9), Y0
+	VMOVDQU      Y0, 32(SI)
+	LEAQ         32(SI), R9
+	XORQ         R10, R10
+
+bReady:
+	MOVQ         $0xffffffffffffffff, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x0000000080000000, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0xffffffff80000000, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+
+loop:
+	VMOVDQU     (DI), Y4
+	ADDQ        R8, DI
+	VMOVDQU     (R9), Y5
+	ADDQ        R10, R9
+	VPSHUFD     $0x08, Y4, Y6
+	VPERMQ      $0x08, Y6, Y6
+	VPSHUFD     $0x08, Y5, Y7
+	VPERMQ      $0x08, Y7, Y7
+	VCVTDQ2PD   X6, Y6
+	VCVTDQ2PD   X7, Y7
+	VDIVPD      Y7, Y6, Y6
+	VCVTTPD2DQY Y6, X6
+	VPMOVSXDQ   X6, Y6
+	VPADDQ      Y2, Y4, Y4
+	VPADDQ      Y2, Y5, Y5
+	VPOR        Y5, Y4, Y4
+	VPSRLQ      $0x20, Y4, Y4
+	VPCMPEQQ    Y1, Y4, Y4
+	VPXOR       Y0, Y4, Y4
+	VPCMPEQQ    Y3, Y6, Y5
+	VPOR        Y4, Y5, Y4
+	VMOVDQU     Y6, (AX)
+	ADDQ        $0x20, AX
+	VMOVDQU     (DI), Y5
+	ADDQ        R8, DI
+	VMOVDQU     (R9), Y6
+	ADDQ        R10, R9
+	VPSHUFD     $0x08, Y5, Y7
+	VPERMQ      $0x08, Y7, Y7
+	VPSHUFD     $0x08, Y6, Y8
+	VPERMQ      $0x08, Y8, Y8
+	VCVTDQ2PD   X7, Y7
+	VCVTDQ2PD   X8, Y8
+	VDIVPD      Y8, Y7, Y7
+	VCVTTPD2DQY Y7, X7
+	VPMOVSXDQ   X7, Y7
+	VPADDQ      Y2, Y5, Y5
+	VPADDQ      Y2, Y6, Y6
+	VPOR        Y6, Y5, Y5
+	VPSRLQ      $0x20, Y5, Y5
+	VPCMPEQQ    Y1, Y5, Y5
+	VPXOR       Y0, Y5, Y5
+	VPCMPEQQ    Y3, Y7, Y6
+	VPOR        Y5, Y6, Y5
+	VMOVDQU     Y7, (AX)
+	ADDQ        $0x20, AX
+	VMOVMSKPD   Y4, BX
+	VMOVMSKPD   Y5, SI
+	SHLL        $0x04, SI
+	ORL         SI, BX
+	MOVB        BL, (CX)
+	ADDQ        $0x01, CX
+	SUBQ        $0x08, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
+// func quotientInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·quotientInt64AVX512(SB), NOSPLIT, $192-48
+	MOVQ         out+0(FP), AX
+	MOVQ         bits+8(FP), CX
+	MOVQ         rows+40(FP), DX
+	MOVQ         repeated+32(FP), BX
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         a+16(FP), DI
+	MOVQ         $0x00000040, R8
+	TESTQ        $0x00000001, BX
+	JZ           aReady
+	VPBROADCASTQ (DI), Z0
+	VMOVDQU64    Z0, (SI)
+	LEAQ         (SI), DI
+	XORQ         R8, R8
+
+aReady:
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	TESTQ        $0x00000002, BX
+	JZ           bReady
+	VPBROADCASTQ (R9), Z0
+	VMOVDQU64    Z0, 64(SI)
+	LEAQ         64(SI), R9
+	XORQ         R10, R10
+
+bReady:
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x4670000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Z1
+
+loop:
+	VMOVDQU64  (DI), Z2
+	ADDQ       R8, DI
+	VMOVDQU64  (R9), Z3
+	ADDQ       R10, R9
+	VCVTQQ2PD  Z2, Z2
+	VCVTQQ2PD  Z3, Z4
+	VMULPD     Z2, Z2, Z5
+	VCMPPD     $0x1d, Z1, Z5, K1
+	VDIVPD     Z4, Z2, Z2
+	VCVTTPD2QQ Z2, Z2
+	VPCMPQ     $0x00, Z0, Z3, K2
+	KORW       K1, K2, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVB      K1, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
+	VZEROUPPER
+	RET
+
+// func remainderInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+// Requires: AVX, AVX2
+TEXT ·remainderInt32AVX2(SB), NOSPLIT, $96-48
+	MOVQ         out+0(FP), AX
+	MOVQ         bits+8(FP), CX
+	MOVQ         rows+40(FP), DX
+	MOVQ         repeated+32(FP), BX
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         a+16(FP), DI
+	MOVQ         $0x00000020, R8
+	TESTQ        $0x00000001, BX
+	JZ           aReady
+	VPBROADCASTD (DI), Y0
+	VMOVDQU      Y0, (SI)
+	LEAQ         (SI), DI
+	XORQ         R8, R8
+
+aReady:
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	TESTQ        $0x00000002, BX
+	JZ           bReady
+	VPBROADCASTD (R9), Y0
+	VMOVDQU      Y0, 32(SI)
+	LEAQ         32(SI), R9
+	XORQ         R10, R10
+
+bReady:
+	MOVQ         $0x0000000080000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+
+loop:
+	VMOVDQU      (DI), Y2
+	ADDQ         R8, DI
+	VMOVDQU      (R9), Y3
+	ADDQ         R10, R9
+	VEXTRACTI128 $0x01, Y2, X4
+	VEXTRACTI128 $0x01, Y3, X5
+	VCVTDQ2PD    X2, Y6
+	VCVTDQ2PD    X3, Y7
+	VDIVPD       Y7, Y6, Y6
+	VCVTTPD2DQY  Y6, X1
+	VCVTDQ2PD    X4, Y4
+	VCVTDQ2PD    X5, Y5
+	VDIVPD       Y5, Y4, Y4
+	VCVTTPD2DQY  Y4, X4
+	VINSERTI128  $0x01, X4, Y1, Y4
+	VPCMPEQD     Y0, Y4, Y5
+	VPMULLD      Y3, Y4, Y3
+	VPSUBD       Y3, Y2, Y2
+	VMOVDQU      Y2, (AX)
+	ADDQ         $0x20, AX
+	VMOVMSKPS    Y5, BX
+	MOVB         BL, (CX)
+	ADDQ         $0x01, CX
+	SUBQ         $0x08, DX
+	JG           loop
+	VZEROUPPER
+	RET
+
+// func remainderInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+// Requires: AVX, AVX512F
+TEXT ·remainderInt32AVX512(SB), NOSPLIT, $192-48
+	MOVQ         out+0(FP), AX
+	MOVQ         bits+8(FP), CX
+	MOVQ         rows+40(FP), DX
+	MOVQ         repeated+32(FP), BX
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         a+16(FP), DI
+	MOVQ         $0x00000040, R8
+	TESTQ        $0x00000001, BX
+	JZ           aReady
+	VPBROADCASTD (DI), Z0
+	VMOVDQU64    Z0, (SI)
+	LEAQ         (SI), DI
+	XORQ         R8, R8
+
+aReady:
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	TESTQ        $0x00000002, BX
+	JZ           bReady
+	VPBROADCASTD (R9), Z0
+	VMOVDQU64    Z0, 64(SI)
+	LEAQ         64(SI), R9
+	XORQ         R10, R10
+
+bReady:
+	MOVQ         $0x0000000080000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Z0
+
+loop:
+	VMOVDQU64     (DI), Z2
+	ADDQ          R8, DI
+	VMOVDQU64     (R9), Z3
+	ADDQ          R10, R9
+	VEXTRACTI64X4 $0x01, Z2, Y4
+	VEXTRACTI64X4 $0x01, Z3, Y5
+	VCVTDQ2PD     Y2, Z6
+	VCVTDQ2PD     Y3, Z7
+	VDIVPD        Z7, Z6, Z6
+	VCVTTPD2DQ    Z6, Y1
+	VCVTDQ2PD     Y4, Z4
+	VCVTDQ2PD     Y5, Z5
+	VDIVPD        Z5, Z4, Z4
+	VCVTTPD2DQ    Z4, Y4
+	VINSERTI64X4  $0x01, Y4, Z1, Z4
+	VPCMPD        $0x00, Z0, Z4, K1
+	VPMULLD       Z3, Z4, Z3
+	VPSUBD        Z3, Z2, Z2
+	VMOVDQU64     Z2, (AX)
+	ADDQ          $0x40, AX
+	KMOVW         K1, (CX)
+	ADDQ          $0x02, CX
+	SUBQ          $0x10, DX
+	JG            loop
+	VZEROUPPER
+	RET
+
+// func remainderInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+// Requires: AVX, AVX2
+TEXT ·remainderInt64AVX2(SB), NOSPLIT, $96-48
+	MOVQ         out+0(FP), AX
+	MOVQ         bits+8(FP), CX
+	MOVQ         rows+40(FP), DX
+	MOVQ         repeated+32(FP), BX
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         a+16(FP), DI
+	MOVQ         $0x00000020, R8
+	TESTQ        $0x00000001, BX
+	JZ           aReady
+	VPBROADCASTQ (DI), Y0
+	VMOVDQU      Y0, (SI)
+	LEAQ         (SI), DI
+	XORQ         R8, R8
+
+aReady:
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	TESTQ        $0x00000002, BX
+	JZ           bReady
+	VPBROADCASTQ (R9), Y0
+	VMOVDQU      Y0, 32(SI)
+	LEAQ         32(SI), R9
+	XORQ         R10, R10
+
+bReady:
+	MOVQ         $0xffffffffffffffff, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x0000000080000000, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0xffffffff80000000, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+
+loop:
+	VMOVDQU     (DI), Y4
+	ADDQ        R8, DI
+	VMOVDQU     (R9), Y5
+	ADDQ        R10, R9
+	VPSHUFD     $0x08, Y4, Y6
+	VPERMQ      $0x08, Y6, Y6
+	VPSHUFD     $0x08, Y5, Y7
+	VPERMQ      $0x08, Y7, Y7
+	VCVTDQ2PD   X6, Y6
+	VCVTDQ2PD   X7, Y7
+	VDIVPD      Y7, Y6, Y6
+	VCVTTPD2DQY Y6, X6
+	VPMOVSXDQ   X6, Y6
+	VPADDQ      Y2, Y4, Y7
+	VPADDQ      Y2, Y5, Y8
+	VPOR        Y8, Y7, Y7
+	VPSRLQ      $0x20, Y7, Y7
+	VPCMPEQQ    Y1, Y7, Y7
+	VPXOR       Y0, Y7, Y7
+	VPCMPEQQ    Y3, Y6, Y8
+	VPOR        Y7, Y8, Y7
+	VPMULDQ     Y5, Y6, Y5
+	VPSUBQ      Y5, Y4, Y4
+	VMOVDQU     Y4, (AX)
+	ADDQ        $0x20, AX
+	VMOVDQU     (DI), Y4
+	ADDQ        R8, DI
+	VMOVDQU     (R9), Y5
+	ADDQ        R10, R9
+	VPSHUFD     $0x08, Y4, Y6
+	VPERMQ      $0x08, Y6, Y6
+	VPSHUFD     $0x08, Y5, Y8
+	VPERMQ      $0x08, Y8, Y8
+	VCVTDQ2PD   X6, Y6
+	VCVTDQ2PD   X8, Y8
+	VDIVPD      Y8, Y6, Y6
+	VCVTTPD2DQY Y6, X6
+	VPMOVSXDQ   X6, Y6
+	VPADDQ      Y2, Y4, Y8
+	VPADDQ      Y2, Y5, Y9
+	VPOR        Y9, Y8, Y8
+	VPSRLQ      $0x20, Y8, Y8
+	VPCMPEQQ    Y1, Y8, Y8
+	VPXOR       Y0, Y8, Y8
+	VPCMPEQQ    Y3, Y6, Y9
+	VPOR        Y8, Y9, Y8
+	VPMULDQ     Y5, Y6, Y5
+	VPSUBQ      Y5, Y4, Y4
+	VMOVDQU     Y4, (AX)
+	ADDQ        $0x20, AX
+	VMOVMSKPD   Y7, BX
+	VMOVMSKPD   Y8, SI
+	SHLL        $0x04, SI
+	ORL         SI, BX
+	MOVB        BL, (CX)
+	ADDQ        $0x01, CX
+	SUBQ        $0x08, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
+// func remainderInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·remainderInt64AVX512(SB), NOSPLIT, $192-48
+	MOVQ         out+0(FP), AX
+	MOVQ         bits+8(FP), CX
+	MOVQ         rows+40(FP), DX
+	MOVQ         repeated+32(FP), BX
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         a+16(FP), DI
+	MOVQ         $0x00000040, R8
+	TESTQ        $0x00000001, BX
+	JZ           aReady
+	VPBROADCASTQ (DI), Z0
+	VMOVDQU64    Z0, (SI)
+	LEAQ         (SI), DI
+	XORQ         R8, R8
+
+aReady:
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	TESTQ        $0x00000002, BX
+	JZ           bReady
+	VPBROADCASTQ (R9), Z0
+	VMOVDQU64    Z0, 64(SI)
+	LEAQ         64(SI), R9
+	XORQ         R10, R10
+
+bReady:
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x4670000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Z1
+
+loop:
+	VMOVDQU64  (DI), Z2
+	ADDQ       R8, DI
+	VMOVDQU64  (R9), Z3
+	ADDQ       R10, R9
+	VCVTQQ2PD  Z2, Z4
+	VCVTQQ2PD  Z3, Z5
+	VMULPD     Z4, Z4, Z6
+	VCMPPD     $0x1d, Z1, Z6, K1
+	VDIVPD     Z5, Z4, Z4
+	VCVTTPD2QQ Z4, Z4
+	VPCMPQ     $0x00, Z0, Z3, K2
+	KORW       K1, K2, K1
+	VPMULLQ    Z3, Z4, Z3
+	VPSUBQ     Z3, Z2, Z2
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVB      K1, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 

@@ -4,6 +4,10 @@
 
 package simd
 
+func membersBMI2(dst []uint64, keys *uint64, slots *uint64, first uint64, second uint64, shift uint64) {
+	panic("simd: no assembly")
+}
+
 func equalInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
 	panic("simd: no assembly")
 }
@@ -385,6 +389,38 @@ func divideFloat64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, 
 }
 
 func divideFloat64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
+	panic("simd: no assembly")
+}
+
+func quotientInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
+	panic("simd: no assembly")
+}
+
+func quotientInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
+	panic("simd: no assembly")
+}
+
+func quotientInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
+	panic("simd: no assembly")
+}
+
+func quotientInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
+	panic("simd: no assembly")
+}
+
+func remainderInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
+	panic("simd: no assembly")
+}
+
+func remainderInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
+	panic("simd: no assembly")
+}
+
+func remainderInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
+	panic("simd: no assembly")
+}
+
+func remainderInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int) {
 	panic("simd: no assembly")
 }
 

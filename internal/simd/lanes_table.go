@@ -72,6 +72,16 @@ var divideKernels = laneKernels{
 	laneFloat64: {divideFloat64AVX2, divideFloat64AVX512},
 }
 
+var quotientKernels = laneKernels{
+	laneInt32: {quotientInt32AVX2, quotientInt32AVX512},
+	laneInt64: {quotientInt64AVX2, quotientInt64AVX512},
+}
+
+var remainderKernels = laneKernels{
+	laneInt32: {remainderInt32AVX2, remainderInt32AVX512},
+	laneInt64: {remainderInt64AVX2, remainderInt64AVX512},
+}
+
 var blendKernels = laneKernels{
 	laneInt8:    {blendInt8AVX2, blendInt8AVX512},
 	laneInt16:   {blendInt16AVX2, blendInt16AVX512},

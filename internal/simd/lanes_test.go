@@ -118,6 +118,15 @@ func testWholeLanes[T simd.Whole](t *testing.T, side simdtest.Side) {
 				return got == op.wrapping(x, y) && overflow == (op.exact(new(big.Int), exact(x), exact(y)).Cmp(exact(got)) != 0)
 			})
 		}
+		simd.Divide(c.dst, c.bits, c.a, c.b)
+		c.check("Divide", func(x, y, got T, failed bool) bool {
+			if y == 0 || new(big.Int).Quo(exact(x), exact(y)).Cmp(exact(x/y)) != 0 {
+				return failed
+			}
+			return !failed && got == x/y
+		})
+		simd.Remainder(c.dst, c.bits, c.a, c.b)
+		c.check("Remainder", func(x, y, got T, failed bool) bool { return failed == (y == 0) && (failed || got == x%y) })
 	})
 }
 

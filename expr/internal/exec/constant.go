@@ -3,12 +3,15 @@ package exec
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
 
@@ -39,6 +42,9 @@ func (c *compiler) constant(t *typed.Term) *constant {
 }
 
 func (c *compiler) fold(t *typed.Term) *constant {
+	if value := plainLiteral(t); value != nil {
+		return &constant{value: value}
+	}
 	if t.Op == typed.Cast && typed.SameType(t.Type, t.Args[0].Type) {
 		return c.constant(t.Args[0])
 	}
@@ -98,19 +104,35 @@ func (c *constant) text() string {
 	return string(column.Value(0))
 }
 
+// plainLiteral returns the value of a string, binary or signed integer literal,
+// and nil for any other term. These come by the thousand, so they skip the cast.
+func plainLiteral(t *typed.Term) arrow.ArrayData {
+	var buffers []*memory.Buffer
+	switch id := t.Type.ID(); {
+	case t.Op != typed.Literal:
+		return nil
+	case id == arrow.STRING, id == arrow.BINARY:
+		offsets := pool.Bytes([]int32{0, int32(len(t.Text))})
+		buffers = []*memory.Buffer{nil, memory.NewBufferBytes(offsets), memory.NewBufferBytes([]byte(t.Text))}
+	case arrow.IsSignedInteger(id):
+		value, err := strconv.ParseInt(t.Text, 10, 64)
+		if err != nil {
+			return nil
+		}
+		// Every supported machine has the low bytes first.
+		buffers = []*memory.Buffer{nil, memory.NewBufferBytes(pool.Bytes([]int64{value})[:widthOf(t.Type)])}
+	default:
+		return nil
+	}
+	return array.NewData(t.Type, 1, buffers, nil, 0, 0)
+}
+
 // literal returns a node for a frame of one row.
 func literal(t *typed.Term) node {
 	return nodeFunc(func(f frame) (arrow.ArrayData, error) {
-		switch {
-		case t.Op == typed.Null:
+		if t.Op == typed.Null {
 			return f.nulls(t.Type)
-		case t.Type.ID() != arrow.BINARY:
-			return f.adopt(cast.Constant(f.mem, t.Text, t.Type))
 		}
-		bytes, err := f.adopt(cast.Constant(f.mem, t.Text, arrow.BinaryTypes.String))
-		if err != nil {
-			return nil, err
-		}
-		return f.retype(bytes, t.Type), nil
+		return f.adopt(cast.Constant(f.mem, t.Text, t.Type))
 	})
 }

@@ -144,13 +144,13 @@ func relateDecimals(holds bitset.Set, less bool, x, y arrow.ArrayData, n int) {
 	a, b, aMask, bMask := valuesOf[int128](x), valuesOf[int128](y), rowMask(x), rowMask(y)
 	for w := range holds {
 		var below, same uint64
-		for row := min(64*w+64, n) - 1; row >= 64*w; row-- {
+		for row := 64 * w; row < min(64*w+64, n); row++ {
 			// With the sign bits flipped, the borrow of x - y says which is less.
 			p, q := a[row&aMask], b[row&bMask]
 			low, borrow := bits.Sub64(p.LowBits(), q.LowBits(), 0)
 			high, borrow := bits.Sub64(uint64(p.HighBits())^1<<63, uint64(q.HighBits())^1<<63, borrow)
 			_, isZero := bits.Sub64(low|high, 1, 0)
-			below, same = below<<1|borrow, same<<1|isZero
+			below, same = below|borrow<<(row&63), same|isZero<<(row&63)
 		}
 		if holds[w] = same; less {
 			holds[w] = below

@@ -18,8 +18,8 @@ import (
 func minHashed(x *typed.Term) (int, bool) {
 	switch kind, ok := fused.KindOf(x.Type); {
 	case ok && kind != fused.Bool:
-		// A probe takes about as long as comparing 96 bytes; see BenchmarkIn.
-		return 96 / kind.Width(), true
+		// A probe takes about as long as comparing 64 bytes; see BenchmarkIn.
+		return 64 / kind.Width(), true
 	case typed.IsBytes(x.Type), arrow.IsDecimal(x.Type.ID()):
 		return 3, true
 	}
@@ -78,8 +78,9 @@ func (c *compiler) candidateBytes(t *typed.Term) []byte {
 // byteSet is an In or a Position of strings, binary values or wide decimals.
 func (c *compiler) byteSet(t *typed.Term) node {
 	members := make([]string, len(t.Args)-1)
+	f := compileTime(0)
 	for i, candidate := range t.Args[1:] {
-		column := compileTime(0).textOf(c.constant(candidate).value)
+		column := f.textOf(c.constant(candidate).value)
 		members[i] = string(column.Value(0))
 	}
 	set := text.NewSet(members)

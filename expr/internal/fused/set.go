@@ -1,6 +1,9 @@
 package fused
 
-import "github.com/broadhead-go/broadhead/expr/internal/bitset"
+import (
+	"github.com/broadhead-go/broadhead/expr/internal/bitset"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
 
 // In returns whether x is among the numbers in values.
 func In(kind Kind, x Expr, values []byte) Expr {
@@ -13,10 +16,16 @@ func Position(kind Kind, x Expr, values []byte) Expr {
 	return &position{membership{kind, x, newTable(kind, values)}, int32(len(values) / kind.Width())}
 }
 
+func newTable(kind Kind, values []byte) *simd.KeyTable {
+	keys := make([]uint64, len(values)/kind.Width())
+	numbersOf[kind].keys(keys, values)
+	return simd.NewKeyTable(keys)
+}
+
 type membership struct {
 	kind  Kind
 	x     Expr
-	table *table
+	table *simd.KeyTable
 }
 
 // keys evaluates the operand as keys of the table. It pushes two registers.
@@ -33,7 +42,7 @@ func (e *membership) keys(m *machine, rows bitset.Set) (keys []uint64, valid bit
 func (e *membership) eval(m *machine, rows bitset.Set, dst *register) {
 	keys, valid := e.keys(m, rows)
 	dst.takeBits(valid, nil)
-	e.table.match(dst.Bits, keys)
+	e.table.Match(dst.Bits, keys)
 	m.pop(2)
 }
 
@@ -45,6 +54,6 @@ type position struct {
 func (e *position) eval(m *machine, rows bitset.Set, dst *register) {
 	keys, valid := e.keys(m, rows)
 	m.takeNumbers(dst, Int32, valid, nil)
-	e.table.find(first[int32](dst.Data, m.count), keys, e.missing)
+	e.table.Find(first[int32](dst.Data, m.count), keys, e.missing)
 	m.pop(2)
 }

@@ -100,7 +100,7 @@ func (b *Binder) convert(x *Term, to arrow.DataType) *Term {
 	case x.Op == Null:
 		return null(to)
 	case x.fits(to):
-		return New(Cast, to, NewLiteral(to, x.Text)) // spares a conversion for each of a long list
+		return NewLiteral(to, x.Text)
 	case x.Constant || arrow.IsNested(to.ID()):
 		return New(Cast, to, x)
 	}

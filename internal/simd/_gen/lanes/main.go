@@ -51,11 +51,15 @@ var operations = []operation{
 	{"subtract", everyType, subtract},
 	{"multiply", everyType, multiply},
 	{"divide", floatsOnly, divide},
+	{"quotient", wideSigned, quotient},
+	{"remainder", wideSigned, remainder},
 	{"blend", byWidth, blend},
 }
 
 func everyType(t laneType) (laneType, bool)  { return t, true }
 func floatsOnly(t laneType) (laneType, bool) { return t, t.class == float }
+
+func wideSigned(t laneType) (laneType, bool) { return t, t.class == signed && t.bytes >= 4 }
 
 func byWidth(t laneType) (laneType, bool) {
 	return laneType{fmt.Sprint("Int", 8*t.bytes), t.bytes, signed}, true
@@ -75,6 +79,7 @@ var levels = []struct {
 
 func main() {
 	family.Generate("lanes", func() {
+		members()
 		for _, op := range operations {
 			for _, t := range laneTypes {
 				if s, ok := op.serving(t); !ok || s != t {

@@ -153,11 +153,7 @@ func (m machine) interleaver(left, right instruction) product {
 // floating point, comes within a factor of two of overflow.
 func multiplyWithEstimate(m machine) body {
 	limitSquared := m.constant(math.Float64bits(0x1p124))
-	toFloat := func(v Op) Op {
-		converted := ZMM()
-		m.bySign(VCVTQQ2PD, VCVTUQQ2PD)(v, converted)
-		return converted
-	}
+	toFloat := func(v Op) Op { return convert(m.bySign(VCVTQQ2PD, VCVTUQQ2PD), v, ZMM()) }
 	return func(s step) (values, doubtful reg.Register) {
 		estimate := m.apply(VMULPD, toFloat(s.a), toFloat(s.b))
 		return m.apply(VPMULLQ, s.a, s.b), m.compareFloats(floatGreaterEqual, m.apply(VMULPD, estimate, estimate), limitSquared)
@@ -167,15 +163,22 @@ func multiplyWithEstimate(m machine) body {
 // multiplySmall has only a 32-bit multiplier for 64-bit lanes, and flags those
 // in which an operand needs more.
 func multiplySmall(m machine) body {
+	isLarge := m.largeTest()
+	return func(s step) (values, doubtful reg.Register) {
+		return m.apply(m.bySign(VPMULDQ, VPMULUDQ), s.a, s.b), isLarge(s.a, s.b)
+	}
+}
+
+// largeTest flags the 64-bit lanes in which either operand needs more than 32 bits.
+func (m machine) largeTest() test {
 	differ, zero := m.differTest(), m.constant(0)
 	biased := func(v Op) Op { return v }
 	if m.class == signed {
 		bias := m.constant(1 << 31)
 		biased = func(v Op) Op { return m.apply(VPADDQ, v, bias) }
 	}
-	return func(s step) (values, doubtful reg.Register) {
-		excess := m.apply(VPSRLQ, m.or(biased(s.a), biased(s.b)), U8(32))
-		return m.apply(m.bySign(VPMULDQ, VPMULUDQ), s.a, s.b), differ(excess, zero)
+	return func(a, b Op) reg.Register {
+		return differ(m.apply(VPSRLQ, m.or(biased(a), biased(b)), U8(32)), zero)
 	}
 }
 

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // reads as assembly
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// There is no vector division of integers, but a double holds any below 2^53
+// exactly, and then rounding a quotient never carries it across a whole number.
+
+// quotient flags the lanes that it cannot vouch for, which include all that fail.
+func quotient(m machine) body {
+	switch {
+	case m.bytes == 4:
+		return divideDoublewords(m)
+	case m.hasMasks():
+		return divideQuadwords(m)
+	}
+	return divideSmallQuadwords(m)
+}
+
+func remainder(m machine) body {
+	divide, multiply := quotient(m), VPMULLD
+	if m.bytes == 8 && m.hasMasks() {
+		multiply = VPMULLQ
+	} else if m.bytes == 8 {
+		multiply = VPMULDQ
+	}
+	return func(s step) (values, doubtful reg.Register) {
+		q, doubtful := divide(s)
+		return m.apply(forWidth(m.bytes, nil, nil, VPSUBD, VPSUBQ), s.a, m.apply(multiply, q, s.b)), doubtful
+	}
+}
+
+// convert returns the result of an instruction with one operand.
+func convert[R reg.Register](op instruction, from Op, to R) R {
+	op(from, to)
+	return to
+}
+
+// half returns a vector half as wide as the machine's.
+func (m machine) half() reg.VecVirtual {
+	if m.hasMasks() {
+		return YMM()
+	}
+	return XMM()
+}
+
+// divideHalves divides half a vector of 32-bit lanes. A failure gives the least
+// integer, which is how the conversion reports infinity, NaN and overflow.
+func (m machine) divideHalves(a, b Op) reg.VecVirtual {
+	truncate := VCVTTPD2DQY
+	if m.hasMasks() {
+		truncate = VCVTTPD2DQ
+	}
+	exact := m.apply(VDIVPD, convert(VCVTDQ2PD, a, m.vector()), convert(VCVTDQ2PD, b, m.vector()))
+	return convert(truncate, exact, m.half())
+}
+
+func divideDoublewords(m machine) body {
+	same, least := m.equalTest(), m.constant(1<<31)
+	halves := func(v reg.VecVirtual) (lower, upper Op) {
+		if upper = m.half(); m.hasMasks() {
+			VEXTRACTI64X4(U8(1), v, upper)
+			return v.AsY(), upper
+		}
+		VEXTRACTI128(U8(1), v, upper)
+		return v.AsX(), upper
+	}
+	return func(s step) (values, doubtful reg.Register) {
+		aLower, aUpper := halves(s.a)
+		bLower, bUpper := halves(s.b)
+		lower, upper, q := m.divideHalves(aLower, bLower), m.divideHalves(aUpper, bUpper), m.vector()
+		if m.hasMasks() {
+			VINSERTI64X4(U8(1), upper, lower.AsZ(), q)
+		} else {
+			VINSERTI128(U8(1), upper, lower.AsY(), q)
+		}
+		return q, same(q, least)
+	}
+}
+
+func divideQuadwords(m machine) body {
+	same, zero, limitSquared := m.equalTest(), m.constant(0), m.constant(math.Float64bits(0x1p104))
+	return func(s step) (values, doubtful reg.Register) {
+		a, b := convert(VCVTQQ2PD, s.a, ZMM()), convert(VCVTQQ2PD, s.b, ZMM())
+		isLarge := m.compareFloats(floatGreaterEqual, m.apply(VMULPD, a, a), limitSquared)
+		return convert(VCVTTPD2QQ, m.apply(VDIVPD, a, b), ZMM()), m.eitherFlags(isLarge, same(s.b, zero))
+	}
+}
+
+// divideSmallQuadwords can convert only 32 bits, and flags the lanes that have more.
+func divideSmallQuadwords(m machine) body {
+	isLarge, same, least := m.largeTest(), m.equalTest(), m.constant(math.MaxUint64<<31&math.MaxUint64)
+	narrow := func(v Op) Op {
+		packed := YMM()
+		VPSHUFD(U8(0b1000), v, packed)
+		VPERMQ(U8(0b1000), packed, packed)
+		return packed.AsX()
+	}
+	return func(s step) (values, doubtful reg.Register) {
+		q := convert(VPMOVSXDQ, m.divideHalves(narrow(s.a), narrow(s.b)), YMM())
+		return q, m.eitherFlags(isLarge(s.a, s.b), same(q, least))
+	}
+}

@@ -1,0 +1,38 @@
+package simd_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/simd/simdtest"
+)
+
+func TestKeyTable(t *testing.T) {
+	simdtest.EachGuard(t, func(t *testing.T, side simdtest.Side) {
+		r := rand.New(rand.NewPCG(3, 4))
+		for _, size := range []int{1, 2, 50, 3000} {
+			for _, stride := range []uint64{1, 1 << 48, 1_000_003, r.Uint64()} {
+				draw := func(n int) []uint64 {
+					keys := make([]uint64, n)
+					for i := range keys {
+						keys[i] = r.Uint64N(uint64(2*size)) * stride
+					}
+					return keys
+				}
+				members, n := draw(size), []int{0, 63, 64, 200}[r.IntN(4)]
+				keys, matches, indices := simdtest.Guard(t, side, draw(n)), simdtest.Make[uint64](t, side, (n+63)/64, 0), make([]int32, n)
+				table := simd.NewKeyTable(members)
+				table.Match(matches, keys)
+				table.Find(indices, keys, -1)
+				for i, key := range keys {
+					want, matched := slices.Index(members, key), matches[i/64]>>(i%64)&1 != 0
+					if int(indices[i]) != want || matched != (want >= 0) {
+						t.Fatalf("key %d, at %d among %d: found at %d, matched %v", key, want, size, indices[i], matched)
+					}
+				}
+			}
+		}
+	})
+}
