@@ -107,6 +107,23 @@ func TestWriteLeavesOutWhatRepeatedViewsSkip(t *testing.T) {
 	}
 }
 
+func TestWriteViewsWithAnUnusedBuffer(t *testing.T) {
+	t.Parallel()
+	one := arrowtest.FromJSON(t, arrow.BinaryTypes.StringView, markedRows(1, "%s")).Data().Buffers()
+	arrow.GetData[arrow.ViewHeader](one[1].Bytes())[0].SetIndexOffset(1, 0)
+	unused := memory.NewBufferBytes([]byte("unused"))
+	data := array.NewData(arrow.BinaryTypes.StringView, 1, []*memory.Buffer{nil, one[1], unused, one[2], unused}, nil, 0, 0)
+	defer data.Release()
+	a := array.MakeFromData(data)
+	defer a.Release()
+	d := datasetOf(t, a)
+	if bytes.Contains(d.write(t), unused.Bytes()) {
+		t.Error("a buffer that no row uses was written")
+	}
+	copies := writeCopies(t, d, t.TempDir(), "views")
+	compareInPython(t, []peerCase{{Original: copies[0], Copies: copies}})
+}
+
 func TestWriteClearsSpareBitsAndPadding(t *testing.T) {
 	write := func(validity, values string) []byte {
 		buffers := []*memory.Buffer{memory.NewBufferBytes([]byte(validity)), memory.NewBufferBytes([]byte(values))}

@@ -60,24 +60,53 @@ func (b *Body) putViews(r *rows) {
 // cutViewData shortens each data buffer to what the views reach, if they leave
 // no gap, and those under nulls are empty.
 func cutViewData(r *rows, views []byte, data [][]byte) bool {
-	var few [4]int
-	reached := slices.Grow(few[:0], len(data))[:len(data)]
-	for i, view := range pool.As[arrow.ViewHeader](views) {
-		if r.isNull(i) && view != (arrow.ViewHeader{}) {
+	all := pool.As[arrow.ViewHeader](views)
+	for i := 0; r.validity != nil && i < len(all); i++ {
+		if r.isNull(i) && all[i] != (arrow.ViewHeader{}) {
 			return false
 		}
-		if view.IsInline() {
-			continue
-		}
-		buffer, offset := int(view.BufferIndex()), int(view.BufferOffset())
-		if uint(buffer) >= uint(len(data)) || uint(offset) > uint(reached[buffer]) || offset+view.Len() > len(data[buffer]) {
-			return false
-		}
-		reached[buffer] = max(reached[buffer], offset+view.Len())
+	}
+	var few [8]int
+	reached := slices.Grow(few[:0], 1+len(data))[:1+len(data)]
+	if !viewReach(reached, all) {
+		return false
 	}
 	for i := range data {
-		data[i] = data[i][:reached[i]]
+		// Polars cannot read an empty data buffer in a compressed batch. Those
+		// at the end are simply dropped.
+		if reached[1+i] > len(data[i]) || i > 0 && reached[i] == 0 && reached[1+i] > 0 {
+			return false
+		}
 	}
+	for i := range data {
+		data[i] = data[i][:reached[1+i]]
+	}
+	return true
+}
+
+// viewReach finds how much of data buffer i is used, in reached[1+i].
+//
+// Short and long values mix unpredictably, so a mask takes the place of a branch:
+// a short value counts as empty, at the start of the buffer last used.
+func viewReach(reached []int, views []arrow.ViewHeader) bool {
+	const longestInline = 12
+	current, mark := 0, 0
+	for i := range views {
+		view := &views[i]
+		long := (longestInline - view.Len()) >> 63
+		if slot := 1 + int(view.BufferIndex()); (slot^current)&long != 0 {
+			if slot < 1 || slot >= len(reached) {
+				return false
+			}
+			reached[current], current, mark = mark, slot, reached[slot]
+		}
+		offset := int(view.BufferOffset()) & long
+		if uint(offset) > uint(mark) {
+			return false
+		}
+		mark = max(mark, offset+view.Len()&long)
+	}
+	reached[current] = mark
 	return true
 }
 

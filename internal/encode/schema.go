@@ -14,8 +14,8 @@ const (
 	// headroom is left before the Schema table, for the root table of first the
 	// schema message and then the footer.
 	headroom = 64
-	// typicalFieldSize is what a flat field with a name of 15 bytes takes.
-	typicalFieldSize = 64
+	// flatFieldSize is about what a flat field takes, apart from its name.
+	flatFieldSize = 56
 )
 
 // A Schema is encoded once, to be written both as the first message and, in a
@@ -47,7 +47,7 @@ func NewSchema(schema *arrow.Schema) (*Schema, error) {
 		return nil, errors.New("big-endian data cannot be written")
 	}
 	s := new(Schema)
-	s.reserve(4<<10 + typicalFieldSize*schema.NumFields())
+	s.reserve(estimateSize(schema))
 	s.grow(headroom)
 	t := s.table(small(meta.LittleEndian), ref(), refIf(schema.HasMetadata()))
 	if schema.HasMetadata() {
@@ -66,6 +66,15 @@ func NewSchema(schema *arrow.Schema) (*Schema, error) {
 	s.align(0)
 	s.root, s.end = t.position, len(s.bytes)
 	return s, checkSize(s.end, "the schema")
+}
+
+// estimateSize spares a wide, flat schema from being copied as it grows.
+func estimateSize(schema *arrow.Schema) int {
+	size := 4 << 10
+	for i := range schema.NumFields() {
+		size += flatFieldSize + len(schema.Field(i).Name)
+	}
+	return min(size, maxSize)
 }
 
 // Message returns the schema message, with its prefix and padding. It is valid

@@ -64,35 +64,36 @@ func (n node) checkUnion(t arrow.UnionType) error {
 		return err
 	}
 	var known [256]bool
-	for _, code := range t.TypeCodes() {
-		known[uint8(code)] = true
-	}
-	for row, code := range codes {
-		if !known[code] {
-			return fmt.Errorf("row %d has type code %d, which the union does not declare", row, int8(code))
-		}
+	var lengths [256]uint // 0 for an unknown code, so that one test finds both faults
+	for i, code := range t.TypeCodes() {
+		known[uint8(code)], lengths[uint8(code)] = true, uint(n.Children()[i].Len())
 	}
 	if t.Mode() == arrow.SparseMode {
+		for row, code := range codes {
+			if !known[code] {
+				return unknownCode(row, code)
+			}
+		}
 		return n.checkChildrenCoverRows()
 	}
-	return n.checkUnionOffsets(t, codes)
-}
-
-func (n node) checkUnionOffsets(t arrow.UnionType, codes []uint8) error {
 	offsets, err := items[int32](n, 2, "offsets", n.length)
 	if err != nil {
 		return err
 	}
-	var lengths [256]int
-	for i, code := range t.TypeCodes() {
-		lengths[uint8(code)] = n.Children()[i].Len()
-	}
-	for row, offset := range offsets {
-		if length := lengths[codes[row]]; uint(offset) >= uint(length) {
-			return fmt.Errorf("row %d has offset %d into a child of %d rows", row, offset, length)
+	for row, code := range codes[:len(offsets)] {
+		switch offset := offsets[row]; {
+		case uint(offset) < lengths[code]:
+		case !known[code]:
+			return unknownCode(row, code)
+		default:
+			return fmt.Errorf("row %d has offset %d into a child of %d rows", row, offset, lengths[code])
 		}
 	}
 	return nil
+}
+
+func unknownCode(row int, code uint8) error {
+	return fmt.Errorf("row %d has type code %d, which the union does not declare", row, int8(code))
 }
 
 func (n node) checkRuns(ends node, values arrow.ArrayData) error {
