@@ -265,13 +265,19 @@ func splitRows(r *rows, starts chunking) (s split) {
 }
 
 func (s *split) apply(values *arrow.Chunked, starts chunking, p *plan) (*array.Data, error) {
-	return merger{p.mem}.mergePicked(s.to, p.picked.count, func(i int) (*array.Data, error) {
+	parts := make([]part, len(s.chunks))
+	defer releaseParts(parts)
+	for i, chunk := range s.chunks {
 		var n node
-		if err := starts.open(&n, values, s.chunks[i]); err != nil {
+		if err := starts.open(&n, values, chunk); err != nil {
 			return nil, err
 		}
-		return picker{mem: p.mem}.pick(&n, &s.from[i])
-	})
+		if err := parts[i].adopt(picker{mem: p.mem}.pick(&n, &s.from[i])); err != nil {
+			return nil, err
+		}
+		parts[i].to = &s.to[i]
+	}
+	return merger{p.mem}.merge(parts, p.picked.count)
 }
 
 func (t *chunkTaker) freeSplits() {

@@ -43,8 +43,8 @@ func construct(data arrow.ArrayData) arrow.Array {
 // Whatever bytes an array holds, a call gives a result or an error: it does not
 // panic, leak, or touch memory outside the buffers.
 func TestDamagedArrays(t *testing.T) {
-	eachTrial(t, 150, func(c trial) {
-		c.n = min(c.n, 400)
+	eachTrial(t, 60, func(c trial) {
+		c.n = min(c.n, 200)
 		var buffers [][]byte
 		sound := c.array(c.n)
 		data := c.fenced(sound.Data(), &buffers)

@@ -108,12 +108,8 @@ func (m merger) unify(parts []part) (*array.Data, map[*array.Data][]int64, error
 		for _, row := range added {
 			list.add(row, row+1)
 		}
-		data, err := picker{mem: m.mem}.pickListed(&values, &list)
-		if err != nil {
-			return nil, nil, err
-		}
 		novel = append(novel, part{})
-		if err := novel[len(novel)-1].open(data, 0, data.Len()); err != nil {
+		if err := novel[len(novel)-1].adopt(picker{mem: m.mem}.pickListed(&values, &list)); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -109,39 +109,30 @@ func (m merger) choose(parts []part, choice []int32) (*array.Data, error) {
 		return nil, err
 	}
 	defer freeRows(chosen)
-	return m.mergePicked(chosen, len(choice), func(i int) (*array.Data, error) {
-		return m.pickChosen(&parts[i].node, &chosen[i], len(choice))
-	})
-}
-
-// mergePicked sends the array that pick returns for each i to the rows to[i].
-func (m merger) mergePicked(to []rows, length int, pick func(i int) (*array.Data, error)) (*array.Data, error) {
-	parts := make([]part, len(to))
-	defer releaseParts(parts)
+	repeated := make([]part, len(parts))
+	defer releaseParts(repeated)
 	for i := range parts {
-		data, err := pick(i)
-		if err == nil {
-			err = parts[i].open(data, 0, data.Len())
+		if parts[i].to = &chosen[i]; parts[i].length == len(choice) {
+			parts[i].from = &chosen[i]
+			continue
 		}
-		if err != nil {
+		if err := repeated[i].adopt(m.repeat(&parts[i].node, chosen[i].count)); err != nil {
 			return nil, err
 		}
-		parts[i].to = &to[i]
+		parts[i].node = repeated[i].node
 	}
-	return m.merge(parts, length)
+	return m.merge(parts, len(choice))
 }
 
-func (m merger) pickChosen(n *node, chosen *rows, length int) (*array.Data, error) {
-	if n.length == length {
-		return picker{mem: m.mem}.filter(n, chosen)
-	}
-	zeros := pool.Get(m.mem, chosen.count*4)
+// repeat returns count copies of the first row of n.
+func (m merger) repeat(n *node, count int) (*array.Data, error) {
+	zeros := pool.Get(m.mem, count*4)
 	defer zeros.Free()
 	clear(zeros.Bytes)
-	var repeated rows
-	repeated.setPositions(m.mem, pool.As[uint32](zeros.Bytes))
-	defer repeated.free()
-	return picker{mem: m.mem}.pick(n, &repeated)
+	var first rows
+	first.setPositions(m.mem, pool.As[uint32](zeros.Bytes))
+	defer first.free()
+	return picker{mem: m.mem}.pick(n, &first)
 }
 
 // maxMaskedSources is the most sources for which a pass over the choices for

@@ -14,6 +14,26 @@ import (
 type part struct {
 	node
 	to *rows
+	// from, if set, names the rows to use in place of the leading ones. It is
+	// to itself, or has a run of the same length for each of to's.
+	from *rows
+}
+
+// adopt points p at all of a fresh array, which releaseParts will release.
+func (p *part) adopt(data *array.Data, err error) error {
+	if err != nil {
+		return err
+	}
+	return p.open(data, 0, data.Len())
+}
+
+// used returns the rows that the part supplies, for which it may need room.
+func (p *part) used(room *rows) *rows {
+	if p.from != nil {
+		return p.from
+	}
+	room.setSpan(p.to.mem, 0, p.to.count)
+	return room
 }
 
 // A merger builds one array from parts of one type. Rows of the result that no
@@ -33,8 +53,18 @@ func (m merger) merge(parts []part, length int) (*array.Data, error) {
 			return p.data, nil
 		}
 	}
-	if first.layout == viewLayout {
+	switch first.layout {
+	case viewLayout:
 		return m.mergeViews(parts, length)
+	case dictionaryLayout, listViewLayout, denseUnionLayout, runEndLayout:
+		// These are merged from copies, which hold just the rows to use, with
+		// each child's values in order.
+		copies, err := m.copyParts(picker{mem: m.mem, compact: first.layout == listViewLayout}, parts)
+		if err != nil {
+			return nil, err
+		}
+		defer releaseParts(copies)
+		parts = copies
 	}
 	out := newResult(first, length, 0)
 	m.mergeValidity(out, parts)
@@ -98,8 +128,14 @@ func (m merger) mergeBits(parts []part, length int, bitmapOf func(*node) []byte)
 	dst := newMask(m.mem, length)
 	clear(dst.Bytes)
 	for i := range parts {
-		if p := &parts[i]; p.to.count > 0 {
-			spreadBits(dst.Bytes, bitmapOf(&p.node), p.offset, p.to)
+		switch p, bitmap := &parts[i], bitmapOf(&parts[i].node); {
+		case p.to.count == 0:
+		case p.from == nil || bitmap == nil:
+			spreadBits(dst.Bytes, bitmap, p.offset, p.to)
+		default:
+			picked := picker{mem: m.mem}.pickBits(bitmap, p.offset, p.from)
+			spreadBits(dst.Bytes, picked.Bytes, 0, p.to)
+			picked.Free()
 		}
 	}
 	dst.Bytes = dst.Bytes[:(length+7)/8]
@@ -140,7 +176,7 @@ func (m merger) mergeValues(parts []part, length, slot int) pool.Block {
 	width := parts[0].width
 	dst := m.newValues(parts, length, width)
 	for i := range parts {
-		spreadValues(dst.Bytes, parts[i].values(slot, width), width, parts[i].to)
+		moveValues(dst.Bytes, parts[i].values(slot, width), width, parts[i].to, parts[i].from)
 	}
 	return dst
 }
@@ -151,11 +187,10 @@ func (m merger) mergeEdited(out result, parts []part, edit func(i int, values []
 	width := parts[0].width
 	out.setBuffer(1, m.newValues(parts, out.Len(), width))
 	for i := range parts {
-		to := parts[i].to
-		scratch := pool.Get(m.mem, to.count*width)
-		copy(scratch.Bytes, parts[i].values(1, width))
+		var leading rows
+		scratch := picker{mem: m.mem}.pickValues(parts[i].values(1, width), width, parts[i].used(&leading))
 		err := edit(i, scratch.Bytes)
-		spreadValues(out.buffer(1), scratch.Bytes, width, to)
+		spreadValues(out.buffer(1), scratch.Bytes, width, parts[i].to)
 		scratch.Free()
 		if err != nil {
 			return err
@@ -164,14 +199,28 @@ func (m merger) mergeEdited(out result, parts []part, edit func(i int, values []
 	return nil
 }
 
-func spreadValues(dst, src []byte, width int, to *rows) {
-	if to.count == 0 || width == 0 {
-		return
+// moveValues copies the rows from of src, or its leading ones if that is nil, to
+// the rows to of dst.
+func moveValues(dst, src []byte, width int, to, from *rows) {
+	switch {
+	case from == nil:
+		spreadValues(dst, src, width, to)
+	case to.count == 0 || width == 0:
+	case from == to && width <= 8 && to.formForSpreadingValues(width) == asMask:
+		first, end := to.first*width, to.end*width
+		simd.Overlay(dst[first:end], src[first:end], width, to.mask())
+	default:
+		simd.MoveRuns(dst, src, width, to.runs(), from.runs())
 	}
-	if to.formForSpreadingValues(width) == asMask {
+}
+
+func spreadValues(dst, src []byte, width int, to *rows) {
+	switch {
+	case to.count == 0 || width == 0:
+	case to.formForSpreadingValues(width) == asMask:
 		simd.Expand(dst[to.first*width:to.end*width], src[:to.count*width], width, to.mask())
-	} else {
-		simd.ExpandRuns(dst, src, width, to.runs())
+	default:
+		simd.MoveRuns(dst, src, width, to.runs(), nil)
 	}
 }
 
@@ -182,7 +231,7 @@ func openChildren(children, parents []part, i int) error {
 		if err := parents[k].openChild(&children[k].node, i); err != nil {
 			return err
 		}
-		children[k].to = parents[k].to
+		children[k].to, children[k].from = parents[k].to, parents[k].from
 	}
 	return nil
 }
@@ -212,14 +261,21 @@ func (m merger) mergeFixedLists(out result, parts []part) error {
 	if !ok {
 		return tooLongError(&parts[0].node)
 	}
-	children, scaled := make([]part, len(parts)), make([]rows, len(parts))
+	children, scaled := make([]part, len(parts)), make([]rows, 2*len(parts))
 	if err := openChildren(children, parts, 0); err != nil {
 		return err
 	}
 	defer freeRows(scaled)
 	for i := range parts {
-		scaled[i].setScaled(parts[i].to, size)
-		children[i].to = &scaled[i]
+		child, to, from := &children[i], &scaled[2*i], &scaled[2*i+1]
+		to.setScaled(child.to, size)
+		if child.from == child.to {
+			child.from = to
+		} else if child.from != nil {
+			from.setScaled(child.from, size)
+			child.from = from
+		}
+		child.to = to
 	}
 	return m.mergeChild(out, 0, children, length)
 }
@@ -228,12 +284,8 @@ func (m merger) mergeFixedLists(out result, parts []part) error {
 func (m merger) copyParts(with picker, parts []part) ([]part, error) {
 	copies := make([]part, len(parts))
 	for i, p := range parts {
-		p.length = p.to.count
-		data, err := with.pickAll(&p.node)
-		if err == nil {
-			err = copies[i].open(data, 0, data.Len())
-		}
-		if err != nil {
+		var leading rows
+		if err := copies[i].adopt(with.pick(&p.node, p.used(&leading))); err != nil {
 			releaseParts(copies)
 			return nil, err
 		}

@@ -12,13 +12,23 @@ import (
 // A transfer says which values of a part's strings or lists go where.
 type transfer struct {
 	limit int // how many values the part has
-	first int // the first that its rows use
+	first int // the first that its rows use, if they are its leading ones
 	to    rows
+	from  rows // the values that they use, if not
+}
+
+// source returns the from of the part that holds the values of p.
+func (t *transfer) source(p *part) *rows {
+	if p.from == nil {
+		return nil
+	}
+	return &t.from
 }
 
 func freeTransfers(transfers []transfer) {
 	for i := range transfers {
 		transfers[i].to.free()
+		transfers[i].from.free()
 	}
 }
 
@@ -40,7 +50,8 @@ func (m merger) mergeBinary(out result, parts []part) error {
 	}
 	dst := pool.Get(m.mem, total)
 	for i := range parts {
-		spreadValues(dst.Bytes, parts[i].buffer(2)[transfers[i].first:], 1, &transfers[i].to)
+		t := &transfers[i]
+		moveValues(dst.Bytes, parts[i].buffer(2)[t.first:], 1, &t.to, t.source(&parts[i]))
 	}
 	out.setBuffer(2, dst)
 	return nil
@@ -61,7 +72,9 @@ func (m merger) mergeLists(out result, parts []part) error {
 	}
 	for i := range children {
 		child, t := &children[i], &transfers[i]
-		child.offset, child.length, child.to = child.offset+t.first, t.to.count, &t.to
+		if child.to, child.from = &t.to, t.source(&parts[i]); child.from == nil {
+			child.offset, child.length = child.offset+t.first, t.to.count
+		}
 	}
 	return m.mergeChild(out, 0, children, total)
 }
@@ -90,19 +103,12 @@ func mergeOffsetsAs[T simd.Offset](dst []T, parts []part, transfers []transfer) 
 		if p.to.count == 0 {
 			continue
 		}
-		offsets := offsetsOf[T](&p.node)[:p.to.count+1]
-		first, last, ok := checkOffsets(offsets, t.limit)
-		if !ok {
-			return 0, offsetsError(&p.node, offsets, t.limit)
+		if err := spreadLengths(dst[1:], p, t); err != nil {
+			return 0, err
 		}
-		t.first, t.to.count = first, last-first
-		if total += last - first; total < 0 {
+		if total += t.to.count; total < 0 {
 			return 0, tooLongError(&p.node)
 		}
-		lengths := pool.Get(p.to.mem, p.to.count*p.width)
-		simd.OffsetLengths(pool.As[T](lengths.Bytes), offsets)
-		spreadValues(pool.Bytes(dst[1:]), lengths.Bytes, p.width, p.to)
-		lengths.Free()
 	}
 	if total != int(T(total)) {
 		return 0, overflowError(&parts[0].node, int64(total))
@@ -115,6 +121,31 @@ func mergeOffsetsAs[T simd.Offset](dst []T, parts []part, transfers []transfer) 
 		}
 	}
 	return total, nil
+}
+
+// spreadLengths puts the lengths of the rows of p in their places in dst, and
+// notes in t which values those rows use.
+func spreadLengths[T simd.Offset](dst []T, p *part, t *transfer) error {
+	scratch := pool.Get(p.to.mem, (p.to.count+1)*p.width)
+	defer scratch.Free()
+	offsets := pool.As[T](scratch.Bytes)
+	lengths := offsets[:p.to.count]
+	if p.from != nil {
+		if err := rebuildOffsets(offsets, &p.node, p.from, p.from.origin, t.limit, &t.from); err != nil {
+			return err
+		}
+		t.to.count = t.from.count
+	} else {
+		offsets = offsetsOf[T](&p.node)[:p.to.count+1]
+		first, end, ok := checkOffsets(offsets, t.limit)
+		if !ok {
+			return offsetsError(&p.node, offsets, t.limit)
+		}
+		t.first, t.to.count = first, end-first
+	}
+	simd.OffsetLengths(lengths, offsets)
+	spreadValues(pool.Bytes(dst), pool.Bytes(lengths), p.width, p.to)
+	return nil
 }
 
 // mapThrough sets values, whose count is known, to what the rows r span.
@@ -162,13 +193,8 @@ func (m merger) mergeViews(parts []part, length int) (*array.Data, error) {
 
 // mergeListViews joins the values that each part reaches, end to end.
 func (m merger) mergeListViews(out result, parts []part) error {
-	copies, err := m.copyParts(picker{mem: m.mem, compact: true}, parts)
-	if err != nil {
-		return err
-	}
-	defer releaseParts(copies)
-	children := make([]part, len(copies))
-	if err := openChildren(children, copies, 0); err != nil {
+	children := make([]part, len(parts))
+	if err := openChildren(children, parts, 0); err != nil {
 		return err
 	}
 	values, err := m.concat(children)
@@ -178,9 +204,9 @@ func (m merger) mergeListViews(out result, parts []part) error {
 	if parts[0].width == 4 && values.Len() > math.MaxInt32 {
 		return overflowError(&parts[0].node, int64(values.Len()))
 	}
-	out.setBuffer(2, m.mergeValues(copies, out.Len(), 2))
+	out.setBuffer(2, m.mergeValues(parts, out.Len(), 2))
 	base := 0
-	return m.mergeEdited(out, copies, func(i int, offsets []byte) error {
+	return m.mergeEdited(out, parts, func(i int, offsets []byte) error {
 		if parts[0].width == 4 {
 			addTo(pool.As[int32](offsets), int32(base))
 		} else {

@@ -27,10 +27,6 @@ func (p picker) pickList(out result, n *node, r *rows) error {
 	if err := p.pickOffsets(out, n, r, child.length, &values); err != nil {
 		return err
 	}
-	// Offsets that decrease between the selected rows make runs overlap.
-	if r.ascending && simd.RunsAscend(values.runs()) {
-		values.noteAscending()
-	}
 	return p.pickChild(out, 0, &child, &values)
 }
 
@@ -42,16 +38,18 @@ func (p picker) pickOffsets(out result, n *node, r *rows, limit int, values *row
 	case r.count == 0:
 		clear(dst.Bytes)
 	case n.width == 4:
-		err = rebuildOffsets(pool.As[int32](dst.Bytes), n, r, limit, values)
+		err = rebuildOffsets(pool.As[int32](dst.Bytes), n, r, r.formForOffsets(), limit, values)
 	default:
-		err = rebuildOffsets(pool.As[int64](dst.Bytes), n, r, limit, values)
+		err = rebuildOffsets(pool.As[int64](dst.Bytes), n, r, r.formForOffsets(), limit, values)
 	}
 	out.setBuffer(1, dst)
 	return err
 }
 
-func rebuildOffsets[T simd.Offset](dst []T, n *node, r *rows, limit int, values *rows) error {
-	offsets, via, spanCount := offsetsOf[T](n), r.formForOffsets(), r.runCount
+// rebuildOffsets applies r in the form via. If that is the form that r was made
+// in, values gets one run for each of r's.
+func rebuildOffsets[T simd.Offset](dst []T, n *node, r *rows, via form, limit int, values *rows) error {
+	offsets, spanCount := offsetsOf[T](n), r.runCount
 	if via == asPositions {
 		spanCount = r.count
 	}
@@ -75,12 +73,15 @@ func rebuildOffsets[T simd.Offset](dst []T, n *node, r *rows, limit int, values 
 
 	values.setRuns(r.mem, block, int(total))
 	switch {
-	case total < 0:
+	// Only a mask's kernel has looked between the selected rows.
+	case total < 0 || r.ascending && via != asMask && !simd.RunsAscend(spans):
 		return offsetsError(n, offsets, limit)
 	case total != int64(T(total)):
 		return overflowError(n, total)
 	case values.runCount == 1:
 		values.setSpan(r.mem, int(spans[0].Start), int(spans[0].End))
+	case r.ascending:
+		values.noteAscending()
 	}
 	return nil
 }

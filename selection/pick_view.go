@@ -1,10 +1,7 @@
 package selection
 
 import (
-	"cmp"
 	"math"
-	"slices"
-	"sort"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -44,53 +41,75 @@ func (p picker) pickViews(n *node, r *rows) (*array.Data, error) {
 // compactViews returns the fresh views of loose, changed to point into buffers
 // that hold nothing else.
 func (p picker) compactViews(loose result, n *node) (*array.Data, error) {
-	// All buffers are laid on one line, with gaps so that no run joins two.
-	const bufferShift = 33
-	views, validity, sources := pool.As[view](loose.buffer(1)), loose.validity(), dataBuffers(loose.Data)
-	var used coverage
-	for i, v := range views {
-		switch {
-		case !isValid(validity, i):
-			views[i] = view{}
-		case uint32(v.size) <= maxInlineSize:
-		case v.size < 0 || v.offset < 0 || uint(v.buffer) >= uint(len(sources)) ||
-			int(v.offset)+int(v.size) > sources[v.buffer].Len():
-			return nil, invalid("a %s of %d bytes at %d in data buffer %d is out of bounds", n.name(), v.size, v.offset, v.buffer)
-		default:
-			used.add(int64(v.buffer)<<bufferShift+int64(v.offset), int64(v.size))
-		}
+	views, sources := pool.As[view](loose.buffer(1)), dataBuffers(loose.Data)
+	// The buffers are laid on one line, with gaps so that no run joins two.
+	bases := make([]int64, len(sources)+1)
+	for i, source := range sources {
+		bases[i+1] = bases[i] + int64(source.Len()) + 1
 	}
-	used.settle()
+	used, err := coverViews(n, views, loose.validity(), bases)
+	if err != nil {
+		return nil, err
+	}
+	homes, sizes := packRuns(used.runs)
 
-	// Each run goes whole into a buffer, and a buffer closes before an offset
-	// could overflow.
-	var sizes []int
-	homes := make([]view, len(used.runs))
-	for i, run := range used.runs {
-		size := int(run.End - run.Start)
-		if len(sizes) == 0 || sizes[len(sizes)-1]+size > math.MaxInt32 {
-			sizes = append(sizes, 0)
-		}
-		last := len(sizes) - 1
-		homes[i] = view{buffer: int32(last), offset: int32(sizes[last])}
-		sizes[last] += size
-	}
 	out := newResult(n, loose.Len(), len(sizes))
 	out.takeBuffers(loose, firstDataBuffer)
 	for i, size := range sizes {
 		out.setBuffer(firstDataBuffer+i, pool.Get(p.mem, size))
 	}
+	source := 0
 	for i, run := range used.runs {
-		src := sources[run.Start>>bufferShift].Bytes()[run.Start&(1<<bufferShift-1):][:run.End-run.Start]
+		for run.Start >= bases[source+1] {
+			source++
+		}
+		src := sources[source].Bytes()[run.Start-bases[source] : run.End-bases[source]]
 		copy(out.buffer(firstDataBuffer + int(homes[i].buffer))[homes[i].offset:], src)
 	}
 	for i, v := range views {
 		if v.size > maxInlineSize {
-			run, within := used.find(int64(v.buffer)<<bufferShift + int64(v.offset))
+			run, within := used.find(bases[v.buffer] + int64(v.offset))
 			views[i].buffer, views[i].offset = homes[run].buffer, homes[run].offset+int32(within)
 		}
 	}
 	return out.Data, nil
+}
+
+// coverViews returns the bytes that views use, and empties the null ones.
+func coverViews(n *node, views []view, validity []byte, bases []int64) (used coverage, err error) {
+	for i, v := range views {
+		switch {
+		case !isValid(validity, i):
+			views[i] = view{}
+		case uint32(v.size) <= maxInlineSize:
+		case v.size|v.offset|v.buffer < 0 || int(v.buffer) >= len(bases)-1 ||
+			bases[v.buffer]+int64(v.offset)+int64(v.size) >= bases[v.buffer+1]:
+			return used, invalid("a %s of %d bytes at %d in data buffer %d is out of bounds", n.name(), v.size, v.offset, v.buffer)
+		default:
+			used.add(bases[v.buffer]+int64(v.offset), int64(v.size))
+		}
+	}
+	used.settle()
+	return used, nil
+}
+
+// A home is a place in a data buffer.
+type home struct{ buffer, offset int32 }
+
+// packRuns puts each run whole into a buffer, and closes a buffer before an
+// offset could overflow. It also returns the sizes of the buffers.
+func packRuns(runs []simd.Run) (homes []home, sizes []int) {
+	homes = make([]home, len(runs))
+	for i, run := range runs {
+		size := int(run.End - run.Start)
+		if len(sizes) == 0 || sizes[len(sizes)-1]+size > math.MaxInt32 {
+			sizes = append(sizes, 0)
+		}
+		last := len(sizes) - 1
+		homes[i] = home{int32(last), int32(sizes[last])}
+		sizes[last] += size
+	}
+	return homes, sizes
 }
 
 func (p picker) pickListViews(out result, n *node, r *rows) error {
@@ -153,50 +172,4 @@ func compactListViews[T simd.Offset](mem memory.Allocator, offsets, sizes []T, v
 			offsets[i] = T(starts[run] + within)
 		}
 	}
-}
-
-// coverage is the union of ranges that may overlap and come in any order.
-// Copying it, rather than each range, keeps shared values shared.
-type coverage struct {
-	runs     []simd.Run
-	unsorted bool
-	latest   int // the run that find last returned
-}
-
-func (c *coverage) add(start, size int64) {
-	if n := len(c.runs); n > 0 {
-		last := &c.runs[n-1]
-		if last.Start <= start && start <= last.End {
-			last.End = max(last.End, start+size)
-			return
-		}
-		c.unsorted = c.unsorted || start < last.Start
-	}
-	c.runs = append(c.runs, simd.Run{Start: start, End: start + size})
-}
-
-// settle makes the runs ascend without touching.
-func (c *coverage) settle() {
-	if !c.unsorted {
-		return
-	}
-	ranges := c.runs
-	slices.SortFunc(ranges, func(a, b simd.Run) int { return cmp.Compare(a.Start, b.Start) })
-	*c = coverage{runs: ranges[:0]}
-	for _, run := range ranges {
-		c.add(run.Start, run.End-run.Start)
-	}
-}
-
-// find returns the run that holds a covered position, and how far in it is.
-func (c *coverage) find(position int64) (run int, within int64) {
-	run = c.latest
-	if position >= c.runs[run].End {
-		run++
-	}
-	if position < c.runs[run].Start || position >= c.runs[run].End {
-		run = sort.Search(len(c.runs), func(i int) bool { return c.runs[i].End > position })
-	}
-	c.latest = run
-	return run, position - c.runs[run].Start
 }

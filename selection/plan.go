@@ -27,12 +27,12 @@ func (p *plan) apply(n *node) (*array.Data, error) {
 
 // withNulls takes over the picked rows, and puts the null rows among them.
 func (p *plan) withNulls(picked *array.Data, err error) (*array.Data, error) {
-	if err != nil || p.length == p.picked.count {
+	if p.length == p.picked.count {
 		return picked, err
 	}
-	defer picked.Release()
 	parts := []part{{to: p.places}}
-	if err := parts[0].open(picked, 0, picked.Len()); err != nil {
+	defer releaseParts(parts)
+	if err := parts[0].adopt(picked, err); err != nil {
 		return nil, err
 	}
 	return merger{p.mem}.merge(parts, p.length)

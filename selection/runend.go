@@ -216,10 +216,7 @@ func (m merger) mergeRunEnds(out result, parts []part) error {
 	values := make([]part, len(parts))
 	defer releaseParts(values)
 	for i := range pickers {
-		var used *array.Data
-		if used, err = pickers[i].pickUsed(picker{mem: m.mem}, err); err == nil {
-			err = values[i].open(used, 0, used.Len())
-		}
+		err = values[i].adopt(pickers[i].pickUsed(picker{mem: m.mem}, err))
 	}
 	if err != nil {
 		return err

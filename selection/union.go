@@ -93,7 +93,7 @@ func (m merger) mergeTypeCodes(out result, parts []part) error {
 		fill(dst.Bytes, nullCode)
 	}
 	for i := range parts {
-		spreadValues(dst.Bytes, parts[i].values(1, 1), 1, parts[i].to)
+		moveValues(dst.Bytes, parts[i].values(1, 1), 1, parts[i].to, parts[i].from)
 	}
 	out.setBuffer(1, dst)
 	return nil
@@ -101,13 +101,7 @@ func (m merger) mergeTypeCodes(out result, parts []part) error {
 
 // mergeDenseUnion turns one merge of unions into a merge for each child.
 func (m merger) mergeDenseUnion(out result, parts []part) error {
-	// In a copy, each child's values are used once and in order.
-	copies, err := m.copyParts(picker{mem: m.mem}, parts)
-	if err != nil {
-		return err
-	}
-	defer releaseParts(copies)
-	if err := m.mergeTypeCodes(out, copies); err != nil {
+	if err := m.mergeTypeCodes(out, parts); err != nil {
 		return err
 	}
 
@@ -126,7 +120,7 @@ func (m merger) mergeDenseUnion(out result, parts []part) error {
 		return err
 	}
 	for i, choice := range choices {
-		child, err := m.mergeUnionChild(copies, i, choice)
+		child, err := m.mergeUnionChild(parts, i, choice)
 		if out.setChild(i, child, err) != nil {
 			return inField(&parts[0].node, i, err)
 		}

@@ -2,7 +2,7 @@ package simd
 
 import "math/bits"
 
-// The kernels in this file undo a selection: they spread the leading values of
+// The kernels in this file undo a selection: they spread values of
 // src over the selected rows of dst, and leave its other rows as they are.
 
 // Expand spreads src over the rows of dst that mask selects.
@@ -68,13 +68,39 @@ func depositBits(word, mask uint64) (spread uint64) {
 	return spread
 }
 
-// ExpandRuns spreads src over the given runs of dst.
-func ExpandRuns(dst, src []byte, width int, runs []Run) {
-	if len(runs) > 1 && Active() == AVX512 {
-		done, read := expandRunsAVX512(dst, src, width, recast[byte](runs))
-		src, runs = src[read:], runs[done:]
+// Overlay copies the rows of src that mask selects to the same rows of dst. It
+// takes widths of 1, 2, 4 and 8 bytes.
+func Overlay(dst, src []byte, width int, mask []uint64) {
+	switch width {
+	case 1:
+		overlayLanes[int8](dst, src, mask)
+	case 2:
+		overlayLanes[int16](dst, src, mask)
+	case 4:
+		overlayLanes[int32](dst, src, mask)
+	default:
+		overlayLanes[int64](dst, src, mask)
 	}
-	for _, run := range runs {
-		src = src[copy(dst[int(run.Start)*width:int(run.End)*width], src):]
+}
+
+func overlayLanes[T Lane](dst, src []byte, mask []uint64) {
+	Blend(recast[T](dst), mask, recast[T](src), recast[T](dst))
+}
+
+// MoveRuns fills the runs to of dst. Each comes from where the same run of from
+// starts in src or, if from is nil, from where the one before it ended.
+func MoveRuns(dst, src []byte, width int, to, from []Run) {
+	done, next := 0, 0
+	if len(to) > 1 && Active() == AVX512 {
+		if from != nil {
+			from = from[:len(to)]
+		}
+		done, next = moveRunsAVX512(dst, src, width, recast[byte](to), recast[byte](from), min(len(from), 1))
+	}
+	for i := done; i < len(to); i++ {
+		if from != nil {
+			next = int(from[i].Start) * width
+		}
+		next += copy(dst[int(to[i].Start)*width:int(to[i].End)*width], src[next:])
 	}
 }

@@ -61,7 +61,8 @@ func widenBounds[T Integer](lo, hi T, s []T) (T, T) {
 	return lo, hi
 }
 
-// OffsetLengths sets dst[i] to offsets[i+1] - offsets[i].
+// OffsetLengths sets dst[i] to offsets[i+1] - offsets[i]. The two may start
+// at the same element.
 func OffsetLengths[T Offset](dst, offsets []T) {
 	offsets = offsets[:len(dst)+1]
 	level, width := Active(), widthOf[T]()

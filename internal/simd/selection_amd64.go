@@ -113,7 +113,7 @@ func countRunsAVX512(mask []byte) (ones int, runs int)
 func expandAVX512(dst []byte, src []byte, width int, mask []uint64)
 
 //go:noescape
-func expandRunsAVX512(dst []byte, src []byte, width int, runs []byte) (done int, read int)
+func moveRunsAVX512(dst []byte, src []byte, width int, runs []byte, from []byte, paired int) (done int, read int)
 
 //go:noescape
 func compressBitsBMI2(dst []byte, src []byte, shift int, mask []uint64) int

@@ -9672,9 +9672,12 @@ test611:
 	VZEROUPPER
 	RET
 
-// func expandRunsAVX512(dst []byte, src []byte, width int, runs []byte) (done int, read int)
+// func moveRunsAVX512(dst []byte, src []byte, width int, runs []byte, from []byte, paired int) (done int, read int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·expandRunsAVX512(SB), NOSPLIT, $0-96
+TEXT ·moveRunsAVX512(SB), NOSPLIT, $0-128
+	MOVQ paired+104(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_614
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -9682,51 +9685,129 @@ TEXT ·expandRunsAVX512(SB), NOSPLIT, $0-96
 	MOVQ src_len+32(FP), SI
 	MOVQ $-1, DI
 	ADDQ CX, SI
-	MOVQ runs_len+64(FP), R8
-	MOVQ $+0, R9
-	JMP  test616
+	MOVQ $+0, R8
+	JMP  test617
 
-loop614:
-	MOVQ  (BX)(R9*1), R10
-	MOVQ  8(BX)(R9*1), R11
+loop615:
+	MOVQ  (BX)(R8*1), R9
+	MOVQ  8(BX)(R8*1), R10
+	IMULQ DX, R9
 	IMULQ DX, R10
-	IMULQ DX, R11
-	CMPQ  R11, dst_len+8(FP)
-	JHI   done617
-	SUBQ  R10, R11
-	LEAQ  (CX)(R11*1), R12
-	CMPQ  R12, SI
-	JHI   done617
-	ADDQ  AX, R10
+	CMPQ  R10, dst_len+8(FP)
+	JHI   done618
+	SUBQ  R9, R10
+	LEAQ  (CX)(R10*1), R11
+	CMPQ  R11, SI
+	JHI   done618
+	ADDQ  AX, R9
 
-whole618:
-	CMPQ      R11, $0x40
-	JLE       rest619
+whole619:
+	CMPQ      R10, $0x00000080
+	JLE       rest620
 	VMOVDQU64 (CX), Z0
-	VMOVDQU64 Z0, (R10)
-	ADDQ      $0x40, CX
-	ADDQ      $0x40, R10
-	SUBQ      $0x40, R11
-	JMP       whole618
+	VMOVDQU64 Z0, (R9)
+	VMOVDQU64 64(CX), Z0
+	VMOVDQU64 Z0, 64(R9)
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000080, R9
+	SUBQ      $0x00000080, R10
+	JMP       whole619
 
-rest619:
-	BZHIQ      R11, DI, R11
-	KMOVQ      R11, K1
+rest620:
+	BZHIQ      R10, DI, R12
+	KMOVQ      R12, K1
 	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8   Z0, K1, (R10)
-	MOVQ       R12, CX
-	ADDQ       $0x00000010, R9
+	VMOVDQU8   Z0, K1, (R9)
+	SUBQ       $0x40, R10
+	JLE        short621
+	BZHIQ      R10, DI, R10
+	KMOVQ      R10, K1
+	VMOVDQU8.Z 64(CX), K1, Z0
+	VMOVDQU8   Z0, K1, 64(R9)
 
-test616:
-	CMPQ R9, R8
-	JLT  loop614
+short621:
+	MOVQ R11, CX
+	ADDQ $0x00000010, R8
 
-done617:
-	SHRQ $0x04, R9
+test617:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop615
+
+done618:
+	SHRQ $0x04, R8
 	MOVQ src_base+24(FP), AX
 	SUBQ AX, CX
-	MOVQ R9, done+80(FP)
-	MOVQ CX, read+88(FP)
+	MOVQ R8, done+112(FP)
+	MOVQ CX, read+120(FP)
+	VZEROUPPER
+	RET
+
+not0_614:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ runs_base+56(FP), BX
+	MOVQ src_len+32(FP), SI
+	MOVQ $-1, DI
+	ADDQ CX, SI
+	MOVQ $+0, R8
+	JMP  test624
+
+loop622:
+	MOVQ  from_base+80(FP), CX
+	MOVQ  (CX)(R8*1), CX
+	IMULQ DX, CX
+	ADDQ  src_base+24(FP), CX
+	MOVQ  (BX)(R8*1), R9
+	MOVQ  8(BX)(R8*1), R10
+	IMULQ DX, R9
+	IMULQ DX, R10
+	CMPQ  R10, dst_len+8(FP)
+	JHI   done625
+	SUBQ  R9, R10
+	LEAQ  (CX)(R10*1), R11
+	CMPQ  R11, SI
+	JHI   done625
+	ADDQ  AX, R9
+
+whole626:
+	CMPQ      R10, $0x00000080
+	JLE       rest627
+	VMOVDQU64 (CX), Z0
+	VMOVDQU64 Z0, (R9)
+	VMOVDQU64 64(CX), Z0
+	VMOVDQU64 Z0, 64(R9)
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000080, R9
+	SUBQ      $0x00000080, R10
+	JMP       whole626
+
+rest627:
+	BZHIQ      R10, DI, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8   Z0, K1, (R9)
+	SUBQ       $0x40, R10
+	JLE        short628
+	BZHIQ      R10, DI, R10
+	KMOVQ      R10, K1
+	VMOVDQU8.Z 64(CX), K1, Z0
+	VMOVDQU8   Z0, K1, 64(R9)
+
+short628:
+	MOVQ R11, CX
+	ADDQ $0x00000010, R8
+
+test624:
+	CMPQ R8, runs_len+64(FP)
+	JLT  loop622
+
+done625:
+	SHRQ $0x04, R8
+	MOVQ src_base+24(FP), AX
+	SUBQ AX, CX
+	MOVQ R8, done+112(FP)
+	MOVQ CX, read+120(FP)
 	VZEROUPPER
 	RET
 
@@ -9741,9 +9822,9 @@ TEXT ·compressBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ $+0, DI
 	MOVQ mask_len+64(FP), R8
 	MOVQ $+0, R9
-	JMP  test622
+	JMP  test631
 
-loop620:
+loop629:
 	MOVQ  $+8, R11
 	SUBQ  DX, R11
 	SHRXQ DX, (CX)(R9*8), R10
@@ -9769,9 +9850,9 @@ loop620:
 	CMOVQEQ R10, DI
 	ADDQ    $0x00000001, R9
 
-test622:
+test631:
 	CMPQ R9, R8
-	JLT  loop620
+	JLT  loop629
 	MOVQ SI, CX
 	SHRQ $0x06, CX
 	MOVQ DI, (AX)(CX*8)
@@ -9790,15 +9871,15 @@ TEXT ·expandBitsBMI2(SB), NOSPLIT, $0-96
 	SUBQ $0x09, SI
 	MOVQ mask_len+64(FP), DI
 	MOVQ $+0, R8
-	JMP  test626
+	JMP  test635
 
-loop624:
+loop633:
 	MOVQ    DX, R9
 	MOVQ    DX, R10
 	SHRQ    $0x03, R9
 	ANDL    $0x07, R10
 	CMPQ    R9, SI
-	JGT     done627
+	JGT     done636
 	MOVQ    $+8, R11
 	SUBQ    R10, R11
 	SHRXQ   R10, (CX)(R9*1), R10
@@ -9811,11 +9892,11 @@ loop624:
 	ADDQ    R9, DX
 	ADDQ    $0x00000001, R8
 
-test626:
+test635:
 	CMPQ R8, DI
-	JLT  loop624
+	JLT  loop633
 
-done627:
+done636:
 	MOVQ R8, words+80(FP)
 	MOVQ DX, next+88(FP)
 	VZEROUPPER
@@ -9840,19 +9921,19 @@ TEXT ·copyBitRunsBMI2(SB), NOSPLIT, $0-104
 	MOVQ    offset+56(FP), R8
 	SUBQ    R8, DI
 	MOVQ    $+0, R9
-	JMP     test630
+	JMP     test639
 
-loop628:
+loop637:
 	MOVQ (BX)(R9*1), R10
 	MOVQ 8(BX)(R9*1), R11
 	CMPQ R11, DI
-	JGT  done631
+	JGT  done640
 	SUBQ R10, R11
 	ADDQ R8, R10
 
-long632:
+long641:
 	CMPQ  R11, $0x38
-	JLE   last633
+	JLE   last642
 	MOVQ  R10, R12
 	MOVQ  $+56, R13
 	MOVQ  R12, R14
@@ -9872,9 +9953,9 @@ long632:
 	ADDQ  R13, CX
 	ADDQ  $0x38, R10
 	SUBQ  $0x38, R11
-	JMP   long632
+	JMP   long641
 
-last633:
+last642:
 	MOVQ  R10, R12
 	SHRQ  $0x03, R12
 	ANDL  $0x07, R10
@@ -9892,11 +9973,11 @@ last633:
 	ADDQ  R11, CX
 	ADDQ  $0x00000010, R9
 
-test630:
+test639:
 	CMPQ R9, runs_len+72(FP)
-	JLT  loop628
+	JLT  loop637
 
-done631:
+done640:
 	SHRQ $0x04, R9
 	MOVQ dst_base+0(FP), DX
 	SUBQ DX, CX
@@ -9911,754 +9992,587 @@ done631:
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-104
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000008
-	JNE  not8_634
+	JNE  not8_643
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_635
+	JNE  not0_644
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test638
+	JMP  test647
 
-loop636:
+loop645:
 	MOVL (DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done639
+	JCC  done648
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, (AX)
 	MOVL 4(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done639
+	JCC  done648
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 8(AX)
 	MOVL 8(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done639
+	JCC  done648
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 16(AX)
 	MOVL 12(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done639
+	JCC  done648
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 24(AX)
 	MOVL 16(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done639
+	JCC  done648
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 32(AX)
 	MOVL 20(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done639
+	JCC  done648
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 40(AX)
 	MOVL 24(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done639
+	JCC  done648
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 48(AX)
 	MOVL 28(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done639
+	JCC  done648
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 56(AX)
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000008, DI
 
-test638:
+test647:
 	CMPQ DI, SI
-	JLT  loop636
+	JLT  loop645
 
-done639:
+done648:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_635:
+not0_644:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test642
+	JMP  test651
 
-loop640:
+loop649:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done643
+	JCC        done652
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done643
+	JCC        done652
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 8(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done643
+	JCC        done652
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 16(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done643
+	JCC        done652
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 24(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done643
+	JCC        done652
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 32(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done643
+	JCC        done652
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 40(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done643
+	JCC        done652
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 48(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done643
+	JCC        done652
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 56(AX)
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, DI
 
-test642:
+test651:
 	CMPQ DI, SI
-	JLT  loop640
+	JLT  loop649
 
-done643:
+done652:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not8_634:
+not8_643:
 	CMPQ AX, $0x00000004
-	JNE  not4_644
+	JNE  not4_653
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_645
+	JNE  not0_654
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test648
+	JMP  test657
 
-loop646:
+loop655:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done649
+	JCC     done658
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done649
+	JCC     done658
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 4(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done649
+	JCC     done658
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 8(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done649
+	JCC     done658
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 12(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done649
+	JCC     done658
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 16(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done649
+	JCC     done658
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 20(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done649
+	JCC     done658
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 24(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done649
+	JCC     done658
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 28(AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000008, DI
 
-test648:
+test657:
 	CMPQ DI, SI
-	JLT  loop646
+	JLT  loop655
 
-done649:
+done658:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_645:
+not0_654:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test652
+	JMP  test661
 
-loop650:
+loop659:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done653
+	JCC        done662
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done653
+	JCC        done662
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 4(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done653
+	JCC        done662
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 8(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done653
+	JCC        done662
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 12(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done653
+	JCC        done662
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 16(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done653
+	JCC        done662
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 20(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done653
+	JCC        done662
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 24(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done653
+	JCC        done662
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 28(AX)
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, DI
 
-test652:
+test661:
 	CMPQ DI, SI
-	JLT  loop650
+	JLT  loop659
 
-done653:
+done662:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not4_644:
+not4_653:
 	CMPQ AX, $0x00000001
-	JNE  not1_654
+	JNE  not1_663
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_655
+	JNE  not0_664
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test658
+	JMP  test667
 
-loop656:
+loop665:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done659
+	JCC     done668
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done659
+	JCC     done668
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 1(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done659
+	JCC     done668
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 2(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done659
+	JCC     done668
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 3(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done659
+	JCC     done668
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 4(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done659
+	JCC     done668
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 5(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done659
+	JCC     done668
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 6(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done659
+	JCC     done668
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 7(AX)
 	ADDQ    $0x00000008, AX
 	ADDQ    $0x00000008, DI
 
-test658:
+test667:
 	CMPQ DI, SI
-	JLT  loop656
+	JLT  loop665
 
-done659:
+done668:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_655:
+not0_664:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test662
+	JMP  test671
 
-loop660:
+loop669:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done663
+	JCC        done672
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done663
+	JCC        done672
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 1(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done663
+	JCC        done672
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 2(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done663
+	JCC        done672
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 3(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done663
+	JCC        done672
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 4(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done663
+	JCC        done672
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 5(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done663
+	JCC        done672
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 6(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done663
+	JCC        done672
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 7(AX)
 	ADDQ       $0x00000008, AX
 	ADDQ       $0x00000008, DI
 
-test662:
+test671:
 	CMPQ DI, SI
-	JLT  loop660
+	JLT  loop669
 
-done663:
+done672:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not1_654:
+not1_663:
 	CMPQ AX, $0x00000002
-	JNE  not2_664
+	JNE  not2_673
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_665
+	JNE  not0_674
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test668
+	JMP  test677
 
-loop666:
+loop675:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done669
+	JCC     done678
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done669
+	JCC     done678
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 2(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done669
+	JCC     done678
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 4(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done669
+	JCC     done678
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 6(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done669
+	JCC     done678
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 8(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done669
+	JCC     done678
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 10(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done669
+	JCC     done678
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 12(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done669
+	JCC     done678
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 14(AX)
 	ADDQ    $0x00000010, AX
 	ADDQ    $0x00000008, DI
 
-test668:
+test677:
 	CMPQ DI, SI
-	JLT  loop666
+	JLT  loop675
 
-done669:
+done678:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_665:
+not0_674:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test672
+	JMP  test681
 
-loop670:
+loop679:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done673
+	JCC        done682
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done673
+	JCC        done682
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 2(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done673
+	JCC        done682
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 4(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done673
+	JCC        done682
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 6(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done673
+	JCC        done682
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 8(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done673
+	JCC        done682
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 10(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done673
+	JCC        done682
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 12(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done673
+	JCC        done682
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 14(AX)
 	ADDQ       $0x00000010, AX
 	ADDQ       $0x00000008, DI
 
-test672:
+test681:
 	CMPQ DI, SI
-	JLT  loop670
+	JLT  loop679
 
-done673:
+done682:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not2_664:
+not2_673:
 	CMPQ AX, $0x00000010
-	JNE  not16_674
-	MOVQ ahead+88(FP), AX
-	CMPQ AX, $0x00000000
-	JNE  not0_675
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ positions_base+64(FP), DX
-	MOVQ limit+56(FP), BX
-	MOVQ positions_len+72(FP), SI
-	MOVQ $+0, DI
-	JMP  test678
-
-loop676:
-	MOVL    (DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done679
-	SHLQ    $0x04, R8
-	VMOVDQU (CX)(R8*1), X0
-	VMOVDQU X0, (AX)
-	MOVL    4(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done679
-	SHLQ    $0x04, R8
-	VMOVDQU (CX)(R8*1), X0
-	VMOVDQU X0, 16(AX)
-	MOVL    8(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done679
-	SHLQ    $0x04, R8
-	VMOVDQU (CX)(R8*1), X0
-	VMOVDQU X0, 32(AX)
-	MOVL    12(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done679
-	SHLQ    $0x04, R8
-	VMOVDQU (CX)(R8*1), X0
-	VMOVDQU X0, 48(AX)
-	MOVL    16(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done679
-	SHLQ    $0x04, R8
-	VMOVDQU (CX)(R8*1), X0
-	VMOVDQU X0, 64(AX)
-	MOVL    20(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done679
-	SHLQ    $0x04, R8
-	VMOVDQU (CX)(R8*1), X0
-	VMOVDQU X0, 80(AX)
-	MOVL    24(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done679
-	SHLQ    $0x04, R8
-	VMOVDQU (CX)(R8*1), X0
-	VMOVDQU X0, 96(AX)
-	MOVL    28(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done679
-	SHLQ    $0x04, R8
-	VMOVDQU (CX)(R8*1), X0
-	VMOVDQU X0, 112(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000008, DI
-
-test678:
-	CMPQ DI, SI
-	JLT  loop676
-
-done679:
-	MOVQ DI, ret+96(FP)
-	VZEROUPPER
-	RET
-
-not0_675:
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ positions_base+64(FP), DX
-	MOVQ limit+56(FP), BX
-	MOVQ positions_len+72(FP), SI
-	MOVQ $+0, DI
-	JMP  test682
-
-loop680:
-	MOVL       256(DX)(DI*4), R8
-	SHLQ       $0x04, R8
-	PREFETCHT0 (CX)(R8*1)
-	MOVL       (DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done683
-	SHLQ       $0x04, R8
-	VMOVDQU    (CX)(R8*1), X0
-	VMOVDQU    X0, (AX)
-	MOVL       260(DX)(DI*4), R8
-	SHLQ       $0x04, R8
-	PREFETCHT0 (CX)(R8*1)
-	MOVL       4(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done683
-	SHLQ       $0x04, R8
-	VMOVDQU    (CX)(R8*1), X0
-	VMOVDQU    X0, 16(AX)
-	MOVL       264(DX)(DI*4), R8
-	SHLQ       $0x04, R8
-	PREFETCHT0 (CX)(R8*1)
-	MOVL       8(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done683
-	SHLQ       $0x04, R8
-	VMOVDQU    (CX)(R8*1), X0
-	VMOVDQU    X0, 32(AX)
-	MOVL       268(DX)(DI*4), R8
-	SHLQ       $0x04, R8
-	PREFETCHT0 (CX)(R8*1)
-	MOVL       12(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done683
-	SHLQ       $0x04, R8
-	VMOVDQU    (CX)(R8*1), X0
-	VMOVDQU    X0, 48(AX)
-	MOVL       272(DX)(DI*4), R8
-	SHLQ       $0x04, R8
-	PREFETCHT0 (CX)(R8*1)
-	MOVL       16(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done683
-	SHLQ       $0x04, R8
-	VMOVDQU    (CX)(R8*1), X0
-	VMOVDQU    X0, 64(AX)
-	MOVL       276(DX)(DI*4), R8
-	SHLQ       $0x04, R8
-	PREFETCHT0 (CX)(R8*1)
-	MOVL       20(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done683
-	SHLQ       $0x04, R8
-	VMOVDQU    (CX)(R8*1), X0
-	VMOVDQU    X0, 80(AX)
-	MOVL       280(DX)(DI*4), R8
-	SHLQ       $0x04, R8
-	PREFETCHT0 (CX)(R8*1)
-	MOVL       24(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done683
-	SHLQ       $0x04, R8
-	VMOVDQU    (CX)(R8*1), X0
-	VMOVDQU    X0, 96(AX)
-	MOVL       284(DX)(DI*4), R8
-	SHLQ       $0x04, R8
-	PREFETCHT0 (CX)(R8*1)
-	MOVL       28(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done683
-	SHLQ       $0x04, R8
-	VMOVDQU    (CX)(R8*1), X0
-	VMOVDQU    X0, 112(AX)
-	ADDQ       $0x00000080, AX
-	ADDQ       $0x00000008, DI
-
-test682:
-	CMPQ DI, SI
-	JLT  loop680
-
-done683:
-	MOVQ DI, ret+96(FP)
-	VZEROUPPER
-	RET
-
-not16_674:
+	JNE  not16_683
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
 	JNE  not0_684
@@ -10674,52 +10588,52 @@ loop685:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
 	JCC     done688
-	SHLQ    $0x05, R8
-	VMOVDQU (CX)(R8*1), Y0
-	VMOVDQU Y0, (AX)
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
 	JCC     done688
-	SHLQ    $0x05, R8
-	VMOVDQU (CX)(R8*1), Y0
-	VMOVDQU Y0, 32(AX)
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 16(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
 	JCC     done688
-	SHLQ    $0x05, R8
-	VMOVDQU (CX)(R8*1), Y0
-	VMOVDQU Y0, 64(AX)
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 32(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
 	JCC     done688
-	SHLQ    $0x05, R8
-	VMOVDQU (CX)(R8*1), Y0
-	VMOVDQU Y0, 96(AX)
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 48(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
 	JCC     done688
-	SHLQ    $0x05, R8
-	VMOVDQU (CX)(R8*1), Y0
-	VMOVDQU Y0, 128(AX)
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 64(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
 	JCC     done688
-	SHLQ    $0x05, R8
-	VMOVDQU (CX)(R8*1), Y0
-	VMOVDQU Y0, 160(AX)
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 80(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
 	JCC     done688
-	SHLQ    $0x05, R8
-	VMOVDQU (CX)(R8*1), Y0
-	VMOVDQU Y0, 192(AX)
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 96(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
 	JCC     done688
-	SHLQ    $0x05, R8
-	VMOVDQU (CX)(R8*1), Y0
-	VMOVDQU Y0, 224(AX)
-	ADDQ    $0x00000100, AX
+	SHLQ    $0x04, R8
+	VMOVDQU (CX)(R8*1), X0
+	VMOVDQU X0, 112(AX)
+	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000008, DI
 
 test687:
@@ -10742,78 +10656,78 @@ not0_684:
 
 loop689:
 	MOVL       256(DX)(DI*4), R8
-	SHLQ       $0x05, R8
+	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done692
-	SHLQ       $0x05, R8
-	VMOVDQU    (CX)(R8*1), Y0
-	VMOVDQU    Y0, (AX)
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, (AX)
 	MOVL       260(DX)(DI*4), R8
-	SHLQ       $0x05, R8
+	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done692
-	SHLQ       $0x05, R8
-	VMOVDQU    (CX)(R8*1), Y0
-	VMOVDQU    Y0, 32(AX)
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 16(AX)
 	MOVL       264(DX)(DI*4), R8
-	SHLQ       $0x05, R8
+	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done692
-	SHLQ       $0x05, R8
-	VMOVDQU    (CX)(R8*1), Y0
-	VMOVDQU    Y0, 64(AX)
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 32(AX)
 	MOVL       268(DX)(DI*4), R8
-	SHLQ       $0x05, R8
+	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done692
-	SHLQ       $0x05, R8
-	VMOVDQU    (CX)(R8*1), Y0
-	VMOVDQU    Y0, 96(AX)
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 48(AX)
 	MOVL       272(DX)(DI*4), R8
-	SHLQ       $0x05, R8
+	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done692
-	SHLQ       $0x05, R8
-	VMOVDQU    (CX)(R8*1), Y0
-	VMOVDQU    Y0, 128(AX)
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 64(AX)
 	MOVL       276(DX)(DI*4), R8
-	SHLQ       $0x05, R8
+	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done692
-	SHLQ       $0x05, R8
-	VMOVDQU    (CX)(R8*1), Y0
-	VMOVDQU    Y0, 160(AX)
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 80(AX)
 	MOVL       280(DX)(DI*4), R8
-	SHLQ       $0x05, R8
+	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done692
-	SHLQ       $0x05, R8
-	VMOVDQU    (CX)(R8*1), Y0
-	VMOVDQU    Y0, 192(AX)
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 96(AX)
 	MOVL       284(DX)(DI*4), R8
-	SHLQ       $0x05, R8
+	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done692
-	SHLQ       $0x05, R8
-	VMOVDQU    (CX)(R8*1), Y0
-	VMOVDQU    Y0, 224(AX)
-	ADDQ       $0x00000100, AX
+	SHLQ       $0x04, R8
+	VMOVDQU    (CX)(R8*1), X0
+	VMOVDQU    X0, 112(AX)
+	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
 test691:
@@ -10825,155 +10739,179 @@ done692:
 	VZEROUPPER
 	RET
 
+not16_683:
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_693
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test696
+
+loop694:
+	MOVL    (DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done697
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, (AX)
+	MOVL    4(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done697
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 32(AX)
+	MOVL    8(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done697
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 64(AX)
+	MOVL    12(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done697
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 96(AX)
+	MOVL    16(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done697
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 128(AX)
+	MOVL    20(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done697
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 160(AX)
+	MOVL    24(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done697
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 192(AX)
+	MOVL    28(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done697
+	SHLQ    $0x05, R8
+	VMOVDQU (CX)(R8*1), Y0
+	VMOVDQU Y0, 224(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000008, DI
+
+test696:
+	CMPQ DI, SI
+	JLT  loop694
+
+done697:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_693:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test700
+
+loop698:
+	MOVL       256(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done701
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, (AX)
+	MOVL       260(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done701
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 32(AX)
+	MOVL       264(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done701
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 64(AX)
+	MOVL       268(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done701
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 96(AX)
+	MOVL       272(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done701
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 128(AX)
+	MOVL       276(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done701
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 160(AX)
+	MOVL       280(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done701
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 192(AX)
+	MOVL       284(DX)(DI*4), R8
+	SHLQ       $0x05, R8
+	PREFETCHT0 (CX)(R8*1)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done701
+	SHLQ       $0x05, R8
+	VMOVDQU    (CX)(R8*1), Y0
+	VMOVDQU    Y0, 224(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000008, DI
+
+test700:
+	CMPQ DI, SI
+	JLT  loop698
+
+done701:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
 // func gatherSpansAVX2(dst []byte, src []byte, width int, limit int, positions []uint32, ahead int) int
 // Requires: AVX, MMX+
 TEXT ·gatherSpansAVX2(SB), NOSPLIT, $0-104
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_693
-	MOVQ ahead+88(FP), AX
-	CMPQ AX, $0x00000000
-	JNE  not0_694
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ positions_base+64(FP), DX
-	MOVQ limit+56(FP), BX
-	MOVQ positions_len+72(FP), SI
-	MOVQ $+0, DI
-	JMP  test697
-
-loop695:
-	MOVL      (DX)(DI*4), R8
-	CMPQ      R8, BX
-	JCC       done698
-	VPMOVSXDQ (CX)(R8*4), X0
-	VMOVDQU   X0, (AX)
-	MOVL      4(DX)(DI*4), R8
-	CMPQ      R8, BX
-	JCC       done698
-	VPMOVSXDQ (CX)(R8*4), X0
-	VMOVDQU   X0, 16(AX)
-	MOVL      8(DX)(DI*4), R8
-	CMPQ      R8, BX
-	JCC       done698
-	VPMOVSXDQ (CX)(R8*4), X0
-	VMOVDQU   X0, 32(AX)
-	MOVL      12(DX)(DI*4), R8
-	CMPQ      R8, BX
-	JCC       done698
-	VPMOVSXDQ (CX)(R8*4), X0
-	VMOVDQU   X0, 48(AX)
-	MOVL      16(DX)(DI*4), R8
-	CMPQ      R8, BX
-	JCC       done698
-	VPMOVSXDQ (CX)(R8*4), X0
-	VMOVDQU   X0, 64(AX)
-	MOVL      20(DX)(DI*4), R8
-	CMPQ      R8, BX
-	JCC       done698
-	VPMOVSXDQ (CX)(R8*4), X0
-	VMOVDQU   X0, 80(AX)
-	MOVL      24(DX)(DI*4), R8
-	CMPQ      R8, BX
-	JCC       done698
-	VPMOVSXDQ (CX)(R8*4), X0
-	VMOVDQU   X0, 96(AX)
-	MOVL      28(DX)(DI*4), R8
-	CMPQ      R8, BX
-	JCC       done698
-	VPMOVSXDQ (CX)(R8*4), X0
-	VMOVDQU   X0, 112(AX)
-	ADDQ      $0x00000080, AX
-	ADDQ      $0x00000008, DI
-
-test697:
-	CMPQ DI, SI
-	JLT  loop695
-
-done698:
-	MOVQ DI, ret+96(FP)
-	VZEROUPPER
-	RET
-
-not0_694:
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ positions_base+64(FP), DX
-	MOVQ limit+56(FP), BX
-	MOVQ positions_len+72(FP), SI
-	MOVQ $+0, DI
-	JMP  test701
-
-loop699:
-	MOVL       256(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*4)
-	MOVL       (DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done702
-	VPMOVSXDQ  (CX)(R8*4), X0
-	VMOVDQU    X0, (AX)
-	MOVL       260(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*4)
-	MOVL       4(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done702
-	VPMOVSXDQ  (CX)(R8*4), X0
-	VMOVDQU    X0, 16(AX)
-	MOVL       264(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*4)
-	MOVL       8(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done702
-	VPMOVSXDQ  (CX)(R8*4), X0
-	VMOVDQU    X0, 32(AX)
-	MOVL       268(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*4)
-	MOVL       12(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done702
-	VPMOVSXDQ  (CX)(R8*4), X0
-	VMOVDQU    X0, 48(AX)
-	MOVL       272(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*4)
-	MOVL       16(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done702
-	VPMOVSXDQ  (CX)(R8*4), X0
-	VMOVDQU    X0, 64(AX)
-	MOVL       276(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*4)
-	MOVL       20(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done702
-	VPMOVSXDQ  (CX)(R8*4), X0
-	VMOVDQU    X0, 80(AX)
-	MOVL       280(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*4)
-	MOVL       24(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done702
-	VPMOVSXDQ  (CX)(R8*4), X0
-	VMOVDQU    X0, 96(AX)
-	MOVL       284(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*4)
-	MOVL       28(DX)(DI*4), R8
-	CMPQ       R8, BX
-	JCC        done702
-	VPMOVSXDQ  (CX)(R8*4), X0
-	VMOVDQU    X0, 112(AX)
-	ADDQ       $0x00000080, AX
-	ADDQ       $0x00000008, DI
-
-test701:
-	CMPQ DI, SI
-	JLT  loop699
-
-done702:
-	MOVQ DI, ret+96(FP)
-	VZEROUPPER
-	RET
-
-not4_693:
+	JNE  not4_702
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
 	JNE  not0_703
@@ -10986,48 +10924,48 @@ not4_693:
 	JMP  test706
 
 loop704:
-	MOVL    (DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done707
-	VMOVDQU (CX)(R8*8), X0
-	VMOVDQU X0, (AX)
-	MOVL    4(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done707
-	VMOVDQU (CX)(R8*8), X0
-	VMOVDQU X0, 16(AX)
-	MOVL    8(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done707
-	VMOVDQU (CX)(R8*8), X0
-	VMOVDQU X0, 32(AX)
-	MOVL    12(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done707
-	VMOVDQU (CX)(R8*8), X0
-	VMOVDQU X0, 48(AX)
-	MOVL    16(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done707
-	VMOVDQU (CX)(R8*8), X0
-	VMOVDQU X0, 64(AX)
-	MOVL    20(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done707
-	VMOVDQU (CX)(R8*8), X0
-	VMOVDQU X0, 80(AX)
-	MOVL    24(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done707
-	VMOVDQU (CX)(R8*8), X0
-	VMOVDQU X0, 96(AX)
-	MOVL    28(DX)(DI*4), R8
-	CMPQ    R8, BX
-	JCC     done707
-	VMOVDQU (CX)(R8*8), X0
-	VMOVDQU X0, 112(AX)
-	ADDQ    $0x00000080, AX
-	ADDQ    $0x00000008, DI
+	MOVL      (DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done707
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, (AX)
+	MOVL      4(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done707
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 16(AX)
+	MOVL      8(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done707
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 32(AX)
+	MOVL      12(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done707
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 48(AX)
+	MOVL      16(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done707
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 64(AX)
+	MOVL      20(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done707
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 80(AX)
+	MOVL      24(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done707
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 96(AX)
+	MOVL      28(DX)(DI*4), R8
+	CMPQ      R8, BX
+	JCC       done707
+	VPMOVSXDQ (CX)(R8*4), X0
+	VMOVDQU   X0, 112(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000008, DI
 
 test706:
 	CMPQ DI, SI
@@ -11049,60 +10987,60 @@ not0_703:
 
 loop708:
 	MOVL       256(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*8)
+	PREFETCHT0 (CX)(R8*4)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done711
-	VMOVDQU    (CX)(R8*8), X0
+	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, (AX)
 	MOVL       260(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*8)
+	PREFETCHT0 (CX)(R8*4)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done711
-	VMOVDQU    (CX)(R8*8), X0
+	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 16(AX)
 	MOVL       264(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*8)
+	PREFETCHT0 (CX)(R8*4)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done711
-	VMOVDQU    (CX)(R8*8), X0
+	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 32(AX)
 	MOVL       268(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*8)
+	PREFETCHT0 (CX)(R8*4)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done711
-	VMOVDQU    (CX)(R8*8), X0
+	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 48(AX)
 	MOVL       272(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*8)
+	PREFETCHT0 (CX)(R8*4)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done711
-	VMOVDQU    (CX)(R8*8), X0
+	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 64(AX)
 	MOVL       276(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*8)
+	PREFETCHT0 (CX)(R8*4)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done711
-	VMOVDQU    (CX)(R8*8), X0
+	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 80(AX)
 	MOVL       280(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*8)
+	PREFETCHT0 (CX)(R8*4)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done711
-	VMOVDQU    (CX)(R8*8), X0
+	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 96(AX)
 	MOVL       284(DX)(DI*4), R8
-	PREFETCHT0 (CX)(R8*8)
+	PREFETCHT0 (CX)(R8*4)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
 	JCC        done711
-	VMOVDQU    (CX)(R8*8), X0
+	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
@@ -11112,6 +11050,149 @@ test710:
 	JLT  loop708
 
 done711:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not4_702:
+	MOVQ ahead+88(FP), AX
+	CMPQ AX, $0x00000000
+	JNE  not0_712
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test715
+
+loop713:
+	MOVL    (DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done716
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, (AX)
+	MOVL    4(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done716
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 16(AX)
+	MOVL    8(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done716
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 32(AX)
+	MOVL    12(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done716
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 48(AX)
+	MOVL    16(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done716
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 64(AX)
+	MOVL    20(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done716
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 80(AX)
+	MOVL    24(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done716
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 96(AX)
+	MOVL    28(DX)(DI*4), R8
+	CMPQ    R8, BX
+	JCC     done716
+	VMOVDQU (CX)(R8*8), X0
+	VMOVDQU X0, 112(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000008, DI
+
+test715:
+	CMPQ DI, SI
+	JLT  loop713
+
+done716:
+	MOVQ DI, ret+96(FP)
+	VZEROUPPER
+	RET
+
+not0_712:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ positions_base+64(FP), DX
+	MOVQ limit+56(FP), BX
+	MOVQ positions_len+72(FP), SI
+	MOVQ $+0, DI
+	JMP  test719
+
+loop717:
+	MOVL       256(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       (DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done720
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, (AX)
+	MOVL       260(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       4(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done720
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 16(AX)
+	MOVL       264(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       8(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done720
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 32(AX)
+	MOVL       268(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       12(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done720
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 48(AX)
+	MOVL       272(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       16(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done720
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 64(AX)
+	MOVL       276(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       20(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done720
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 80(AX)
+	MOVL       280(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       24(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done720
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 96(AX)
+	MOVL       284(DX)(DI*4), R8
+	PREFETCHT0 (CX)(R8*8)
+	MOVL       28(DX)(DI*4), R8
+	CMPQ       R8, BX
+	JCC        done720
+	VMOVDQU    (CX)(R8*8), X0
+	VMOVDQU    X0, 112(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000008, DI
+
+test719:
+	CMPQ DI, SI
+	JLT  loop717
+
+done720:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
@@ -11126,9 +11207,9 @@ TEXT ·gatherBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ src_len+32(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	JMP  test714
+	JMP  test723
 
-loop712:
+loop721:
 	MOVQ    $+0, R9
 	MOVL    28(BX), R10
 	ADDQ    DX, R10
@@ -11136,7 +11217,7 @@ loop712:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done715
+	JCC     done724
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11146,7 +11227,7 @@ loop712:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done715
+	JCC     done724
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11156,7 +11237,7 @@ loop712:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done715
+	JCC     done724
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11166,7 +11247,7 @@ loop712:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done715
+	JCC     done724
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11176,7 +11257,7 @@ loop712:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done715
+	JCC     done724
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11186,7 +11267,7 @@ loop712:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done715
+	JCC     done724
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11196,7 +11277,7 @@ loop712:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done715
+	JCC     done724
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11206,7 +11287,7 @@ loop712:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done715
+	JCC     done724
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11214,11 +11295,11 @@ loop712:
 	ADDQ    $0x20, BX
 	ADDQ    $0x00000001, R8
 
-test714:
+test723:
 	CMPQ R8, DI
-	JLT  loop712
+	JLT  loop721
 
-done715:
+done724:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET

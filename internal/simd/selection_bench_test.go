@@ -47,7 +47,7 @@ func BenchmarkKernels(b *testing.B) {
 			run("Gather", func(r chosenRows, k int) { simd.Gather(dst[:k*4], src[:n*4], 4, r.positions) })
 			run("CopyRuns", func(r chosenRows, k int) { simd.CopyRuns(dst[:k*4], src[:n*4], 4, r.runs) })
 			run("Expand", func(r chosenRows, k int) { simd.Expand(dst[:n*4], src[:k*4], 4, r.mask) })
-			run("ExpandRuns", func(r chosenRows, k int) { simd.ExpandRuns(dst[:n*4], src[:k*4], 4, r.runs) })
+			run("MoveRuns", func(r chosenRows, k int) { simd.MoveRuns(dst[:n*4], src[:k*4], 4, r.runs, nil) })
 			run("CompressBits", func(r chosenRows, k int) { simd.CompressBits(dst[:(k+7)/8], validity, 0, r.mask) })
 			run("GatherBits", func(r chosenRows, k int) { simd.GatherBits(dst[:(k+7)/8], validity, 0, r.positions) })
 			run("CopyBitRuns", func(r chosenRows, k int) { simd.CopyBitRuns(dst[:(k+7)/8], validity, 0, r.runs) })

@@ -104,7 +104,7 @@ func countRunsAVX512(mask []byte) (ones int, runs int) { panic("simd: no assembl
 
 func expandAVX512(dst []byte, src []byte, width int, mask []uint64) { panic("simd: no assembly") }
 
-func expandRunsAVX512(dst []byte, src []byte, width int, runs []byte) (done int, read int) {
+func moveRunsAVX512(dst []byte, src []byte, width int, runs []byte, from []byte, paired int) (done int, read int) {
 	panic("simd: no assembly")
 }
 

@@ -252,8 +252,19 @@ func TestExpandValues(t *testing.T) {
 				copy(want[int(p)*width:], src[i*width:][:width])
 			}
 			dst := fence(c, before)
-			simd.ExpandRuns(dst, src, width, r.runs)
-			expect(c, "ExpandRuns", dst, want)
+			simd.MoveRuns(dst, src, width, r.runs, nil)
+			expect(c, "MoveRuns", dst, want)
+
+			aligned := c.bytes(c.n * width)
+			simd.MoveRuns(aligned, src, width, r.runs, nil)
+			dst = fence(c, before)
+			simd.MoveRuns(dst, aligned, width, r.runs, r.runs)
+			expect(c, "MoveRuns in pairs", dst, want)
+			if simd.IsLane(width) && width <= 8 {
+				dst = fence(c, before)
+				simd.Overlay(dst, aligned, width, r.mask)
+				expect(c, "Overlay", dst, want)
+			}
 			if simd.IsLane(width) {
 				simd.Expand(before, src, width, r.mask)
 				expect(c, "Expand", before, want)

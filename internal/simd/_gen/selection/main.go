@@ -31,7 +31,7 @@ func main() {
 		}
 		countRuns()
 		expand()
-		expandRuns()
+		moveRuns()
 		compressBits()
 		expandBits()
 		copyBitRuns()

@@ -156,14 +156,23 @@ func copyOffsetRunsBy(u unit, width, step, ahead int) {
 	finish(done, dst)
 }
 
-// expandRuns touches only the bytes that it moves. It stops at the first run
+// moveRuns touches only the bytes that it moves. It reads from where the runs in
+// from start if paired is 1, and otherwise reads on. It stops at the first run
 // that would leave src or dst.
-func expandRuns() {
-	u := avx512
-	u.kernel("expandRuns", "func(dst, src []byte, width int, runs []byte) (done, read int)")
+func moveRuns() {
+	avx512.kernel("moveRuns", "func(dst, src []byte, width int, runs, from []byte, paired int) (done, read int)")
+	specialise("paired", []int{0, 1}, func(paired int) { moveRunsBy(avx512, paired == 1) })
+}
+
+func moveRunsBy(u unit, paired bool) {
 	dst, src, width, runs, srcEnd, ones := base("dst"), base("src"), argument("width"), base("runs"), length("src"), constant(-1)
 	ADDQ(src, srcEnd)
-	done := repeat(length("runs"), runSize, func(i GPVirtual, _, done LabelRef) {
+	done := repeat(inMemory(Param("runs").Len()), runSize, func(i GPVirtual, _, done LabelRef) {
+		if paired {
+			MOVQ(indexed(base("from"), i, 1), src)
+			IMULQ(width, src)
+			ADDQ(inMemory(Param("src").Base()), src)
+		}
 		to, size, after := copyOf(indexed(runs, i, 1)), copyOf(indexed(runs, i, 1).Offset(8)), GP64()
 		IMULQ(width, to)
 		IMULQ(width, size)
@@ -177,23 +186,33 @@ func expandRuns() {
 
 		whole, rest := newLabel("whole"), newLabel("rest")
 		Label(whole)
-		CMPQ(size, U8(64))
+		CMPQ(size, U32(128))
 		JLE(LabelRef(rest))
-		copyBytes(u, at(src, 0), at(to, 0), 64)
-		ADDQ(U8(64), src)
-		ADDQ(U8(64), to)
-		SUBQ(U8(64), size)
+		copyBytes(u, at(src, 0), at(to, 0), 128)
+		ADDQ(U32(128), src)
+		ADDQ(U32(128), to)
+		SUBQ(U32(128), size)
 		JMP(LabelRef(whole))
 
 		Label(rest)
-		k, v := K(), u.vector()
-		BZHIQ(size, ones, size)
-		KMOVQ(size, k)
-		VMOVDQU8_Z(at(src, 0), k, v)
-		VMOVDQU8(v, k, at(to, 0))
+		copyMasked(at(src, 0), at(to, 0), size, ones)
+		SUBQ(U8(64), size)
+		short := newLabel("short")
+		JLE(LabelRef(short))
+		copyMasked(at(src, 64), at(to, 64), size, ones)
+		Label(short)
 		MOVQ(after, src)
 	})
 	SHRQ(U8(4), done)
 	SUBQ(base("src"), src)
 	finish(done, src)
+}
+
+// copyMasked copies size bytes, which is below 256, or a vector if that is less.
+func copyMasked(from, to Mem, size, ones GPVirtual) {
+	k, v, bytes := K(), ZMM(), GP64()
+	BZHIQ(size, ones, bytes)
+	KMOVQ(bytes, k)
+	VMOVDQU8_Z(from, k, v)
+	VMOVDQU8(v, k, to)
 }
