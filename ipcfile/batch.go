@@ -118,7 +118,6 @@ func (b *Batch) read(ctx context.Context, p *Projection, rows *rowChoice, strict
 		return nil, b.failed(meta.Corruptf("it has %d field nodes, but the schema has %d fields", b.message.Nodes.Len, len(p.plan)))
 	}
 	job := &job{r: b.r, message: b.message, dictionaries: b.dictionaries, mem: b.r.mem, rows: rows, all: p.all, strict: strict}
-	defer job.close()
 	columns := make([]arrow.Array, p.columns)
 	defer func() {
 		for _, column := range columns {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/internal/arrowtest"
 	"github.com/broadhead-go/broadhead/ipcfile"
+	"github.com/broadhead-go/broadhead/selection"
 )
 
 // eachWayIn opens the same batches through every kind of input.
@@ -157,6 +158,14 @@ func TestChosenRowsLeaveTheRestUnread(t *testing.T) {
 	if read, size := r.BytesRead()-before, ok(b.Size(t.Context(), p)); read > size/100 {
 		t.Errorf("12 rows took %d bytes of %d", read, size)
 	}
+	part := ok(b.ReadRange(t.Context(), p, 11, 40_000))
+	assertSame(t, array.RecordEqual(part, batch.NewSlice(11, 40_000)), true)
+	for row := range keep {
+		keep[row] = row%1000 < 300
+	}
+	mask := maskOf(keep)
+	assertSame(t, array.RecordEqual(ok(b.ReadWhere(t.Context(), p, mask)), ok(selection.FilterBatch(batch, mask))), true)
+
 	_, err := b.ReadWhere(t.Context(), p, maskOf(keep[:7]))
 	assertFails(t, err, "7 rows", "100000")
 	_, err = b.ReadRange(t.Context(), p, 5, rows+1)

@@ -31,9 +31,6 @@ type job struct {
 	strict       bool       // contents are checked too
 
 	loaded atomic.Int64 // stored bytes
-
-	mapOnce sync.Once
-	body    *memory.Buffer // mapped, for picking rows out of
 }
 
 func (j *job) crew() *crew {
@@ -48,12 +45,6 @@ func (j *job) rowCount() int64 {
 		return j.rows.count
 	}
 	return j.message.Rows
-}
-
-func (j *job) close() {
-	if j.body != nil {
-		j.body.Release()
-	}
 }
 
 func (j *job) bigEndian() bool { return j.r.schema.outline.Load().BigEndian }

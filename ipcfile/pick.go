@@ -1,6 +1,8 @@
 package ipcfile
 
 import (
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -12,14 +14,12 @@ import (
 
 // This file copies runs of rows out of an uncompressed message, without loading
 // the rest. The runs go down the type tree: offsets turn the runs of a list into
-// those of its child. The body is mapped if it can be, so that only the pages of
-// those rows are touched. Otherwise each buffer is read from the first run to
-// the last.
+// those of its child.
 
 // What picking costs, in the bytes that could be loaded and filtered instead.
 const (
 	costPerRun    = 32      // in each buffer
-	costPerBuffer = 8 << 10 // a page fault or a read
+	costPerBuffer = 8 << 10 // a local read
 	costPerTrip   = 2 << 20 // a remote read that has to wait for the last
 )
 
@@ -51,13 +51,10 @@ func (g *groupReader) worthPicking(n int) bool {
 	if m.body.Slow() {
 		perBuffer = costPerTrip
 	}
-	if size <= buffers*(perBuffer+int64(rows.runCount)*costPerRun) {
-		return false
+	if rows.predicate == nil && rows.count > m.Rows/2 {
+		return false // a slice of the whole costs no second copy
 	}
-	if runs := rows.runs(); len(runs) > 0 && (rows.predicate == nil || m.body.file == nil && m.body.memory == nil) {
-		return runs[len(runs)-1].End-runs[0].Start <= m.Rows/2
-	}
-	return true
+	return size > buffers*(perBuffer+int64(rows.runCount)*costPerRun)
 }
 
 func (g *groupReader) pickColumn(n int) (arrow.Array, error) {
@@ -77,8 +74,12 @@ type picker struct {
 	count int64
 
 	out     []*memory.Buffer
-	pending pool.Block   // the buffer that is being filled
-	mapped  bool         // whether that is from a mapping, whose bytes nothing else counts
+	pending pool.Block // the buffer that is being filled
+
+	// What fetch returned last, and how it read that.
+	fetched, shifted pool.Block
+	reads            []span
+
 	scratch []pool.Block // freed with the picker
 }
 
@@ -105,6 +106,8 @@ func (g *groupReader) pick(n int, runs []simd.Run, count int64) (*array.Data, er
 
 func (p *picker) free() {
 	p.pending.Free()
+	p.fetched.Free()
+	p.shifted.Free()
 	for _, block := range p.scratch {
 		block.Free()
 	}
@@ -122,9 +125,6 @@ func (p *picker) begin(size int64) []byte {
 }
 
 func (p *picker) finish() {
-	if p.mapped {
-		p.r.bytesRead.Add(int64(len(p.pending.Bytes)))
-	}
 	p.out, p.pending = append(p.out, p.pending.Buffer()), pool.Block{}
 }
 
@@ -152,9 +152,9 @@ func (p *picker) fill() (childRuns []simd.Run, childCount int64, err error) {
 	case meta.LayoutBool:
 		err = p.copyBits(buffers[1])
 	case meta.LayoutFixed:
-		err = p.copyRows(buffers[1], node.storage().(arrow.FixedWidthDataType).BitWidth()/8)
+		err = p.copyValues(buffers[1], node.storage().(arrow.FixedWidthDataType).BitWidth()/8, p.runs, p.count)
 	case meta.LayoutSparseUnion:
-		err = p.copyRows(buffers[0], 1)
+		err = p.copyValues(buffers[0], 1, p.runs, p.count)
 	case meta.LayoutView:
 		err = p.copyViews(buffers[1], buffers[2:])
 	case meta.LayoutBinary:
@@ -171,41 +171,8 @@ func (p *picker) fill() (childRuns []simd.Run, childCount int64, err error) {
 	return p.runs, p.count, err
 }
 
-// window returns bytes of a buffer that cover the items within bounds, each of the
-// given width in bits, and the runs as they count within those bytes.
-func (p *picker) window(buffer span, bits int64, runs []simd.Run, bounds simd.Run) ([]byte, []simd.Run, error) {
-	if bounds.End > 8*buffer.Size/bits {
-		return nil, nil, meta.Corruptf("a buffer of %d bytes is too short for %d items", buffer.Size, bounds.End)
-	}
-	m := p.message
-	if p.mapped = len(runs) > 1 && p.mapBody(); p.mapped {
-		return p.body.Bytes()[buffer.Offset:buffer.End():buffer.End()], runs, nil
-	}
-	first := bounds.Start &^ 7
-	want := span{Offset: m.bodyOffset + buffer.Offset + first*bits/8, Size: ((bounds.End-first)*bits + 7) / 8}
-	bytes, block, err := m.body.borrow(p.ctx, want)
-	p.scratch = append(p.scratch, block)
-	shifted := p.newRuns(len(runs))
-	for i, run := range runs {
-		shifted[i] = simd.Run{Start: run.Start - first, End: run.End - first}
-	}
-	return bytes, shifted, err
-}
-
-// boundsOf returns the run that covers ascending runs.
-func boundsOf(runs []simd.Run) simd.Run {
-	return simd.Run{Start: runs[0].Start, End: runs[len(runs)-1].End}
-}
-
-// mapBody reports whether j.body maps the message's body.
-func (j *job) mapBody() bool {
-	m := j.message
-	j.mapOnce.Do(func() { j.body = m.body.mapSpan(span{Offset: m.bodyOffset, Size: m.BodySize}) })
-	return j.body != nil
-}
-
 func (p *picker) copyBits(buffer span) error {
-	src, runs, err := p.window(buffer, 1, p.runs, boundsOf(p.runs))
+	src, runs, err := p.fetch(items{buffer, 1, 0}, p.runs, math.MaxInt64)
 	if err == nil {
 		simd.CopyBitRuns(p.begin((p.count+7)/8), src, 0, runs)
 		p.finish()
@@ -213,29 +180,51 @@ func (p *picker) copyBits(buffer span) error {
 	return err
 }
 
-func (p *picker) copyRows(buffer span, width int) error {
-	return p.copyValues(buffer, int64(width), p.runs, boundsOf(p.runs), p.count)
-}
-
-func (p *picker) copyValues(buffer span, width int64, runs []simd.Run, bounds simd.Run, count int64) error {
+// copyValues copies runs, in any order, that have count values between them. It
+// goes a piece at a time, so that the second copy is from the processor's cache.
+func (p *picker) copyValues(buffer span, width int, runs []simd.Run, count int64) error {
 	if count == 0 || width == 0 {
 		p.out = append(p.out, nil)
 		return nil
 	}
-	src, runs, err := p.window(buffer, 8*width, runs, bounds)
-	if err == nil {
-		simd.CopyRuns(p.begin(count*width), src, int(width), runs)
-		p.finish()
+	if count > buffer.Size/int64(width) {
+		return errShortBuffer(buffer, count)
 	}
-	return err
+	for dst := p.begin(count * int64(width)); len(runs) > 0; {
+		taken, err := p.copyPiece(dst, items{buffer, 8 * int64(width), 0}, runs)
+		if err != nil {
+			return err
+		}
+		dst, runs = dst[rowsIn(runs[:taken])*int64(width):], runs[taken:]
+	}
+	p.finish()
+	return nil
+}
+
+// copyPiece copies the first runs to the start of dst, and returns how many.
+func (p *picker) copyPiece(dst []byte, from items, runs []simd.Run) (int, error) {
+	body, width := p.message.body, from.bits/8
+	if first := runs[0]; first.End <= from.buffer.Size/width && rowsIn(runs[:1])*width >= body.clusterSize() {
+		return 1, body.read(p.ctx, dst[:rowsIn(runs[:1])*width], p.message.bodyOffset+from.buffer.Offset+first.Start*width)
+	}
+	src, taken, err := p.fetch(from, runs, body.clusterSize())
+	if err == nil {
+		simd.CopyRuns(dst[:rowsIn(taken)*width], src, int(width), taken)
+	}
+	return len(taken), err
+}
+
+func rowsIn(runs []simd.Run) (rows int64) {
+	for _, run := range runs {
+		rows += run.End - run.Start
+	}
+	return rows
 }
 
 // copyOffsets returns the runs that the offsets point to, among limit items.
 func copyOffsets[T simd.Offset](p *picker, buffer span, limit int64) ([]simd.Run, int64, error) {
 	width := int64(len(pool.Bytes([]T{0})))
-	bounds := boundsOf(p.runs)
-	bounds.End++
-	src, runs, err := p.window(buffer, 8*width, p.runs, bounds)
+	src, runs, err := p.fetch(items{buffer, 8 * width, 1}, p.runs, math.MaxInt64)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -253,7 +242,7 @@ func copyStrings[T simd.Offset](p *picker, offsets, bytes span) error {
 	if err != nil {
 		return err
 	}
-	return p.copyValues(bytes, 1, runs, boundsOf(runs), size)
+	return p.copyValues(bytes, 1, runs, size)
 }
 
 func (p *picker) scaleRuns(size int64) ([]simd.Run, int64, error) {

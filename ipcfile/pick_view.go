@@ -42,7 +42,7 @@ func (v *viewed) shared() bool { return v.size > min(v.bounds.End-v.bounds.Start
 
 // copyViews copies views, and of each data buffer what they refer to.
 func (p *picker) copyViews(views span, data []span) error {
-	if err := p.copyRows(views, arrow.ViewHeaderSizeBytes); err != nil {
+	if err := p.copyValues(views, arrow.ViewHeaderSizeBytes, p.runs, p.count); err != nil {
 		return err
 	}
 	validity, picked := p.out[0], pool.As[view](p.out[1].Bytes())
@@ -65,7 +65,7 @@ func (p *picker) copyViews(views span, data []span) error {
 		if part.shared() {
 			part.runs, part.size = []simd.Run{part.bounds}, part.bounds.End-part.bounds.Start
 		}
-		if err := p.copyValues(data[i], 1, part.runs, part.bounds, part.size); err != nil {
+		if err := p.copyValues(data[i], 1, part.runs, part.size); err != nil {
 			return err
 		}
 	}

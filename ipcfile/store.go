@@ -252,6 +252,9 @@ func (s *store) gather(ctx context.Context, dst []byte, spans []span) error {
 	}
 	return s.crewIf(false).each(ctx, len(reads), func(i int) error {
 		c, dst := reads[i], targets[i]
+		if c.end-c.first == 1 {
+			return s.read(ctx, dst[:c.Size], c.Offset)
+		}
 		p, scratch, err := s.borrow(ctx, c.span)
 		if err != nil {
 			return err
