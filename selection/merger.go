@@ -1,6 +1,8 @@
 package selection
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -56,7 +58,12 @@ func (m merger) merge(parts []part, length int) (*array.Data, error) {
 	switch first.layout {
 	case viewLayout:
 		return m.mergeViews(parts, length)
-	case dictionaryLayout, listViewLayout, denseUnionLayout, runEndLayout:
+	case dictionaryLayout, runEndLayout:
+		if !slices.ContainsFunc(parts, func(p part) bool { return p.from != nil }) {
+			break
+		}
+		fallthrough
+	case listViewLayout, denseUnionLayout:
 		// These are merged from copies, which hold just the rows to use, with
 		// each child's values in order.
 		copies, err := m.copyParts(picker{mem: m.mem, compact: first.layout == listViewLayout}, parts)

@@ -9673,7 +9673,7 @@ test611:
 	RET
 
 // func moveRunsAVX512(dst []byte, src []byte, width int, runs []byte, from []byte, paired int) (done int, read int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·moveRunsAVX512(SB), NOSPLIT, $0-128
 	MOVQ paired+104(FP), AX
 	CMPQ AX, $0x00000000
@@ -9702,32 +9702,37 @@ loop615:
 	ADDQ  AX, R9
 
 whole619:
-	CMPQ      R10, $0x00000080
-	JLE       rest620
-	VMOVDQU64 (CX), Z0
-	VMOVDQU64 Z0, (R9)
-	VMOVDQU64 64(CX), Z0
-	VMOVDQU64 Z0, 64(R9)
-	ADDQ      $0x00000080, CX
-	ADDQ      $0x00000080, R9
-	SUBQ      $0x00000080, R10
-	JMP       whole619
+	PREFETCHT0 2048(CX)
+	PREFETCHT0 2048(R9)
+	PREFETCHT0 2112(CX)
+	PREFETCHT0 2112(R9)
+	PREFETCHT0 2176(CX)
+	PREFETCHT0 2176(R9)
+	CMPQ       R10, $0x00000080
+	JLE        rest620
+	VMOVDQU64  (CX), Z0
+	VMOVDQU64  Z0, (R9)
+	VMOVDQU64  64(CX), Z0
+	VMOVDQU64  Z0, 64(R9)
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, R9
+	SUBQ       $0x00000080, R10
+	JMP        whole619
 
 rest620:
 	BZHIQ      R10, DI, R12
 	KMOVQ      R12, K1
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8   Z0, K1, (R9)
+	MOVQ       $+0, R12
 	SUBQ       $0x40, R10
-	JLE        short621
+	CMOVQLT    R12, R10
 	BZHIQ      R10, DI, R10
 	KMOVQ      R10, K1
 	VMOVDQU8.Z 64(CX), K1, Z0
 	VMOVDQU8   Z0, K1, 64(R9)
-
-short621:
-	MOVQ R11, CX
-	ADDQ $0x00000010, R8
+	MOVQ       R11, CX
+	ADDQ       $0x00000010, R8
 
 test617:
 	CMPQ R8, runs_len+64(FP)
@@ -9751,9 +9756,9 @@ not0_614:
 	MOVQ $-1, DI
 	ADDQ CX, SI
 	MOVQ $+0, R8
-	JMP  test624
+	JMP  test623
 
-loop622:
+loop621:
 	MOVQ  from_base+80(FP), CX
 	MOVQ  (CX)(R8*1), CX
 	IMULQ DX, CX
@@ -9763,46 +9768,51 @@ loop622:
 	IMULQ DX, R9
 	IMULQ DX, R10
 	CMPQ  R10, dst_len+8(FP)
-	JHI   done625
+	JHI   done624
 	SUBQ  R9, R10
 	LEAQ  (CX)(R10*1), R11
 	CMPQ  R11, SI
-	JHI   done625
+	JHI   done624
 	ADDQ  AX, R9
 
-whole626:
-	CMPQ      R10, $0x00000080
-	JLE       rest627
-	VMOVDQU64 (CX), Z0
-	VMOVDQU64 Z0, (R9)
-	VMOVDQU64 64(CX), Z0
-	VMOVDQU64 Z0, 64(R9)
-	ADDQ      $0x00000080, CX
-	ADDQ      $0x00000080, R9
-	SUBQ      $0x00000080, R10
-	JMP       whole626
+whole625:
+	PREFETCHT0 2048(CX)
+	PREFETCHT0 2048(R9)
+	PREFETCHT0 2112(CX)
+	PREFETCHT0 2112(R9)
+	PREFETCHT0 2176(CX)
+	PREFETCHT0 2176(R9)
+	CMPQ       R10, $0x00000080
+	JLE        rest626
+	VMOVDQU64  (CX), Z0
+	VMOVDQU64  Z0, (R9)
+	VMOVDQU64  64(CX), Z0
+	VMOVDQU64  Z0, 64(R9)
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, R9
+	SUBQ       $0x00000080, R10
+	JMP        whole625
 
-rest627:
+rest626:
 	BZHIQ      R10, DI, R12
 	KMOVQ      R12, K1
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8   Z0, K1, (R9)
+	MOVQ       $+0, R12
 	SUBQ       $0x40, R10
-	JLE        short628
+	CMOVQLT    R12, R10
 	BZHIQ      R10, DI, R10
 	KMOVQ      R10, K1
 	VMOVDQU8.Z 64(CX), K1, Z0
 	VMOVDQU8   Z0, K1, 64(R9)
+	MOVQ       R11, CX
+	ADDQ       $0x00000010, R8
 
-short628:
-	MOVQ R11, CX
-	ADDQ $0x00000010, R8
-
-test624:
+test623:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop622
+	JLT  loop621
 
-done625:
+done624:
 	SHRQ $0x04, R8
 	MOVQ src_base+24(FP), AX
 	SUBQ AX, CX
@@ -9822,9 +9832,9 @@ TEXT ·compressBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ $+0, DI
 	MOVQ mask_len+64(FP), R8
 	MOVQ $+0, R9
-	JMP  test631
+	JMP  test629
 
-loop629:
+loop627:
 	MOVQ  $+8, R11
 	SUBQ  DX, R11
 	SHRXQ DX, (CX)(R9*8), R10
@@ -9850,9 +9860,9 @@ loop629:
 	CMOVQEQ R10, DI
 	ADDQ    $0x00000001, R9
 
-test631:
+test629:
 	CMPQ R9, R8
-	JLT  loop629
+	JLT  loop627
 	MOVQ SI, CX
 	SHRQ $0x06, CX
 	MOVQ DI, (AX)(CX*8)
@@ -9871,15 +9881,15 @@ TEXT ·expandBitsBMI2(SB), NOSPLIT, $0-96
 	SUBQ $0x09, SI
 	MOVQ mask_len+64(FP), DI
 	MOVQ $+0, R8
-	JMP  test635
+	JMP  test633
 
-loop633:
+loop631:
 	MOVQ    DX, R9
 	MOVQ    DX, R10
 	SHRQ    $0x03, R9
 	ANDL    $0x07, R10
 	CMPQ    R9, SI
-	JGT     done636
+	JGT     done634
 	MOVQ    $+8, R11
 	SUBQ    R10, R11
 	SHRXQ   R10, (CX)(R9*1), R10
@@ -9892,11 +9902,11 @@ loop633:
 	ADDQ    R9, DX
 	ADDQ    $0x00000001, R8
 
-test635:
+test633:
 	CMPQ R8, DI
-	JLT  loop633
+	JLT  loop631
 
-done636:
+done634:
 	MOVQ R8, words+80(FP)
 	MOVQ DX, next+88(FP)
 	VZEROUPPER
@@ -9921,19 +9931,19 @@ TEXT ·copyBitRunsBMI2(SB), NOSPLIT, $0-104
 	MOVQ    offset+56(FP), R8
 	SUBQ    R8, DI
 	MOVQ    $+0, R9
-	JMP     test639
+	JMP     test637
 
-loop637:
+loop635:
 	MOVQ (BX)(R9*1), R10
 	MOVQ 8(BX)(R9*1), R11
 	CMPQ R11, DI
-	JGT  done640
+	JGT  done638
 	SUBQ R10, R11
 	ADDQ R8, R10
 
-long641:
+long639:
 	CMPQ  R11, $0x38
-	JLE   last642
+	JLE   last640
 	MOVQ  R10, R12
 	MOVQ  $+56, R13
 	MOVQ  R12, R14
@@ -9953,9 +9963,9 @@ long641:
 	ADDQ  R13, CX
 	ADDQ  $0x38, R10
 	SUBQ  $0x38, R11
-	JMP   long641
+	JMP   long639
 
-last642:
+last640:
 	MOVQ  R10, R12
 	SHRQ  $0x03, R12
 	ANDL  $0x07, R10
@@ -9973,11 +9983,11 @@ last642:
 	ADDQ  R11, CX
 	ADDQ  $0x00000010, R9
 
-test639:
+test637:
 	CMPQ R9, runs_len+72(FP)
-	JLT  loop637
+	JLT  loop635
 
-done640:
+done638:
 	SHRQ $0x04, R9
 	MOVQ dst_base+0(FP), DX
 	SUBQ DX, CX
@@ -9992,675 +10002,675 @@ done640:
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-104
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000008
-	JNE  not8_643
+	JNE  not8_641
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_644
+	JNE  not0_642
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test647
+	JMP  test645
 
-loop645:
+loop643:
 	MOVL (DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done648
+	JCC  done646
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, (AX)
 	MOVL 4(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done648
+	JCC  done646
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 8(AX)
 	MOVL 8(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done648
+	JCC  done646
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 16(AX)
 	MOVL 12(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done648
+	JCC  done646
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 24(AX)
 	MOVL 16(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done648
+	JCC  done646
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 32(AX)
 	MOVL 20(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done648
+	JCC  done646
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 40(AX)
 	MOVL 24(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done648
+	JCC  done646
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 48(AX)
 	MOVL 28(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done648
+	JCC  done646
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 56(AX)
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000008, DI
 
-test647:
+test645:
 	CMPQ DI, SI
-	JLT  loop645
+	JLT  loop643
 
-done648:
+done646:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_644:
+not0_642:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test651
+	JMP  test649
 
-loop649:
+loop647:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done652
+	JCC        done650
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done652
+	JCC        done650
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 8(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done652
+	JCC        done650
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 16(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done652
+	JCC        done650
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 24(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done652
+	JCC        done650
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 32(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done652
+	JCC        done650
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 40(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done652
+	JCC        done650
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 48(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done652
+	JCC        done650
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 56(AX)
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, DI
 
-test651:
+test649:
 	CMPQ DI, SI
-	JLT  loop649
+	JLT  loop647
 
-done652:
+done650:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not8_643:
+not8_641:
 	CMPQ AX, $0x00000004
-	JNE  not4_653
+	JNE  not4_651
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_654
+	JNE  not0_652
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test657
+	JMP  test655
 
-loop655:
+loop653:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done658
+	JCC     done656
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done658
+	JCC     done656
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 4(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done658
+	JCC     done656
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 8(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done658
+	JCC     done656
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 12(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done658
+	JCC     done656
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 16(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done658
+	JCC     done656
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 20(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done658
+	JCC     done656
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 24(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done658
+	JCC     done656
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 28(AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000008, DI
 
-test657:
+test655:
 	CMPQ DI, SI
-	JLT  loop655
+	JLT  loop653
 
-done658:
+done656:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_654:
+not0_652:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test661
+	JMP  test659
 
-loop659:
+loop657:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done662
+	JCC        done660
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done662
+	JCC        done660
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 4(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done662
+	JCC        done660
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 8(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done662
+	JCC        done660
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 12(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done662
+	JCC        done660
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 16(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done662
+	JCC        done660
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 20(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done662
+	JCC        done660
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 24(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done662
+	JCC        done660
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 28(AX)
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, DI
 
-test661:
+test659:
 	CMPQ DI, SI
-	JLT  loop659
+	JLT  loop657
 
-done662:
+done660:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not4_653:
+not4_651:
 	CMPQ AX, $0x00000001
-	JNE  not1_663
+	JNE  not1_661
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_664
+	JNE  not0_662
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test667
+	JMP  test665
 
-loop665:
+loop663:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done668
+	JCC     done666
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done668
+	JCC     done666
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 1(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done668
+	JCC     done666
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 2(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done668
+	JCC     done666
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 3(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done668
+	JCC     done666
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 4(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done668
+	JCC     done666
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 5(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done668
+	JCC     done666
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 6(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done668
+	JCC     done666
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 7(AX)
 	ADDQ    $0x00000008, AX
 	ADDQ    $0x00000008, DI
 
-test667:
+test665:
 	CMPQ DI, SI
-	JLT  loop665
+	JLT  loop663
 
-done668:
+done666:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_664:
+not0_662:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test671
+	JMP  test669
 
-loop669:
+loop667:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done672
+	JCC        done670
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done672
+	JCC        done670
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 1(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done672
+	JCC        done670
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 2(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done672
+	JCC        done670
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 3(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done672
+	JCC        done670
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 4(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done672
+	JCC        done670
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 5(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done672
+	JCC        done670
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 6(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done672
+	JCC        done670
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 7(AX)
 	ADDQ       $0x00000008, AX
 	ADDQ       $0x00000008, DI
 
-test671:
+test669:
 	CMPQ DI, SI
-	JLT  loop669
+	JLT  loop667
 
-done672:
+done670:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not1_663:
+not1_661:
 	CMPQ AX, $0x00000002
-	JNE  not2_673
+	JNE  not2_671
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_674
+	JNE  not0_672
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test677
+	JMP  test675
 
-loop675:
+loop673:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done678
+	JCC     done676
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done678
+	JCC     done676
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 2(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done678
+	JCC     done676
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 4(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done678
+	JCC     done676
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 6(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done678
+	JCC     done676
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 8(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done678
+	JCC     done676
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 10(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done678
+	JCC     done676
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 12(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done678
+	JCC     done676
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 14(AX)
 	ADDQ    $0x00000010, AX
 	ADDQ    $0x00000008, DI
 
-test677:
+test675:
 	CMPQ DI, SI
-	JLT  loop675
+	JLT  loop673
 
-done678:
+done676:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_674:
+not0_672:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test681
+	JMP  test679
 
-loop679:
+loop677:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done682
+	JCC        done680
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done682
+	JCC        done680
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 2(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done682
+	JCC        done680
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 4(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done682
+	JCC        done680
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 6(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done682
+	JCC        done680
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 8(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done682
+	JCC        done680
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 10(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done682
+	JCC        done680
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 12(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done682
+	JCC        done680
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 14(AX)
 	ADDQ       $0x00000010, AX
 	ADDQ       $0x00000008, DI
 
-test681:
+test679:
 	CMPQ DI, SI
-	JLT  loop679
+	JLT  loop677
 
-done682:
+done680:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not2_673:
+not2_671:
 	CMPQ AX, $0x00000010
-	JNE  not16_683
+	JNE  not16_681
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_684
+	JNE  not0_682
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test687
+	JMP  test685
 
-loop685:
+loop683:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done688
+	JCC     done686
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done688
+	JCC     done686
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 16(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done688
+	JCC     done686
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 32(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done688
+	JCC     done686
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 48(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done688
+	JCC     done686
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 64(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done688
+	JCC     done686
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 80(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done688
+	JCC     done686
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 96(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done688
+	JCC     done686
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 112(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000008, DI
 
-test687:
+test685:
 	CMPQ DI, SI
-	JLT  loop685
+	JLT  loop683
 
-done688:
+done686:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_684:
+not0_682:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test691
+	JMP  test689
 
-loop689:
+loop687:
 	MOVL       256(DX)(DI*4), R8
 	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done692
+	JCC        done690
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, (AX)
@@ -10669,7 +10679,7 @@ loop689:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done692
+	JCC        done690
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 16(AX)
@@ -10678,7 +10688,7 @@ loop689:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done692
+	JCC        done690
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 32(AX)
@@ -10687,7 +10697,7 @@ loop689:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done692
+	JCC        done690
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 48(AX)
@@ -10696,7 +10706,7 @@ loop689:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done692
+	JCC        done690
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 64(AX)
@@ -10705,7 +10715,7 @@ loop689:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done692
+	JCC        done690
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 80(AX)
@@ -10714,7 +10724,7 @@ loop689:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done692
+	JCC        done690
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 96(AX)
@@ -10723,111 +10733,111 @@ loop689:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done692
+	JCC        done690
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
-test691:
+test689:
 	CMPQ DI, SI
-	JLT  loop689
+	JLT  loop687
 
-done692:
+done690:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not16_683:
+not16_681:
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_693
+	JNE  not0_691
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test696
+	JMP  test694
 
-loop694:
+loop692:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done697
+	JCC     done695
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done697
+	JCC     done695
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 32(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done697
+	JCC     done695
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 64(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done697
+	JCC     done695
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 96(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done697
+	JCC     done695
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 128(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done697
+	JCC     done695
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 160(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done697
+	JCC     done695
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 192(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done697
+	JCC     done695
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 224(AX)
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000008, DI
 
-test696:
+test694:
 	CMPQ DI, SI
-	JLT  loop694
+	JLT  loop692
 
-done697:
+done695:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_693:
+not0_691:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test700
+	JMP  test698
 
-loop698:
+loop696:
 	MOVL       256(DX)(DI*4), R8
 	SHLQ       $0x05, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done701
+	JCC        done699
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, (AX)
@@ -10836,7 +10846,7 @@ loop698:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done701
+	JCC        done699
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 32(AX)
@@ -10845,7 +10855,7 @@ loop698:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done701
+	JCC        done699
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 64(AX)
@@ -10854,7 +10864,7 @@ loop698:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done701
+	JCC        done699
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 96(AX)
@@ -10863,7 +10873,7 @@ loop698:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done701
+	JCC        done699
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 128(AX)
@@ -10872,7 +10882,7 @@ loop698:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done701
+	JCC        done699
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 160(AX)
@@ -10881,7 +10891,7 @@ loop698:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done701
+	JCC        done699
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 192(AX)
@@ -10890,18 +10900,18 @@ loop698:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done701
+	JCC        done699
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 224(AX)
 	ADDQ       $0x00000100, AX
 	ADDQ       $0x00000008, DI
 
-test700:
+test698:
 	CMPQ DI, SI
-	JLT  loop698
+	JLT  loop696
 
-done701:
+done699:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
@@ -10911,288 +10921,288 @@ done701:
 TEXT ·gatherSpansAVX2(SB), NOSPLIT, $0-104
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_702
+	JNE  not4_700
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_703
+	JNE  not0_701
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test706
+	JMP  test704
 
-loop704:
+loop702:
 	MOVL      (DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done707
+	JCC       done705
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, (AX)
 	MOVL      4(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done707
+	JCC       done705
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 16(AX)
 	MOVL      8(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done707
+	JCC       done705
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 32(AX)
 	MOVL      12(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done707
+	JCC       done705
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 48(AX)
 	MOVL      16(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done707
+	JCC       done705
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 64(AX)
 	MOVL      20(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done707
+	JCC       done705
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 80(AX)
 	MOVL      24(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done707
+	JCC       done705
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 96(AX)
 	MOVL      28(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done707
+	JCC       done705
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 112(AX)
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000008, DI
 
-test706:
+test704:
 	CMPQ DI, SI
-	JLT  loop704
+	JLT  loop702
 
-done707:
+done705:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_703:
+not0_701:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test710
+	JMP  test708
 
-loop708:
+loop706:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done711
+	JCC        done709
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done711
+	JCC        done709
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 16(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done711
+	JCC        done709
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 32(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done711
+	JCC        done709
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 48(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done711
+	JCC        done709
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 64(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done711
+	JCC        done709
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 80(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done711
+	JCC        done709
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 96(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done711
+	JCC        done709
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
-test710:
+test708:
 	CMPQ DI, SI
-	JLT  loop708
+	JLT  loop706
 
-done711:
+done709:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not4_702:
+not4_700:
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_712
+	JNE  not0_710
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test715
+	JMP  test713
 
-loop713:
+loop711:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done716
+	JCC     done714
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done716
+	JCC     done714
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 16(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done716
+	JCC     done714
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 32(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done716
+	JCC     done714
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 48(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done716
+	JCC     done714
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 64(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done716
+	JCC     done714
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 80(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done716
+	JCC     done714
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 96(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done716
+	JCC     done714
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 112(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000008, DI
 
-test715:
+test713:
 	CMPQ DI, SI
-	JLT  loop713
+	JLT  loop711
 
-done716:
+done714:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_712:
+not0_710:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test719
+	JMP  test717
 
-loop717:
+loop715:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done720
+	JCC        done718
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done720
+	JCC        done718
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 16(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done720
+	JCC        done718
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 32(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done720
+	JCC        done718
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 48(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done720
+	JCC        done718
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 64(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done720
+	JCC        done718
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 80(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done720
+	JCC        done718
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 96(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done720
+	JCC        done718
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
-test719:
+test717:
 	CMPQ DI, SI
-	JLT  loop717
+	JLT  loop715
 
-done720:
+done718:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
@@ -11207,9 +11217,9 @@ TEXT ·gatherBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ src_len+32(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	JMP  test723
+	JMP  test721
 
-loop721:
+loop719:
 	MOVQ    $+0, R9
 	MOVL    28(BX), R10
 	ADDQ    DX, R10
@@ -11217,7 +11227,7 @@ loop721:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done724
+	JCC     done722
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11227,7 +11237,7 @@ loop721:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done724
+	JCC     done722
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11237,7 +11247,7 @@ loop721:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done724
+	JCC     done722
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11247,7 +11257,7 @@ loop721:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done724
+	JCC     done722
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11257,7 +11267,7 @@ loop721:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done724
+	JCC     done722
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11267,7 +11277,7 @@ loop721:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done724
+	JCC     done722
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11277,7 +11287,7 @@ loop721:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done724
+	JCC     done722
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11287,7 +11297,7 @@ loop721:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done724
+	JCC     done722
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11295,11 +11305,11 @@ loop721:
 	ADDQ    $0x20, BX
 	ADDQ    $0x00000001, R8
 
-test723:
+test721:
 	CMPQ R8, DI
-	JLT  loop721
+	JLT  loop719
 
-done724:
+done722:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET

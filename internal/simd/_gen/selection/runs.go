@@ -186,6 +186,11 @@ func moveRunsBy(u unit, paired bool) {
 
 		whole, rest := newLabel("whole"), newLabel("rest")
 		Label(whole)
+		// The processor does not see a stream in masked moves that leave gaps.
+		for line := range 3 {
+			PREFETCHT0(at(src, 2048+64*line))
+			PREFETCHT0(at(to, 2048+64*line))
+		}
 		CMPQ(size, U32(128))
 		JLE(LabelRef(rest))
 		copyBytes(u, at(src, 0), at(to, 0), 128)
@@ -196,11 +201,10 @@ func moveRunsBy(u unit, paired bool) {
 
 		Label(rest)
 		copyMasked(at(src, 0), at(to, 0), size, ones)
+		none := constant(0)
 		SUBQ(U8(64), size)
-		short := newLabel("short")
-		JLE(LabelRef(short))
+		CMOVQLT(none, size)
 		copyMasked(at(src, 64), at(to, 64), size, ones)
-		Label(short)
 		MOVQ(after, src)
 	})
 	SHRQ(U8(4), done)
