@@ -76,6 +76,7 @@ func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer
 	buffer := pool.Get(writer.allocator, outputBlock)
 	writer.out = output{destination: w, buffer: buffer, pending: buffer.Bytes[:0]}
 	writer.eager = writer.stream
+	writer.bodyAt(0, nil).Reserve(writer.encoded.Extent)
 	return writer, nil
 }
 
@@ -140,6 +141,9 @@ func (w *Writer) stop(err error) {
 	for i := range w.dictionaries {
 		w.dictionaries[i].release()
 	}
+	w.bodies[0].Free()
+	w.messages.Free()
+	w.encoded.Free()
 	w.out.buffer.Free()
 	*w = Writer{err: err}
 }
@@ -164,7 +168,6 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 	w.begin()
 	content := w.bodyAt(0, w.encoded.Dictionaries)
 	defer content.Reset()
-	content.Reserve(w.encoded.Extent)
 	for i, column := range batch.Columns() {
 		if err := content.Add(column.Data(), int(batch.NumRows())); err != nil {
 			return fmt.Errorf("column %.100q: %w", w.schema.Field(i).Name, err)
@@ -203,8 +206,6 @@ func (w *Writer) finish() error {
 	if err := w.writeUnified(w.encoded.Dictionaries); err != nil {
 		return err
 	}
-	w.bodies, w.messages = nil, encode.Messages{} // large for a wide schema, and the index is yet to come
-
 	w.out.write(binary.LittleEndian.AppendUint64(nil, meta.Continuation)) // the end of the stream
 	var trailer []byte
 	if !w.stream {

@@ -7,6 +7,7 @@ package body
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -34,17 +35,35 @@ type Body struct {
 	batch encode.Batch
 	parts [][]byte // one for each buffer
 	err   error
+	lists pool.Block // under the lists of batch
 
 	spare  []byte // the unused end of a scratch block
 	blocks []pool.Block
 	copies []arrow.Array
 }
 
-// Reserve makes room for arrays of the given extent.
+// Reserve makes room in an empty body for arrays of the given extent, until Free.
 func (b *Body) Reserve(extent meta.Position) {
-	b.batch.Nodes = slices.Grow(b.batch.Nodes, int(extent.Node))
-	b.parts = slices.Grow(b.parts, int(extent.Buffer+extent.Views))
+	buffers, nodesSize := int(extent.Buffer+extent.Views), meta.NodeSize*int(extent.Node)
+	b.lists = pool.Get(b.Allocator, nodesSize+8*buffers)
+	b.batch.Nodes = pool.As[encode.Node](b.lists.Bytes[:0:nodesSize])
+	b.batch.BufferSizes = pool.As[int64](b.lists.Bytes[nodesSize:nodesSize])
+	if idle, ok := idleParts.Get().(*[][]byte); ok {
+		b.parts = *idle
+	}
+	b.parts = slices.Grow(b.parts, buffers)
 }
+
+// Free ends the use of an empty body.
+func (b *Body) Free() {
+	b.lists.Free()
+	parts := b.parts
+	idleParts.Put(&parts)
+}
+
+// idleParts recycles lists of parts, which for a wide batch cost more to fault
+// in than to fill. They hold pointers, so package pool cannot.
+var idleParts sync.Pool
 
 // Add appends the first rows of an array, which must stay alive until Reset.
 func (b *Body) Add(data arrow.ArrayData, rows int) error {

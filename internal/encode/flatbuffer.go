@@ -2,7 +2,8 @@ package encode
 
 import (
 	"encoding/binary"
-	"slices"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
 // A builder lays out a FlatBuffer from front to back, trusting its caller to
@@ -13,6 +14,7 @@ import (
 // first a message and then the footer.
 type builder struct {
 	bytes   []byte
+	block   pool.Block // under bytes
 	vtables []vtable
 	waiting []waitingTable
 }
@@ -55,44 +57,66 @@ func refIf(present bool) cell {
 	return cell{}
 }
 
-const maxSlots = 7 // of Field, the widest table
+// slotOffsets has a byte for each slot of a table: where its cell is, or 0.
+type slotOffsets uint64
+
+func (o slotOffsets) of(slot int) int { return int(uint8(o >> (8 * slot & 63))) }
 
 // A vtable says where the slots of a table are. Tables of one shape share it.
 type vtable struct {
 	shape    uint32 // the size of each cell, four bits apiece
 	slots    int
 	size     int // of the table
-	offsets  [maxSlots]uint8
+	offsets  slotOffsets
 	position int // of its latest copy
 }
 
 // A table is one that has been laid out, and whose references may be unfilled.
 type table struct {
 	position int
-	offsets  [maxSlots]uint8
+	offsets  slotOffsets
 }
 
 // slot returns the position of a slot's cell.
-func (t table) slot(i int) int { return t.position + int(t.offsets[i]) }
+func (t table) slot(i int) int { return t.position + t.offsets.of(i) }
 
-func (b *builder) reset() { *b = builder{b.bytes[:0], b.vtables[:0], b.waiting[:0]} }
+func (b *builder) reset() { *b = builder{b.bytes[:0], b.block, b.vtables[:0], b.waiting[:0]} }
 
-func (b *builder) reserve(n int) { b.bytes = slices.Grow(b.bytes, n) }
+// Free recycles the memory of all that has been built. It is optional.
+func (b *builder) Free() {
+	b.block.Free()
+	*b = builder{}
+}
 
-// grow appends n zero bytes and returns their position.
-func (b *builder) grow(n int) int {
+// reserve makes room for n more bytes.
+func (b *builder) reserve(n int) {
+	if size := len(b.bytes); n > cap(b.bytes)-size {
+		block := pool.Get(nil, size+max(n, min(size, maxSize-size)))
+		b.bytes = append(block.Bytes[:0], b.bytes...)
+		b.block.Free()
+		b.block = block
+	}
+}
+
+// extend appends n bytes for the caller to fill, and returns their position.
+func (b *builder) extend(n int) int {
 	position := len(b.bytes)
 	if n > cap(b.bytes)-position {
-		// append would grow a large slice by only a quarter.
-		b.reserve(max(n, min(position, maxSize-position)))
+		b.reserve(n)
 	}
 	b.bytes = b.bytes[:position+n]
+	return position
+}
+
+// zeros appends n zero bytes, and returns their position.
+func (b *builder) zeros(n int) int {
+	position := b.extend(n)
 	clear(b.bytes[position:])
 	return position
 }
 
 // align pads until the position is remainder past a multiple of 8.
-func (b *builder) align(remainder int) { b.grow((remainder - len(b.bytes)) & 7) }
+func (b *builder) align(remainder int) { b.zeros((remainder - len(b.bytes)) & 7) }
 
 func (b *builder) put32(position, value int) {
 	binary.LittleEndian.PutUint32(b.bytes[position:], uint32(value))
@@ -105,7 +129,7 @@ func (b *builder) link(from, to int) { b.put32(from, to-from) }
 func (b *builder) table(cells ...cell) table {
 	var shape uint32
 	for i, c := range cells {
-		shape |= uint32(c.size) << (4 * i)
+		shape |= uint32(c.size) << (4 * i & 31)
 	}
 	if len(b.waiting) == maxWaiting {
 		b.placeVTables()
@@ -115,17 +139,18 @@ func (b *builder) table(cells ...cell) table {
 	if shape&0x88888888 != 0 {
 		b.align(4) // the long cell comes first, after the offset to the vtable
 	}
-	t := table{b.grow(v.size), v.offsets}
-	b.waiting = append(b.waiting, waitingTable{t.position, number})
+	position := b.extend(v.size)
+	b.waiting = append(b.waiting, waitingTable{position, number})
+	bytes := b.bytes[position:]
 	for i, c := range cells {
 		switch c.size {
 		case 4:
-			b.put32(t.slot(i), int(c.value))
+			binary.LittleEndian.PutUint32(bytes[v.offsets.of(i):], uint32(c.value))
 		case 8:
-			binary.LittleEndian.PutUint64(b.bytes[t.slot(i):], uint64(c.value))
+			binary.LittleEndian.PutUint64(bytes[v.offsets.of(i):], uint64(c.value))
 		}
 	}
-	return t
+	return table{position, v.offsets}
 }
 
 // vtable returns the number of the vtable for a shape.
@@ -139,7 +164,7 @@ func (b *builder) vtable(shape uint32, cells []cell) int {
 	for _, size := range [...]uint8{8, 4} {
 		for i, c := range cells {
 			if c.size == size {
-				v.offsets[i] = uint8(v.size)
+				v.offsets |= slotOffsets(v.size) << (8 * i)
 				v.size += int(size)
 			}
 		}
@@ -156,10 +181,10 @@ func (b *builder) placeVTables() {
 		v := &b.vtables[t.vtable]
 		if v.position < t.position {
 			length := 4 + 2*v.slots
-			v.position = b.grow((length + 3) &^ 3)
+			v.position = b.zeros((length + 3) &^ 3)
 			b.put32(v.position, length|v.size<<16)
-			for i, offset := range v.offsets[:v.slots] {
-				b.bytes[v.position+4+2*i] = offset
+			for i := range v.slots {
+				b.bytes[v.position+4+2*i] = uint8(v.offsets.of(i))
 			}
 		}
 		b.put32(t.position, t.position-v.position)
@@ -169,7 +194,8 @@ func (b *builder) placeVTables() {
 
 // string lays out s for the reference at from.
 func (b *builder) string(from int, s string) {
-	position := b.grow(4 + (len(s)+4)&^3) // with a closing zero
+	position := b.extend(4 + (len(s)+4)&^3)
+	b.put32(len(b.bytes)-4, 0) // the closing zero, and padding
 	b.put32(position, len(s))
 	copy(b.bytes[position+4:], s)
 	b.link(from, position)
@@ -178,7 +204,7 @@ func (b *builder) string(from int, s string) {
 // vector lays out n four-byte elements for the reference at from, and returns
 // the position of the first.
 func (b *builder) vector(from, n int) int {
-	position := b.grow(4 + 4*n)
+	position := b.extend(4 + 4*n)
 	b.put32(position, n)
 	b.link(from, position)
 	return position + 4

@@ -102,8 +102,8 @@ func (m *Messages) batch(from int, batch *Batch) ([]byte, error) {
 
 // message starts a message, and returns the reference to its header.
 func (b *builder) message(kind meta.Kind, bodySize int64) int {
-	b.grow(prefixSize)
-	root := b.grow(4)
+	b.extend(prefixSize)
+	root := b.extend(4)
 	t := b.table(small(meta.V5), small(kind), ref(), long(bodySize))
 	b.link(root, t.position)
 	b.placeVTables()

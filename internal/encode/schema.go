@@ -48,7 +48,7 @@ func NewSchema(schema *arrow.Schema) (*Schema, error) {
 	}
 	s := new(Schema)
 	s.reserve(estimateSize(schema))
-	s.grow(headroom)
+	s.zeros(headroom)
 	t := s.table(small(meta.LittleEndian), ref(), refIf(schema.HasMetadata()))
 	if schema.HasMetadata() {
 		s.metadata(t.slot(meta.SchemaMetadata), schema.Metadata())
@@ -94,9 +94,10 @@ func (s *Schema) Footer(dictionaries, batches []meta.Block) ([]byte, error) {
 	if err := checkSize(s.end+size, "the footer"); err != nil {
 		return nil, err
 	}
-	s.bytes = slices.Grow(s.bytes[:s.end], size)
+	s.bytes = s.bytes[:s.end]
+	s.reserve(size)
 	front := s.front()
-	root := front.grow(4)
+	root := front.extend(4)
 	t := front.table(small(meta.V5), ref(), ref(), ref())
 	front.placeVTables()
 	s.link(root, t.position)
