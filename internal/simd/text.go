@@ -20,25 +20,25 @@ func NewProbe(offset uint32, mask, value byte) Probe {
 }
 
 // FindProbes sets bit p of dst if all probes hold at position p of data, and
-// reports whether it set any. There must be a probe, and data must reach
+// returns how many it set. There must be a probe, and data must reach
 // 64*len(dst) bytes past the greatest offset.
-func FindProbes(dst []uint64, data []byte, probes []Probe) bool {
+func FindProbes(dst []uint64, data []byte, probes []Probe) int {
 	var held [4]Probe // the assembly keeps this many in registers
 	for i := range held {
 		held[i] = probes[i%len(probes)]
 	}
 	switch others := probes[min(len(held), len(probes)):]; Active() {
 	case AVX512:
-		return findProbesAVX512(dst, data, held[:], others) != 0
+		return findProbesAVX512(dst, data, held[:], others)
 	case AVX2:
-		return findProbesAVX2(dst, data, held[:], others) != 0
+		return findProbesAVX2(dst, data, held[:], others)
 	}
 	return findProbes(dst, data, probes)
 }
 
-func findProbes(dst []uint64, data []byte, probes []Probe) bool {
+func findProbes(dst []uint64, data []byte, probes []Probe) int {
 	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	var anyFound uint64
+	count := 0
 	for w := range dst {
 		found := ^uint64(0)
 		for i := 0; i < len(probes) && found != 0; i++ {
@@ -54,9 +54,9 @@ func findProbes(dst []uint64, data []byte, probes []Probe) bool {
 			found &= equal
 		}
 		dst[w] = found
-		anyFound |= found
+		count += bits.OnesCount64(found)
 	}
-	return anyFound != 0
+	return count
 }
 
 // SpansSized sets bit i of live if string i has from least to most bytes, and

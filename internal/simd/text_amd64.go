@@ -5,13 +5,13 @@
 package simd
 
 //go:noescape
-func findProbesAVX2(dst []uint64, data []byte, held []uint64, others []uint64) uint64
+func findProbesAVX2(dst []uint64, data []byte, held []uint64, others []uint64) int
 
 //go:noescape
 func spansSizedAVX2(live []uint64, starts []int32, ends []int32, least int32, spread int32)
 
 //go:noescape
-func findProbesAVX512(dst []uint64, data []byte, held []uint64, others []uint64) uint64
+func findProbesAVX512(dst []uint64, data []byte, held []uint64, others []uint64) int
 
 //go:noescape
 func spansSizedAVX512(live []uint64, starts []int32, ends []int32, least int32, spread int32)
@@ -33,3 +33,6 @@ func viewsEqualAVX512(dst []uint64, views []byte, mask0 uint64, mask1 uint64, va
 
 //go:noescape
 func lookupHeadsAVX2(dst []int32, data []byte, starts []int32, ends []int32, slots []int32, entries *byte, seed []uint64, masks []byte, shift uint64)
+
+//go:noescape
+func screenTailsAVX512(dst []uint64, data []byte, starts []int32, ends []int32, bits []uint32, factor uint64, shift uint64)

@@ -4,8 +4,8 @@
 
 #include "textflag.h"
 
-// func findProbesAVX2(dst []uint64, data []byte, held []uint64, others []uint64) uint64
-// Requires: AVX, AVX2
+// func findProbesAVX2(dst []uint64, data []byte, held []uint64, others []uint64) int
+// Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·findProbesAVX2(SB), NOSPLIT, $0-104
 	MOVQ         data_base+24(FP), AX
 	MOVQ         held_base+48(FP), CX
@@ -28,34 +28,35 @@ TEXT ·findProbesAVX2(SB), NOSPLIT, $0-104
 	JZ           done
 
 word:
-	VPAND     (AX)(DX*1), Y0, Y8
-	VPCMPEQB  Y8, Y1, Y8
-	VPAND     (AX)(BX*1), Y2, Y9
-	VPCMPEQB  Y9, Y3, Y9
-	VPAND     Y8, Y9, Y9
-	VPAND     (AX)(SI*1), Y4, Y8
-	VPCMPEQB  Y8, Y5, Y8
-	VPAND     Y9, Y8, Y8
-	VPAND     (AX)(DI*1), Y6, Y9
-	VPCMPEQB  Y9, Y7, Y9
-	VPAND     Y8, Y9, Y9
-	VPMOVMSKB Y9, R10
-	VPAND     32(AX)(DX*1), Y0, Y8
-	VPCMPEQB  Y8, Y1, Y8
-	VPAND     32(AX)(BX*1), Y2, Y9
-	VPCMPEQB  Y9, Y3, Y9
-	VPAND     Y8, Y9, Y9
-	VPAND     32(AX)(SI*1), Y4, Y8
-	VPCMPEQB  Y8, Y5, Y8
-	VPAND     Y9, Y8, Y8
-	VPAND     32(AX)(DI*1), Y6, Y9
-	VPCMPEQB  Y9, Y7, Y9
-	VPAND     Y8, Y9, Y9
-	VPMOVMSKB Y9, R11
-	SHLQ      $0x20, R11
-	ORQ       R11, R10
-	MOVQ      others_base+72(FP), R11
-	MOVQ      others_len+80(FP), R12
+	PREFETCHT0 4096(AX)
+	VPAND      (AX)(DX*1), Y0, Y8
+	VPCMPEQB   Y8, Y1, Y8
+	VPAND      (AX)(BX*1), Y2, Y9
+	VPCMPEQB   Y9, Y3, Y9
+	VPAND      Y8, Y9, Y9
+	VPAND      (AX)(SI*1), Y4, Y8
+	VPCMPEQB   Y8, Y5, Y8
+	VPAND      Y9, Y8, Y8
+	VPAND      (AX)(DI*1), Y6, Y9
+	VPCMPEQB   Y9, Y7, Y9
+	VPAND      Y8, Y9, Y9
+	VPMOVMSKB  Y9, R10
+	VPAND      32(AX)(DX*1), Y0, Y8
+	VPCMPEQB   Y8, Y1, Y8
+	VPAND      32(AX)(BX*1), Y2, Y9
+	VPCMPEQB   Y9, Y3, Y9
+	VPAND      Y8, Y9, Y9
+	VPAND      32(AX)(SI*1), Y4, Y8
+	VPCMPEQB   Y8, Y5, Y8
+	VPAND      Y9, Y8, Y8
+	VPAND      32(AX)(DI*1), Y6, Y9
+	VPCMPEQB   Y9, Y7, Y9
+	VPAND      Y8, Y9, Y9
+	VPMOVMSKB  Y9, R11
+	SHLQ       $0x20, R11
+	ORQ        R11, R10
+	MOVQ       others_base+72(FP), R11
+	MOVQ       others_len+80(FP), R12
 
 other:
 	DECQ         R12
@@ -78,12 +79,13 @@ other:
 	JMP          other
 
 store:
-	MOVQ R10, (R8)
-	ORQ  R10, CX
-	ADDQ $0x00000040, AX
-	ADDQ $0x08, R8
-	DECQ R9
-	JNZ  word
+	MOVQ    R10, (R8)
+	POPCNTQ R10, R10
+	ADDQ    R10, CX
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x08, R8
+	DECQ    R9
+	JNZ     word
 
 done:
 	VZEROUPPER
@@ -173,8 +175,8 @@ done:
 	VZEROUPPER
 	RET
 
-// func findProbesAVX512(dst []uint64, data []byte, held []uint64, others []uint64) uint64
-// Requires: AVX, AVX512BW, AVX512F
+// func findProbesAVX512(dst []uint64, data []byte, held []uint64, others []uint64) int
+// Requires: AVX, AVX512BW, AVX512F, MMX+, POPCNT
 TEXT ·findProbesAVX512(SB), NOSPLIT, $0-104
 	MOVQ         data_base+24(FP), AX
 	MOVQ         held_base+48(FP), CX
@@ -197,6 +199,7 @@ TEXT ·findProbesAVX512(SB), NOSPLIT, $0-104
 	JZ           done
 
 word:
+	PREFETCHT0 4096(AX)
 	VMOVDQU8   (AX)(DX*1), Z8
 	VPTERNLOGD $0x6a, Z1, Z0, Z8
 	VMOVDQU8   (AX)(BX*1), Z9
@@ -230,12 +233,13 @@ other:
 	JMP          other
 
 store:
-	MOVQ R10, (R8)
-	ORQ  R10, CX
-	ADDQ $0x00000040, AX
-	ADDQ $0x08, R8
-	DECQ R9
-	JNZ  word
+	MOVQ    R10, (R8)
+	POPCNTQ R10, R10
+	ADDQ    R10, CX
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x08, R8
+	DECQ    R9
+	JNZ     word
 
 done:
 	VZEROUPPER
@@ -290,7 +294,7 @@ done:
 	RET
 
 // func keepWordsAVX512(live []uint64, data []byte, at []int32, shift int32, mask uint64, value uint64)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
 TEXT ·keepWordsAVX512(SB), NOSPLIT, $0-96
 	MOVQ         data_base+24(FP), AX
 	MOVQ         at_base+48(FP), CX
@@ -307,6 +311,22 @@ TEXT ·keepWordsAVX512(SB), NOSPLIT, $0-96
 	JZ           done
 
 word:
+	MOVL       (CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       4(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       8(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       12(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       16(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       20(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       24(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       28(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
 	KMOVB      (DX), K1
 	KMOVB      K1, K2
 	VPADDD     (CX), Y0, Y3
@@ -315,6 +335,22 @@ word:
 	VPANDQ     Z1, Z4, Z4
 	VPCMPEQQ   Z2, Z4, K1, K1
 	KMOVB      K1, (DX)
+	MOVL       32(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       36(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       40(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       44(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       48(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       52(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       56(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       60(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
 	KMOVB      1(DX), K1
 	KMOVB      K1, K2
 	VPADDD     32(CX), Y0, Y3
@@ -323,6 +359,22 @@ word:
 	VPANDQ     Z1, Z5, Z5
 	VPCMPEQQ   Z2, Z5, K1, K1
 	KMOVB      K1, 1(DX)
+	MOVL       64(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       68(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       72(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       76(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       80(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       84(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       88(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       92(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
 	KMOVB      2(DX), K1
 	KMOVB      K1, K2
 	VPADDD     64(CX), Y0, Y3
@@ -331,6 +383,22 @@ word:
 	VPANDQ     Z1, Z6, Z6
 	VPCMPEQQ   Z2, Z6, K1, K1
 	KMOVB      K1, 2(DX)
+	MOVL       96(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       100(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       104(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       108(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       112(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       116(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       120(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       124(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
 	KMOVB      3(DX), K1
 	KMOVB      K1, K2
 	VPADDD     96(CX), Y0, Y3
@@ -339,6 +407,22 @@ word:
 	VPANDQ     Z1, Z7, Z7
 	VPCMPEQQ   Z2, Z7, K1, K1
 	KMOVB      K1, 3(DX)
+	MOVL       128(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       132(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       136(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       140(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       144(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       148(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       152(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       156(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
 	KMOVB      4(DX), K1
 	KMOVB      K1, K2
 	VPADDD     128(CX), Y0, Y3
@@ -347,6 +431,22 @@ word:
 	VPANDQ     Z1, Z8, Z8
 	VPCMPEQQ   Z2, Z8, K1, K1
 	KMOVB      K1, 4(DX)
+	MOVL       160(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       164(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       168(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       172(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       176(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       180(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       184(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       188(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
 	KMOVB      5(DX), K1
 	KMOVB      K1, K2
 	VPADDD     160(CX), Y0, Y3
@@ -355,6 +455,22 @@ word:
 	VPANDQ     Z1, Z9, Z9
 	VPCMPEQQ   Z2, Z9, K1, K1
 	KMOVB      K1, 5(DX)
+	MOVL       192(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       196(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       200(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       204(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       208(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       212(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       216(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       220(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
 	KMOVB      6(DX), K1
 	KMOVB      K1, K2
 	VPADDD     192(CX), Y0, Y3
@@ -363,6 +479,22 @@ word:
 	VPANDQ     Z1, Z10, Z10
 	VPCMPEQQ   Z2, Z10, K1, K1
 	KMOVB      K1, 6(DX)
+	MOVL       224(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       228(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       232(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       236(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       240(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       244(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       248(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
+	MOVL       252(CX), SI
+	PREFETCHT0 4096(AX)(SI*1)
 	KMOVB      7(DX), K1
 	KMOVB      K1, K2
 	VPADDD     224(CX), Y0, Y3
@@ -900,6 +1032,262 @@ found:
 	ADDQ $0x01, DI
 	CMPQ DI, R8
 	JB   step
+
+done:
+	VZEROUPPER
+	RET
+
+// func screenTailsAVX512(dst []uint64, data []byte, starts []int32, ends []int32, bits []uint32, factor uint64, shift uint64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·screenTailsAVX512(SB), NOSPLIT, $0-136
+	MOVQ         data_base+24(FP), AX
+	MOVQ         starts_base+48(FP), CX
+	MOVQ         ends_base+72(FP), DX
+	MOVQ         bits_base+96(FP), BX
+	MOVQ         factor+120(FP), SI
+	VPBROADCASTQ SI, Z0
+	MOVQ         shift+128(FP), SI
+	VPBROADCASTQ SI, Z1
+	MOVL         $0x00000008, SI
+	VPBROADCASTD SI, Z2
+	MOVL         $0x00000001, SI
+	VPBROADCASTD SI, Z3
+	KXNORW       K1, K1, K1
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	TESTQ        DI, DI
+	JZ           done
+
+word:
+	VMOVDQU    (CX), Y4
+	VMOVDQU    (DX), Y6
+	VPSUBD     Y4, Y6, Y5
+	VPSUBD     Y2, Y6, Y7
+	VPMAXSD    Y4, Y7, Y6
+	VPSUBD     Y7, Y6, Y7
+	MOVL       (CX), R8
+	PREFETCHT0 4096(AX)(R8*1)
+	KMOVW      K1, K2
+	VPXORQ     Z8, Z8, Z8
+	VPGATHERDQ (AX)(Y6*1), K2, Z8
+	VPMOVZXDQ  Y7, Z4
+	VPSLLQ     $0x03, Z4, Z4
+	VPSLLVQ    Z4, Z8, Z8
+	VPMOVZXDQ  Y5, Z4
+	VPADDQ     Z4, Z8, Z8
+	VPSRLQ     $0x20, Z8, Z4
+	VPXORQ     Z4, Z8, Z8
+	VPMULLQ    Z0, Z8, Z8
+	VPSRLVQ    Z1, Z8, Z8
+	VPMOVQD    Z8, Y4
+	VPSRLD     $0x05, Y4, Y5
+	KMOVW      K1, K2
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD (BX)(Y5*4), K2, Y6
+	VPRORVD    Y4, Y6, Y6
+	VPTESTMD   Y3, Y6, K2
+	KMOVB      K2, (SI)
+	VMOVDQU    32(CX), Y4
+	VMOVDQU    32(DX), Y6
+	VPSUBD     Y4, Y6, Y5
+	VPSUBD     Y2, Y6, Y7
+	VPMAXSD    Y4, Y7, Y6
+	VPSUBD     Y7, Y6, Y7
+	MOVL       32(CX), R8
+	PREFETCHT0 4096(AX)(R8*1)
+	KMOVW      K1, K2
+	VPXORQ     Z9, Z9, Z9
+	VPGATHERDQ (AX)(Y6*1), K2, Z9
+	VPMOVZXDQ  Y7, Z4
+	VPSLLQ     $0x03, Z4, Z4
+	VPSLLVQ    Z4, Z9, Z9
+	VPMOVZXDQ  Y5, Z4
+	VPADDQ     Z4, Z9, Z9
+	VPSRLQ     $0x20, Z9, Z4
+	VPXORQ     Z4, Z9, Z9
+	VPMULLQ    Z0, Z9, Z9
+	VPSRLVQ    Z1, Z9, Z9
+	VPMOVQD    Z9, Y4
+	VPSRLD     $0x05, Y4, Y5
+	KMOVW      K1, K2
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD (BX)(Y5*4), K2, Y6
+	VPRORVD    Y4, Y6, Y6
+	VPTESTMD   Y3, Y6, K2
+	KMOVB      K2, 1(SI)
+	VMOVDQU    64(CX), Y4
+	VMOVDQU    64(DX), Y6
+	VPSUBD     Y4, Y6, Y5
+	VPSUBD     Y2, Y6, Y7
+	VPMAXSD    Y4, Y7, Y6
+	VPSUBD     Y7, Y6, Y7
+	MOVL       64(CX), R8
+	PREFETCHT0 4096(AX)(R8*1)
+	KMOVW      K1, K2
+	VPXORQ     Z10, Z10, Z10
+	VPGATHERDQ (AX)(Y6*1), K2, Z10
+	VPMOVZXDQ  Y7, Z4
+	VPSLLQ     $0x03, Z4, Z4
+	VPSLLVQ    Z4, Z10, Z10
+	VPMOVZXDQ  Y5, Z4
+	VPADDQ     Z4, Z10, Z10
+	VPSRLQ     $0x20, Z10, Z4
+	VPXORQ     Z4, Z10, Z10
+	VPMULLQ    Z0, Z10, Z10
+	VPSRLVQ    Z1, Z10, Z10
+	VPMOVQD    Z10, Y4
+	VPSRLD     $0x05, Y4, Y5
+	KMOVW      K1, K2
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD (BX)(Y5*4), K2, Y6
+	VPRORVD    Y4, Y6, Y6
+	VPTESTMD   Y3, Y6, K2
+	KMOVB      K2, 2(SI)
+	VMOVDQU    96(CX), Y4
+	VMOVDQU    96(DX), Y6
+	VPSUBD     Y4, Y6, Y5
+	VPSUBD     Y2, Y6, Y7
+	VPMAXSD    Y4, Y7, Y6
+	VPSUBD     Y7, Y6, Y7
+	MOVL       96(CX), R8
+	PREFETCHT0 4096(AX)(R8*1)
+	KMOVW      K1, K2
+	VPXORQ     Z11, Z11, Z11
+	VPGATHERDQ (AX)(Y6*1), K2, Z11
+	VPMOVZXDQ  Y7, Z4
+	VPSLLQ     $0x03, Z4, Z4
+	VPSLLVQ    Z4, Z11, Z11
+	VPMOVZXDQ  Y5, Z4
+	VPADDQ     Z4, Z11, Z11
+	VPSRLQ     $0x20, Z11, Z4
+	VPXORQ     Z4, Z11, Z11
+	VPMULLQ    Z0, Z11, Z11
+	VPSRLVQ    Z1, Z11, Z11
+	VPMOVQD    Z11, Y4
+	VPSRLD     $0x05, Y4, Y5
+	KMOVW      K1, K2
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD (BX)(Y5*4), K2, Y6
+	VPRORVD    Y4, Y6, Y6
+	VPTESTMD   Y3, Y6, K2
+	KMOVB      K2, 3(SI)
+	VMOVDQU    128(CX), Y4
+	VMOVDQU    128(DX), Y6
+	VPSUBD     Y4, Y6, Y5
+	VPSUBD     Y2, Y6, Y7
+	VPMAXSD    Y4, Y7, Y6
+	VPSUBD     Y7, Y6, Y7
+	MOVL       128(CX), R8
+	PREFETCHT0 4096(AX)(R8*1)
+	KMOVW      K1, K2
+	VPXORQ     Z12, Z12, Z12
+	VPGATHERDQ (AX)(Y6*1), K2, Z12
+	VPMOVZXDQ  Y7, Z4
+	VPSLLQ     $0x03, Z4, Z4
+	VPSLLVQ    Z4, Z12, Z12
+	VPMOVZXDQ  Y5, Z4
+	VPADDQ     Z4, Z12, Z12
+	VPSRLQ     $0x20, Z12, Z4
+	VPXORQ     Z4, Z12, Z12
+	VPMULLQ    Z0, Z12, Z12
+	VPSRLVQ    Z1, Z12, Z12
+	VPMOVQD    Z12, Y4
+	VPSRLD     $0x05, Y4, Y5
+	KMOVW      K1, K2
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD (BX)(Y5*4), K2, Y6
+	VPRORVD    Y4, Y6, Y6
+	VPTESTMD   Y3, Y6, K2
+	KMOVB      K2, 4(SI)
+	VMOVDQU    160(CX), Y4
+	VMOVDQU    160(DX), Y6
+	VPSUBD     Y4, Y6, Y5
+	VPSUBD     Y2, Y6, Y7
+	VPMAXSD    Y4, Y7, Y6
+	VPSUBD     Y7, Y6, Y7
+	MOVL       160(CX), R8
+	PREFETCHT0 4096(AX)(R8*1)
+	KMOVW      K1, K2
+	VPXORQ     Z13, Z13, Z13
+	VPGATHERDQ (AX)(Y6*1), K2, Z13
+	VPMOVZXDQ  Y7, Z4
+	VPSLLQ     $0x03, Z4, Z4
+	VPSLLVQ    Z4, Z13, Z13
+	VPMOVZXDQ  Y5, Z4
+	VPADDQ     Z4, Z13, Z13
+	VPSRLQ     $0x20, Z13, Z4
+	VPXORQ     Z4, Z13, Z13
+	VPMULLQ    Z0, Z13, Z13
+	VPSRLVQ    Z1, Z13, Z13
+	VPMOVQD    Z13, Y4
+	VPSRLD     $0x05, Y4, Y5
+	KMOVW      K1, K2
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD (BX)(Y5*4), K2, Y6
+	VPRORVD    Y4, Y6, Y6
+	VPTESTMD   Y3, Y6, K2
+	KMOVB      K2, 5(SI)
+	VMOVDQU    192(CX), Y4
+	VMOVDQU    192(DX), Y6
+	VPSUBD     Y4, Y6, Y5
+	VPSUBD     Y2, Y6, Y7
+	VPMAXSD    Y4, Y7, Y6
+	VPSUBD     Y7, Y6, Y7
+	MOVL       192(CX), R8
+	PREFETCHT0 4096(AX)(R8*1)
+	KMOVW      K1, K2
+	VPXORQ     Z14, Z14, Z14
+	VPGATHERDQ (AX)(Y6*1), K2, Z14
+	VPMOVZXDQ  Y7, Z4
+	VPSLLQ     $0x03, Z4, Z4
+	VPSLLVQ    Z4, Z14, Z14
+	VPMOVZXDQ  Y5, Z4
+	VPADDQ     Z4, Z14, Z14
+	VPSRLQ     $0x20, Z14, Z4
+	VPXORQ     Z4, Z14, Z14
+	VPMULLQ    Z0, Z14, Z14
+	VPSRLVQ    Z1, Z14, Z14
+	VPMOVQD    Z14, Y4
+	VPSRLD     $0x05, Y4, Y5
+	KMOVW      K1, K2
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD (BX)(Y5*4), K2, Y6
+	VPRORVD    Y4, Y6, Y6
+	VPTESTMD   Y3, Y6, K2
+	KMOVB      K2, 6(SI)
+	VMOVDQU    224(CX), Y4
+	VMOVDQU    224(DX), Y6
+	VPSUBD     Y4, Y6, Y5
+	VPSUBD     Y2, Y6, Y7
+	VPMAXSD    Y4, Y7, Y6
+	VPSUBD     Y7, Y6, Y7
+	MOVL       224(CX), R8
+	PREFETCHT0 4096(AX)(R8*1)
+	KMOVW      K1, K2
+	VPXORQ     Z15, Z15, Z15
+	VPGATHERDQ (AX)(Y6*1), K2, Z15
+	VPMOVZXDQ  Y7, Z4
+	VPSLLQ     $0x03, Z4, Z4
+	VPSLLVQ    Z4, Z15, Z15
+	VPMOVZXDQ  Y5, Z4
+	VPADDQ     Z4, Z15, Z15
+	VPSRLQ     $0x20, Z15, Z4
+	VPXORQ     Z4, Z15, Z15
+	VPMULLQ    Z0, Z15, Z15
+	VPSRLVQ    Z1, Z15, Z15
+	VPMOVQD    Z15, Y4
+	VPSRLD     $0x05, Y4, Y5
+	KMOVW      K1, K2
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD (BX)(Y5*4), K2, Y6
+	VPRORVD    Y4, Y6, Y6
+	VPTESTMD   Y3, Y6, K2
+	KMOVB      K2, 7(SI)
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x00000100, DX
+	ADDQ       $0x08, SI
+	DECQ       DI
+	JNZ        word
 
 done:
 	VZEROUPPER

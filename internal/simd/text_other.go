@@ -4,7 +4,7 @@
 
 package simd
 
-func findProbesAVX2(dst []uint64, data []byte, held []uint64, others []uint64) uint64 {
+func findProbesAVX2(dst []uint64, data []byte, held []uint64, others []uint64) int {
 	panic("simd: no assembly")
 }
 
@@ -12,7 +12,7 @@ func spansSizedAVX2(live []uint64, starts []int32, ends []int32, least int32, sp
 	panic("simd: no assembly")
 }
 
-func findProbesAVX512(dst []uint64, data []byte, held []uint64, others []uint64) uint64 {
+func findProbesAVX512(dst []uint64, data []byte, held []uint64, others []uint64) int {
 	panic("simd: no assembly")
 }
 
@@ -41,5 +41,9 @@ func viewsEqualAVX512(dst []uint64, views []byte, mask0 uint64, mask1 uint64, va
 }
 
 func lookupHeadsAVX2(dst []int32, data []byte, starts []int32, ends []int32, slots []int32, entries *byte, seed []uint64, masks []byte, shift uint64) {
+	panic("simd: no assembly")
+}
+
+func screenTailsAVX512(dst []uint64, data []byte, starts []int32, ends []int32, bits []uint32, factor uint64, shift uint64) {
 	panic("simd: no assembly")
 }

@@ -49,28 +49,57 @@ func decideAll(dst []uint64, n int, test func(row int) bool) {
 }
 
 // mark returns a bitmap of the positions in a flat block at which all probes
-// hold, or nil if there is none.
-func (b *block) mark(probes []simd.Probe) []byte {
+// hold. Where it costs little, it also drops the live rows that have no such position.
+func (b *block) mark(live []uint64, probes []simd.Probe) []byte {
 	words := (b.size + 63) / 64
 	b.marks = slices.Grow(b.marks[:0], words+2)[:words+2]
-	if !simd.FindProbes(b.marks[:words], b.bytes, probes) {
-		return nil
+	switch count := simd.FindProbes(b.marks[:words], b.bytes, probes); {
+	case count == 0:
+		clear(live)
+	case count <= fewMarks && b.layout != viewed:
+		b.keepRowsOf(live, b.marks[:words])
 	}
 	return pool.Bytes(b.marks)
+}
+
+// fewMarks is where a binary search for each mark costs as much as a look at each row.
+const fewMarks = blockRows / 32
+
+// keepRowsOf keeps the live rows that hold one of a few marks. The rows must lie in order.
+func (b *block) keepRowsOf(live, marks []uint64) {
+	var marked blockBits
+	for w := nextNonZero(marks, 0); w < len(marks); w = nextNonZero(marks, w+1) {
+		for word := marks[w]; word != 0; word &= word - 1 {
+			if row, _ := slices.BinarySearch(b.ends, int32(64*w+bits.TrailingZeros64(word)+1)); row < b.rows {
+				marked[row/64] |= 1 << (row % 64)
+			}
+		}
+	}
+	for w := range live {
+		live[w] &= marked[w]
+	}
+}
+
+// nextNonZero returns the first index from i on of a word with a bit set, or len(words).
+func nextNonZero(words []uint64, i int) int {
+	rest := words[i:]
+	for len(rest) >= 8 && rest[0]|rest[1]|rest[2]|rest[3]|rest[4]|rest[5]|rest[6]|rest[7] == 0 {
+		rest = rest[8:]
+	}
+	for len(rest) > 0 && rest[0] == 0 {
+		rest = rest[1:]
+	}
+	return len(words) - len(rest)
 }
 
 // blockBits is a bitmap over the rows of a block.
 type blockBits [blockRows / 64]uint64
 
-// beyondASCII returns the rows of a flat block that are not all ASCII, in
-// storage, or nil if there is none.
+// beyondASCII returns the rows of a flat block that are not all ASCII, in storage.
 func (b *block) beyondASCII(storage *blockBits) []uint64 {
-	marks := b.mark([]simd.Probe{simd.NewProbe(0, utf8.RuneSelf, utf8.RuneSelf)})
-	if marks == nil {
-		return nil
-	}
 	rows := storage[:(b.rows+63)/64]
 	fill(rows, b.rows)
+	marks := b.mark(rows, []simd.Probe{simd.NewProbe(0, utf8.RuneSelf, utf8.RuneSelf)})
 	simd.KeepMarked(rows, b.cursors[:], b.starts, b.ends, marks, 0, 1)
 	return rows
 }

@@ -169,11 +169,7 @@ func (p *pattern) matchBytes(live []uint64, b *block) {
 
 	from, skip, room := b.starts, len(head.text), p.size
 	for i := 1; i < len(p.pieces)-1 && anySet(live); i++ {
-		marks := b.mark(p.pieces[i].probes)
-		if marks == nil {
-			clear(live)
-			return
-		}
+		marks := b.mark(live, p.pieces[i].probes)
 		room -= skip
 		simd.KeepMarked(live, b.cursors[:], from, b.ends, marks, int32(skip), int32(room))
 		from, skip = b.cursors[:b.rows], len(p.pieces[i].text)

@@ -1,10 +1,14 @@
 package text
 
-import "github.com/broadhead-go/broadhead/internal/simd"
+import (
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
 
 // Set is a fixed set of strings. As a [Matcher] it tests for its members.
 type Set struct {
 	values []string
+	tails  *simd.TailScreen
 	// heads settles a short string, and rules out most long ones.
 	heads *simd.HeadTable
 	// long has the members that are longer than a head.
@@ -16,7 +20,7 @@ const shared = -2
 
 // NewSet returns the set of values, which may repeat.
 func NewSet(values []string) *Set {
-	s := &Set{values: values, heads: simd.NewHeadTable(len(values)), long: map[string]int32{}}
+	s := &Set{values: values, tails: simd.NewTailScreen(values), heads: simd.NewHeadTable(len(values)), long: map[string]int32{}}
 	for i, v := range values {
 		if _, repeated := s.long[v]; repeated {
 			continue
@@ -44,12 +48,41 @@ func (s *Set) Lookup(dst []int32, c Column) {
 
 // Match implements [Matcher].
 func (s *Set) Match(dst []uint64, c Column) {
-	absent := []int32{-1}
+	// The screen takes a third of the time of a lookup, and only with AVX-512.
+	// It is left out after a block of which over half were members, or seemed so.
+	passed := 0
 	for b := range c.blocks() {
-		found := b.cursors[:b.rows]
-		s.lookupBlock(found, b)
-		simd.Less(b.words(dst), absent, found, b.rows)
+		words := b.words(dst)
+		if b.flat && passed <= blockRows/2 && simd.Active() >= simd.AVX512 {
+			s.tails.Screen(words, b.bytes, b.starts, b.ends)
+			passed = s.keepMembers(words, b)
+		} else {
+			s.members(words, b)
+			passed = simd.CountBits(pool.Bytes(words), 0, b.rows)
+		}
 	}
+}
+
+func (s *Set) members(dst []uint64, b *block) {
+	found := b.cursors[:b.rows]
+	s.lookupBlock(found, b)
+	simd.Less(dst, []int32{-1}, found, b.rows)
+}
+
+// keepMembers looks up just the live rows of a flat block, and returns how many
+// there were. It leaves the block with only those rows.
+func (s *Set) keepMembers(live []uint64, b *block) int {
+	b.rows = simd.CountBits(pool.Bytes(live), 0, b.rows)
+	starts, ends := b.chosen[0][:b.rows], b.chosen[1][:b.rows]
+	simd.Compress(pool.Bytes(starts), pool.Bytes(b.starts), 4, live)
+	simd.Compress(pool.Bytes(ends), pool.Bytes(b.ends), 4, live)
+	b.starts, b.ends = starts, ends
+	var members, candidates blockBits
+	s.members(members[:], b)
+	copy(candidates[:], live)
+	clear(live)
+	simd.ExpandBits(live, pool.Bytes(members[:]), 0, candidates[:len(live)])
+	return b.rows
 }
 
 func (s *Set) lookupBlock(dst []int32, b *block) {

@@ -89,7 +89,7 @@ func eachSample(t *testing.T, test func(t *testing.T, s *sample)) {
 	simdtest.EachGuard(t, func(t *testing.T, side simdtest.Side) {
 		r := rand.New(rand.NewPCG(5, uint64(side)))
 		for _, layout := range []string{"plain", "large", "view", "scattered"} {
-			for _, shape := range [][2]int{{0, 0}, {1, 3}, {63, 20}, {64, 0}, {130, 150}, {1100, 20}, {3, 40_000}, {1, 600_000}} {
+			for _, shape := range [][2]int{{0, 0}, {1, 3}, {63, 20}, {64, 0}, {1100, 20}, {300, 170}, {3, 40_000}, {1, 600_000}} {
 				s := &sample{Rand: r, alphabet: [][]string{
 					{"a", "b"},
 					{"a", "b", "A", "k", "@", "`", "%", "_", "\x00", "\n", " "},

@@ -22,6 +22,7 @@ func main() {
 		viewSpans()
 		viewsEqual()
 		lookupHeads()
+		screenTails()
 	})
 }
 
@@ -30,6 +31,10 @@ const (
 	lessOrEqual = 2
 	greater     = 6
 )
+
+// prefetchDistance is how far ahead of their loads the kernels ask for bytes.
+// The processor's own prefetcher stops at the end of a page, and does not follow gathers.
+const prefetchDistance = 4096
 
 // andThenXor makes VPTERNLOG c, b, a compute a&b ^ c.
 const andThenXor = 0x6a
@@ -67,7 +72,7 @@ func splat64(name string) Op {
 }
 
 // constant returns c in every 32-bit lane of a vector.
-func constant(c uint32) Op {
+func constant(c uint32) reg.VecVirtual {
 	r, v := GP32(), ZMM()
 	MOVL(U32(c), r)
 	VPBROADCASTD(r, v)

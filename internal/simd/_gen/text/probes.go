@@ -65,15 +65,16 @@ func test(wide bool, data Mem, probes ...probe) reg.GPVirtual {
 }
 
 func findProbes(wide bool) {
-	family.Kernel("findProbes"+level(wide), "func(dst []uint64, data []byte, held, others []uint64) uint64")
+	family.Kernel("findProbes"+level(wide), "func(dst []uint64, data []byte, held, others []uint64) int")
 	data, first := base("data"), base("held")
 	var held []probe
 	for i := range heldProbes {
 		held = append(held, loadProbe(wide, first.Offset(8*i)))
 	}
-	anyFound := GP64()
-	XORQ(anyFound, anyFound)
+	count := GP64()
+	XORQ(count, count)
 	eachWord("dst", 64, []Mem{data}, func(word Mem) {
+		PREFETCHT0(data.Offset(prefetchDistance))
 		found := test(wide, data, held...)
 		other, left := base("others"), Load(Param("others").Len(), GP64())
 		Label("other")
@@ -86,8 +87,9 @@ func findProbes(wide bool) {
 		JMP(LabelRef("other"))
 		Label("store")
 		MOVQ(found, word)
-		ORQ(found, anyFound)
+		POPCNTQ(found, found)
+		ADDQ(found, count)
 	})
-	Store(anyFound, ReturnIndex(0))
+	Store(count, ReturnIndex(0))
 	RET()
 }

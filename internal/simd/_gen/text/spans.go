@@ -47,6 +47,11 @@ func keepWords() {
 	eachWord("live", wordOfInt32s, []Mem{at}, func(word Mem) {
 		for i := range 8 {
 			rows, pending, places, words := K(), K(), YMM(), ZMM()
+			for k := range 8 {
+				place := GP64()
+				MOVL(at.Offset(32*i+4*k), place.As32())
+				PREFETCHT0(data.Idx(place, 1).Offset(prefetchDistance))
+			}
 			KMOVB(word.Offset(i), rows)
 			KMOVB(rows, pending)
 			VPADDD(at.Offset(32*i), shift, places)
