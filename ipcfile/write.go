@@ -74,7 +74,8 @@ func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer
 		writer.dictionaries = make([]writtenDictionary, writer.encoded.Dictionaries[n-1].ID+1)
 	}
 	buffer := pool.Get(writer.allocator, outputBlock)
-	writer.out = output{destination: w, buffer: buffer, pending: buffer.Bytes[:0]}
+	_, hasBuffer := w.(interface{ Buffered() int }) // as a bufio.Writer does
+	writer.out = output{destination: w, unbuffered: hasBuffer, buffer: buffer, pending: buffer.Bytes[:0]}
 	writer.eager = writer.stream
 	writer.bodyAt(0, nil).Reserve(writer.encoded.Extent)
 	return writer, nil
@@ -104,7 +105,7 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 	if w.err != nil {
 		return w.err
 	}
-	if err := w.writeBatch(batch); err != nil {
+	if err := guard(func() error { return w.writeBatch(batch) }); err != nil {
 		w.stop(err)
 	}
 	return w.err

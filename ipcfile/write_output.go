@@ -12,12 +12,15 @@ const (
 	outputBlock = 256 << 10
 	// largeMessage is the size from which it pays to tell the system what is coming.
 	largeMessage = 1 << 20
+	// directWrite is the size from which an unbuffered output gathers nothing.
+	directWrite = 16 << 10
 )
 
 // An output gathers bytes into blocks. The whole blocks of a large buffer are
 // passed on without a copy. It keeps its first error, and writes nothing after.
 type output struct {
 	destination io.Writer
+	unbuffered  bool // the destination gathers bytes itself
 	hints       outputHints
 	buffer      pool.Block
 	pending     []byte
@@ -27,6 +30,12 @@ type output struct {
 
 // write appends p and then zeros up to a multiple of 8 bytes.
 func (o *output) write(p []byte) {
+	if whole := len(p) &^ 7; o.unbuffered && whole >= directWrite {
+		o.flush()
+		o.send(p[:whole])
+		o.position += int64(whole)
+		p = p[whole:]
+	}
 	if room := outputBlock - int(o.position%outputBlock); len(p) > room {
 		o.gather(p[:room])
 		p = p[room:]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"regexp"
@@ -22,20 +23,33 @@ import (
 func newClient() *cobra.Command {
 	return &cobra.Command{
 		Use:    "client",
-		Short:  "Answer one request of the Python package",
+		Short:  "Answer the requests of the Python package",
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: action(func(ctx context.Context, _ []string) error {
-			conn, request, err := client.Accept(os.Stdin, os.Stdout)
-			if err != nil {
-				return err
-			}
-			call := clientCall{conn, request, source{threads: request.Threads}}
-			if err = call.answer(ctx); ctx.Err() != nil {
-				return nil // the client learns of the signal from the exit status
-			}
-			return conn.Finish(err)
+			return serveClient(ctx, client.NewConn(os.Stdin, os.Stdout))
 		}),
+	}
+}
+
+func serveClient(ctx context.Context, conn *client.Conn) error {
+	for {
+		request, err := conn.Accept()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		call := clientCall{conn, request, source{threads: request.Threads}}
+		// A result that is only passed on need not be copied into this process first.
+		// A stream is exempt: its client uses batches before the files' last check.
+		call.source.mapped = request.Action == "read" && !request.Stream && request.Select == "" && request.Where == ""
+		if err = call.answer(ctx); ctx.Err() != nil {
+			return nil // the client learns of the signal from the exit status
+		}
+		if err := conn.Finish(err); err != nil {
+			return err
+		}
 	}
 }
 
@@ -79,6 +93,11 @@ func (c clientCall) withFiles(ctx context.Context, use func(context.Context, inp
 	}
 	if err := use(ctx, files); err != nil {
 		return err
+	}
+	for _, file := range files {
+		if err := file.Reader().Unchanged(); err != nil {
+			return err
+		}
 	}
 	return c.conn.Warn(files.indexNotices()...)
 }
@@ -136,7 +155,11 @@ func (c clientCall) read(ctx context.Context, files inputs) error {
 	if noColumns {
 		schema = arrow.NewSchema(nil, nil)
 	}
-	w, err := ipcfile.NewWriter(c.conn, schema, ipcfile.AsStream())
+	readers := make([]*ipcfile.Reader, len(files))
+	for i, file := range files {
+		readers[i] = file.Reader()
+	}
+	w, err := ipcfile.NewWriter(c.conn.Writer(ctx, readers), schema, ipcfile.AsStream())
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ const (
 type source struct {
 	sidecar string // a file or a folder; "" for the usual places
 	threads int    // 0 for all
+	mapped  bool   // results may point into a mapping of the file
 }
 
 func (s *source) addIndexFlag(cmd *cobra.Command) {
@@ -116,6 +117,9 @@ func (s source) requireIndex() error {
 // open opens a path, a URL or standard input.
 func (s source) open(ctx context.Context, arg string) (*broadhead.File, error) {
 	opts := []ipcfile.Option{ipcfile.WithThreads(s.threads)}
+	if s.mapped {
+		opts = append(opts, ipcfile.WithMapping())
+	}
 	// A folder that lacks this file's index must not hide a sidecar beside it.
 	if path := s.sidecarPath(arg); path != "" && exists(path) {
 		opts = append(opts, ipcfile.WithSidecar(path))

@@ -1,6 +1,6 @@
 // Package client is the command's end of its protocol with the Python package.
 //
-// A client starts "broadhead client" and writes one [Request], as a line of JSON,
+// A client starts "broadhead client" and writes a [Request], as a line of JSON,
 // to its standard input. The answer is a sequence of frames on standard output,
 // each a kind byte and a little-endian uint32 size:
 //
@@ -12,7 +12,8 @@
 //	z  success, the last frame
 //
 // The data frames together form one Arrow IPC stream. An answer that lacks its
-// last frame is a crash, so a cut result is never taken for a whole one.
+// last frame is a crash, so a cut result is never taken for a whole one. After
+// the last frame the client may send another request.
 //
 // The ring is a small file that both sides map. Its slots are filled in turn, and
 // the client hands each one back with a byte on standard input. The command copies
@@ -77,7 +78,7 @@ const (
 	inlineSize = 64 << 10 // the capacity of a pipe
 )
 
-// A Conn answers one request. As an [io.Writer] it takes the data.
+// A Conn answers a client's requests, one at a time.
 type Conn struct {
 	in  *bufio.Reader
 	out io.Writer
@@ -89,37 +90,44 @@ type Conn struct {
 	filled int // bytes of the current slot
 }
 
-// Accept reads the request.
-func Accept(in io.Reader, out io.Writer) (*Conn, *Request, error) {
-	c := &Conn{in: bufio.NewReader(in), out: out}
-	request := new(Request)
+// NewConn returns a connection to a client.
+func NewConn(in io.Reader, out io.Writer) *Conn { return &Conn{in: bufio.NewReader(in), out: out} }
+
+// Accept reads the next request, or returns [io.EOF] once the client has gone.
+func (c *Conn) Accept() (*Request, error) {
 	line, err := c.in.ReadBytes('\n')
-	if err == nil {
-		err = json.Unmarshal(line, request)
-	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading the client's request: %w", err)
+		return nil, err
 	}
-	if request.Ring != nil {
+	request := new(Request)
+	if err := json.Unmarshal(line, request); err != nil {
+		return nil, fmt.Errorf("reading the client's request: %w", err)
+	}
+	if c.slots == nil && request.Ring != nil {
 		c.slots = mapRing(*request.Ring)
+		c.shared = c.slots != nil
 	}
-	if c.shared = len(c.slots) > 0; !c.shared {
+	if c.slots == nil {
 		c.slots = [][]byte{make([]byte, inlineSize)}
 	}
-	return c, request, nil
+	return request, nil
 }
 
-// Write sends data.
-func (c *Conn) Write(p []byte) (int, error) {
-	for rest := p; len(rest) > 0; {
+// sendData sends p as data. It puts each piece in its slot with fill, which is given
+// two slices of one length.
+func (c *Conn) sendData(p []byte, fill func(dst, src []byte) error) (sent int, err error) {
+	for sent < len(p) {
 		room, err := c.room()
-		if err != nil {
-			return len(p) - len(rest), err
+		n := min(len(room), len(p)-sent)
+		if err == nil {
+			err = fill(room[:n], p[sent:sent+n])
 		}
-		n := copy(room, rest)
-		c.filled, rest = c.filled+n, rest[n:]
+		if err != nil {
+			return sent, err
+		}
+		c.filled, sent = c.filled+n, sent+n
 	}
-	return len(p), nil
+	return sent, nil
 }
 
 // room returns the free part of a slot, which it may have to wait for.
@@ -179,7 +187,7 @@ func (c *Conn) Finish(cause error) error {
 	} else {
 		err = errors.Join(err, c.sendJSON(kindError, map[string]string{"kind": kindOf(cause), "message": cause.Error()}))
 	}
-	// Leaving earlier would send SIGPIPE to a client that hands back a slot.
+	// The next request follows the bytes that hand back the last slots.
 	return errors.Join(err, c.await(0))
 }
 

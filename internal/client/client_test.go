@@ -26,12 +26,13 @@ func frames(p []byte) (list []string) {
 
 func TestDataComesBeforeTheFailure(t *testing.T) {
 	var out bytes.Buffer
-	conn, request, err := Accept(strings.NewReader(`{"action": "read", "columns": []}`+"\n"), &out)
+	conn := NewConn(strings.NewReader(`{"action": "read", "columns": []}`+"\n"), &out)
+	request, err := conn.Accept()
 	if err != nil || request.Action != "read" || request.Columns == nil {
 		t.Fatalf("got %+v, %v", request, err)
 	}
 	_ = conn.Warn("careful")
-	fmt.Fprint(conn, "data")
+	_, _ = conn.Writer(t.Context(), nil).Write([]byte("data"))
 	if err := conn.Finish(fs.ErrNotExist); err != nil {
 		t.Fatal(err)
 	}
@@ -43,10 +44,10 @@ func TestDataComesBeforeTheFailure(t *testing.T) {
 
 func TestSlotIsNotReusedUntilHandedBack(t *testing.T) {
 	var out bytes.Buffer
-	conn, _, _ := Accept(strings.NewReader("{}\n\x00"), &out) // hands back one slot
+	conn := NewConn(strings.NewReader("\x00"), &out) // hands back one slot
 	ring := make([]byte, 4)
 	conn.slots, conn.shared = [][]byte{ring[:2], ring[2:]}, true
-	n, err := conn.Write([]byte("aabbccdd"))
+	n, err := conn.Writer(t.Context(), nil).Write([]byte("aabbccdd"))
 	if n != 6 || err == nil || string(ring) != "ccbb" {
 		t.Errorf("wrote %d bytes with error %v, and left %q", n, err, ring)
 	}

@@ -22,3 +22,9 @@ func Bytes[T any](s []T) []byte {
 
 // String views b as a string, which is valid for as long as b does not change.
 func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// Offset returns where part starts in whole, if all of it lies there.
+func Offset(whole, part []byte) (offset int, inside bool) {
+	distance := address(part) - address(whole) // wraps around if part comes first
+	return int(distance), len(part) <= len(whole) && distance <= uintptr(len(whole)-len(part))
+}

@@ -1,6 +1,6 @@
 """Reads Arrow IPC files at a cost that follows what is asked for, not how wide they are.
 
-Each call runs the ``broadhead`` command that ships with this package, so nothing
+Calls are answered by the ``broadhead`` command that ships with this package, so nothing
 lives in the calling process that a ``fork`` could break.
 """
 

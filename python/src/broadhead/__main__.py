@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from broadhead._command import executable
+from broadhead._process import executable
 
 if __name__ == "__main__":
     arguments = [executable(), *sys.argv[1:]]

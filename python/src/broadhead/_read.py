@@ -89,7 +89,7 @@ def column_names(path: Path, *, match: str | None = None) -> list[str]:
 
 def index(path: Paths) -> None:
     """Writes the sidecar index ``FILE.bhx`` beside each local file, which is not touched."""
-    ask({"action": "index"} | inputs(path))
+    ask({"action": "index"} | inputs(path), fresh=True)  # a new process has the present umask
 
 
 class BatchReader:

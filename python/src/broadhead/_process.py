@@ -1,0 +1,203 @@
+"""Starts and stops the command's processes.
+
+A process that has answered is kept for a moment, because a new one costs more than
+a read of hundreds of columns: it must start, and then fault in all its memory.
+"""
+
+import contextlib
+import mmap
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from typing import IO, cast
+
+from broadhead._errors import BroadheadError
+from broadhead._request import Request
+
+# Data comes through a ring of shared memory, which is several times as fast as a
+# pipe while it stays in the processor's cache (see the Python table of bench/).
+_SLOTS = 4
+_SLOT_SIZE = 1 << 19
+_CAN_SHARE_MEMORY = sys.platform != "win32"
+
+_IDLE_SECONDS = 0.25
+_LIFE_SECONDS = 60  # after which a new process reads the AWS configuration again
+_CLEAN_UP_SECONDS = 2
+
+
+def executable() -> str:
+    name = "broadhead.exe" if sys.platform == "win32" else "broadhead"
+    return os.environ.get("BROADHEAD_COMMAND") or os.path.join(os.path.dirname(__file__), "bin", name)
+
+
+class Process:
+    """A running command. It is stopped when it is closed or dropped."""
+
+    def __init__(self, inherited: object) -> None:
+        self.inherited = inherited
+        self.started = self.last_used = time.monotonic()
+        self.ring_request: Request = {}
+        self._slots_read = 0
+        self._owner = os.getpid()
+        self._resources = contextlib.ExitStack()
+        self._release = weakref.finalize(self, self._resources.close)
+        try:
+            self._start()
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self) -> None:
+        # Only a crash writes here. Unlike a pipe, a file cannot fill up and block.
+        self._stderr = self._resources.enter_context(_scratch_file())
+        with _scratch_file() as ring:
+            if _CAN_SHARE_MEMORY:
+                ring.truncate(_SLOTS * _SLOT_SIZE)
+                self._ring = memoryview(mmap.mmap(ring.fileno(), 0, access=mmap.ACCESS_READ))
+                self.ring_request = {"ring": {"fd": ring.fileno(), "slots": _SLOTS, "slotSize": _SLOT_SIZE}}
+            try:
+                self._child = subprocess.Popen(
+                    [executable(), "client"],
+                    bufsize=0,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=self._stderr,
+                    pass_fds=[ring.fileno()] if _CAN_SHARE_MEMORY else [],
+                    start_new_session=True,  # Ctrl-C at a prompt must not end an idle reader
+                )
+            except OSError as error:
+                raise BroadheadError(f"cannot run the broadhead command: {error}") from error
+        self._resources.callback(_stop, self._child, self._owner)
+        self._stdin = cast("IO[bytes]", self._child.stdin)
+        self._stdout = cast("IO[bytes]", self._child.stdout)
+
+    @property
+    def closed(self) -> bool:
+        return not self._release.alive or self._owner != os.getpid()
+
+    def is_running(self) -> bool:
+        return not self.closed and self._child.poll() is None
+
+    def close(self) -> None:
+        self._release()
+        self._ring = memoryview(b"")  # the last view unmaps the ring
+
+    def send(self, data: bytes) -> None:
+        rest = memoryview(data)
+        with contextlib.suppress(OSError):  # the command has died, and the next read says how
+            while rest:
+                rest = rest[self._stdin.write(rest) :]
+
+    def receive(self, size: int) -> bytes:
+        pieces = []
+        while size:
+            pieces.append(self._stdout.read(min(size, _SLOT_SIZE)))
+            if not pieces[-1]:
+                raise self._crash()
+            size -= len(pieces[-1])
+        return b"".join(pieces)
+
+    def next_slot(self, size: int) -> memoryview:
+        start = self._slots_read % _SLOTS * _SLOT_SIZE
+        self._slots_read += 1
+        return self._ring[start : start + size]
+
+    def _crash(self) -> BroadheadError:
+        status = self._child.wait()
+        how = f"was stopped ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
+        self._stderr.seek(0)
+        said = self._stderr.read(4096).decode(errors="replace").strip()
+        return BroadheadError(f"the broadhead command {how} before it had finished" + (said and f": {said}"))
+
+
+def _scratch_file() -> IO[bytes]:
+    if hasattr(os, "memfd_create"):
+        with contextlib.suppress(OSError):  # some sandboxes forbid it
+            return open(os.memfd_create("broadhead"), "r+b", buffering=0)
+    import tempfile  # slow to import
+
+    return tempfile.TemporaryFile(buffering=0)
+
+
+def _stop(child: "subprocess.Popen[bytes]", owner: int) -> None:
+    if os.getpid() != owner:
+        child.returncode = 0  # a forked copy only closes its pipes
+    with child:  # collects the exit status
+        child.terminate()
+        for pipe in filter(None, (child.stdin, child.stdout)):
+            pipe.close()  # wakes a command that waits on it
+        try:
+            child.wait(_CLEAN_UP_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.kill()
+
+
+def _inherited() -> object:
+    """Returns what a new process would inherit that could change its answer."""
+    try:
+        folder = os.stat(".")
+    except OSError:
+        return object()  # equal to nothing
+    user = (os.geteuid(), os.getegid(), os.getgroups()) if hasattr(os, "geteuid") else None
+    return dict(os.environ), folder.st_dev, folder.st_ino, user
+
+
+class _Idle:
+    """The processes that wait for another request. A thread stops them when none comes."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._lock = threading.Lock()
+        self._processes: list[Process] = []
+        self._watched = False
+
+    def take(self, *, fresh: bool = False) -> Process:
+        """Returns a process that acts as a new one would."""
+        inherited = _inherited()
+        while not fresh:
+            with self._lock:
+                if not self._processes:
+                    break
+                process = self._processes.pop()
+            if process.inherited == inherited and process.is_running():
+                return process
+            process.close()
+        return Process(inherited)
+
+    def put(self, process: Process) -> None:
+        process.last_used = time.monotonic()
+        if process.last_used - process.started > _LIFE_SECONDS:
+            process.close()
+            return
+        with self._lock, contextlib.suppress(RuntimeError):  # with no thread to be had, it is dropped
+            if not self._watched:
+                threading.Thread(target=self._watch, name="broadhead", daemon=True).start()
+                self._watched = True
+            self._processes.append(process)
+
+    def stop(self, idle_seconds: float = 0) -> bool:
+        """Stops the processes that have been idle for so long, and says whether any is left."""
+        with self._lock:
+            since = time.monotonic() - idle_seconds
+            old = [process for process in self._processes if process.last_used <= since]
+            self._processes = [process for process in self._processes if process not in old]
+            left = self._watched = bool(self._processes)
+        for process in old:
+            process.close()
+        return left
+
+    def _watch(self) -> None:
+        time.sleep(_IDLE_SECONDS)
+        while self.stop(_IDLE_SECONDS):
+            time.sleep(_IDLE_SECONDS)
+
+
+idle = _Idle()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=idle.forget)
