@@ -59,9 +59,9 @@ func (f frame) relate(relation fused.Relation, x, y arrow.ArrayData, valid bitse
 
 func (c *compiler) compareBytes(t *typed.Term) node {
 	x, y := t.Args[0], t.Args[1]
-	op, mirrored := textOps(t.Operator)
+	op := textOp(t.Operator)
 	if c.constant(x) != nil {
-		x, y, op = y, x, mirrored
+		x, y, op = y, x, textOp(mirrored(t.Operator))
 	}
 	if value := c.constant(y); value != nil && !value.isNull {
 		return c.match(x, text.Compare(op, value.text()), cheapTest)
@@ -73,20 +73,18 @@ func (c *compiler) compareBytes(t *typed.Term) node {
 	})
 }
 
-// textOps returns the operator, and the one that means the same with its
-// operands swapped.
-func textOps(operator sql.Op) (op, mirrored text.Op) {
+func textOp(operator sql.Op) text.Op {
 	switch operator {
 	case sql.Eq:
-		return text.Eq, text.Eq
+		return text.Eq
 	case sql.Ne:
-		return text.Ne, text.Ne
+		return text.Ne
 	case sql.Lt:
-		return text.Lt, text.Gt
+		return text.Lt
 	case sql.Le:
-		return text.Le, text.Ge
+		return text.Le
 	case sql.Gt:
-		return text.Gt, text.Lt
+		return text.Gt
 	}
-	return text.Ge, text.Le
+	return text.Ge
 }

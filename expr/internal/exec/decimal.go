@@ -14,107 +14,114 @@ import (
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
+type int128 = decimal128.Num
+
 // decimalArithmetic works on decimals of 128 or 256 bits. Their scales are
 // settled, so it is integer arithmetic that must stay within the precision.
 func (c *compiler) decimalArithmetic(t *typed.Term) node {
-	precision := t.Type.(arrow.DecimalType).GetPrecision()
+	op, precision := operatorOf(t), t.Type.(arrow.DecimalType).GetPrecision()
+	exact := exactOperation(op, precision)
 	if t.Type.ID() == arrow.DECIMAL128 {
-		return rowwise(c, t, decimalOperation(operatorOf(t), precision))
+		return decimalNode(c, t, quickOperation(op, precision), decimal128.FromBigInt, exact)
 	}
-	exact := exactOperation(operatorOf(t), precision)
-	return rowwise(c, t, func(x, y decimal256.Num) (decimal256.Num, bool) {
-		result, ok := exact(x.BigInt(), y.BigInt())
-		if !ok {
-			return decimal256.Num{}, false
-		}
-		return decimal256.FromBigInt(result), true
-	})
+	doubtAll := func(_ []decimal256.Num, doubtful bitset.Set, _, _ []decimal256.Num) { doubtful.Not(doubtful) }
+	return decimalNode(c, t, doubtAll, decimal256.FromBigInt, exact)
 }
 
-// rowwise calls op for each row. If t has one operand, op gets it twice.
-func rowwise[T any](c *compiler, t *typed.Term, op func(x, y T) (T, bool)) node {
+// A quick operation does the rows that it can, and adds the others to doubtful.
+// An operand may be a lone value. One that takes a single operand gets it twice.
+type quick[T any] func(dst []T, doubtful bitset.Set, x, y []T)
+
+// An exact operation takes integers of any size, and overwrites x.
+type exact func(x, y *big.Int) (*big.Int, bool)
+
+func decimalNode[T interface{ BigInt() *big.Int }](c *compiler, t *typed.Term, first quick[T], fromBig func(*big.Int) T, then exact) node {
 	return c.applyLone(t.Args, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
-		x, y := args[0], args[len(args)-1]
-		a, b, aMask, bMask := valuesOf[T](x), valuesOf[T](y), rowMask(x), rowMask(y)
-		valid := f.allValid(args...)
+		x, y := valuesOf[T](args[0]), valuesOf[T](args[len(args)-1])
+		valid, doubtful := f.allValid(args...), f.newSet(f.rows)
 		buffer, out := newBuffer[T](f.evaluation, f.rows)
-		for row := range out {
-			var ok bool
-			if out[row], ok = op(a[row&aMask], b[row&bMask]); !ok && valid.Has(row) && f.active.Has(row) {
-				operands := [][]byte{pool.Bytes(a[row&aMask:][:1]), pool.Bytes(b[row&bMask:][:1])}
-				return nil, &RowError{row, explainer(t)(operands[:len(args)]...)}
+		first(out, doubtful, x, y)
+		doubtful.Trim(f.rows)
+		for row := range doubtful.Rows() {
+			if out[row] = *new(T); !valid.Has(row) || !f.active.Has(row) {
+				continue
 			}
+			a, b := x[min(row, len(x)-1):][:1], y[min(row, len(y)-1):][:1]
+			result, ok := then(a[0].BigInt(), b[0].BigInt())
+			if !ok {
+				return nil, &RowError{row, explainer(t)([][]byte{pool.Bytes(a), pool.Bytes(b)}[:len(args)]...)}
+			}
+			out[row] = fromBig(result)
 		}
 		return f.newData(t.Type, f.rows, valid, buffer), nil
 	})
 }
 
-type int128 = decimal128.Num
-
-func decimalOperation(op fused.Operator, precision int32) func(x, y int128) (int128, bool) {
-	limit := decimal128.GetScaleMultiplier(int(min(precision, decimal128.MaxPrecision)))
-	// A sum of two values within the limit that wraps around is still outside it.
-	checked := func(v int128) (int128, bool) {
-		if magnitude := v.Abs(); magnitude.HighBits() < 0 || !magnitude.Less(limit) {
-			return int128{}, false
-		}
-		return v, true
-	}
-	switch op {
-	case fused.Add:
-		return func(x, y int128) (int128, bool) { return checked(x.Add(y)) }
-	case fused.Subtract:
-		return func(x, y int128) (int128, bool) { return checked(x.Sub(y)) }
-	case fused.Negate:
-		return func(x, _ int128) (int128, bool) { return x.Negate(), true }
-	case fused.Abs:
-		return func(x, _ int128) (int128, bool) { return x.Abs(), true }
-	case fused.Multiply:
-		return func(x, y int128) (int128, bool) {
-			if product, ok := multiply128(x, y); ok {
-				return checked(product)
+func quickOperation(op fused.Operator, precision int32) quick[int128] {
+	// A value is in range if adding the greatest leaves it from 0 to twice that. A
+	// sum that wraps around is still out of range, since 10^38 is below 2^127.
+	greatest := decimal128.GetMaxValue(min(precision, decimal128.MaxPrecision))
+	span := greatest.Add(greatest)
+	return func(dst []int128, doubtful bitset.Set, x, y []int128) {
+		for row := range dst {
+			a, b, ok := x[min(row, len(x)-1)], y[min(row, len(y)-1)], true
+			switch op {
+			case fused.Add:
+				a = a.Add(b)
+			case fused.Subtract:
+				a = a.Sub(b)
+			case fused.Negate:
+				a = a.Negate()
+			case fused.Abs:
+				a = a.Abs()
+			case fused.Multiply:
+				a, ok = multiply128(a, b)
+			default:
+				a, ok = divide128(op, a, b)
 			}
-			return int128{}, false
+			if dst[row] = a; !ok || isBelow(span, a.Add(greatest)) {
+				doubtful.Add(row)
+			}
 		}
 	}
-	return division128(op, precision)
 }
+
+// isBelow compares without sign.
+func isBelow(x, y int128) bool {
+	_, borrow := bits.Sub64(x.LowBits(), y.LowBits(), 0)
+	_, borrow = bits.Sub64(uint64(x.HighBits()), uint64(y.HighBits()), borrow)
+	return borrow != 0
+}
+
+func fits64(x int128) bool { return x.HighBits() == int64(x.LowBits())>>63 }
 
 func multiply128(x, y int128) (int128, bool) {
-	large, small := x.Abs(), y.Abs()
-	if large.HighBits() == 0 {
-		large, small = small, large
-	}
-	carry, low := bits.Mul64(large.LowBits(), small.LowBits())
-	lost, high := bits.Mul64(uint64(large.HighBits()), small.LowBits())
-	high, overflow := bits.Add64(high, carry, 0)
-	product := decimal128.New(int64(high), low)
-	if x.HighBits()^y.HighBits() < 0 {
-		product = product.Negate()
-	}
-	return product, small.HighBits() == 0 && lost|overflow|high>>63 == 0
+	high, low := bits.Mul64(x.LowBits(), y.LowBits())
+	product := decimal128.New(int64(high+uint64(x.HighBits())*y.LowBits()+x.LowBits()*uint64(y.HighBits())), low)
+	return product, fits64(x) && fits64(y) || bitLength(x)+bitLength(y) < 127
 }
 
-func division128(op fused.Operator, precision int32) func(x, y int128) (int128, bool) {
-	exact := exactOperation(op, precision)
-	return func(x, y int128) (int128, bool) {
-		a, b := int64(x.LowBits()), int64(y.LowBits())
-		switch isSmall := x.HighBits() == a>>63 && y.HighBits() == b>>63 && b > 0; {
-		case isSmall && op == fused.Remainder:
-			return decimal128.FromI64(a % b), true
-		case isSmall:
-			return decimal128.FromI64(a / b), true
-		}
-		result, ok := exact(x.BigInt(), y.BigInt())
-		if !ok {
-			return int128{}, false
-		}
-		return decimal128.FromBigInt(result), true
+// bitLength returns a power of two that the magnitude of x does not pass.
+func bitLength(x int128) int {
+	sign := uint64(x.HighBits() >> 63)
+	if high := uint64(x.HighBits()) ^ sign; high != 0 {
+		return 64 + bits.Len64(high)
+	}
+	return bits.Len64(x.LowBits() ^ sign)
+}
+
+func divide128(op fused.Operator, x, y int128) (int128, bool) {
+	switch a, b := int64(x.LowBits()), int64(y.LowBits()); {
+	case !fits64(x) || !fits64(y) || b <= 0:
+		return int128{}, false
+	case op == fused.Remainder:
+		return decimal128.FromI64(a % b), true
+	default:
+		return decimal128.FromI64(a / b), true
 	}
 }
 
-// exactOperation returns op on integers of any size. It overwrites x.
-func exactOperation(op fused.Operator, precision int32) func(x, y *big.Int) (*big.Int, bool) {
+func exactOperation(op fused.Operator, precision int32) exact {
 	limit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(precision)), nil)
 	return func(x, y *big.Int) (*big.Int, bool) {
 		switch {

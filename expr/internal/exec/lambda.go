@@ -61,7 +61,11 @@ func (e *each) eval(f frame) (arrow.ArrayData, error) {
 // contiguous returns a list of any kind as a list or a large list.
 func (f frame) contiguous(list arrow.ArrayData) (arrow.ArrayData, error) {
 	switch t := list.DataType().(arrow.ListLikeType); t.ID() {
-	case arrow.LIST_VIEW, arrow.FIXED_SIZE_LIST:
+	case arrow.FIXED_SIZE_LIST:
+		size := int(fixedLength(t))
+		values := f.slice(list.Children()[0], list.Offset()*size, f.rows*size)
+		return f.newList(arrow.ListOfField(t.ElemField()), f.validity(list), func(int) int64 { return int64(size) }, values)
+	case arrow.LIST_VIEW:
 		return f.convert(list, arrow.ListOfField(t.ElemField()), false)
 	case arrow.LARGE_LIST_VIEW:
 		return f.convert(list, arrow.LargeListOfField(t.ElemField()), false)
@@ -129,13 +133,7 @@ func (e *each) evalBody(f frame) (values arrow.ArrayData, kept bitset.Set, err e
 // active are not active.
 func enter[O simd.Offset](f frame, offsets []O, valid bitset.Set) frame {
 	inner := frame{evaluation: f.evaluation, rows: int(offsets[f.rows])}
-	inner.outer = &enclosure{frame: f, owners: func(dst []int64) {
-		for row := range f.rows {
-			for i := offsets[row]; i < offsets[row+1]; i++ {
-				dst[i] = int64(row)
-			}
-		}
-	}}
+	inner.outer = &enclosure{frame: f, owners: func(dst []int64) { ownersOf(dst, offsets) }}
 	if f.active == nil && valid == nil {
 		return inner
 	}
@@ -153,13 +151,24 @@ func enter[O simd.Offset](f frame, offsets []O, valid bitset.Set) frame {
 	return inner
 }
 
+// ownersOf gives each element the row of its list. It counts the lists that have
+// begun, since a loop over each list would mispredict its end.
+func ownersOf[O simd.Offset](dst []int64, offsets []O) {
+	clear(dst)
+	for _, start := range offsets[1:] {
+		if int(start) < len(dst) {
+			dst[start]++
+		}
+	}
+	simd.RunningSum(dst)
+}
+
 // positionsWithin numbers the elements of each list from 1.
 func positionsWithin[O simd.Offset](f frame, offsets []O) arrow.ArrayData {
 	positions, finish := f.newIndices(int(offsets[f.rows]))
-	for row, start := range offsets[:f.rows] {
-		for i := start; i < offsets[row+1]; i++ {
-			positions[i] = int64(i-start) + 1
-		}
+	ownersOf(positions, offsets)
+	for i, row := range positions {
+		positions[i] = int64(i) - int64(offsets[row]) + 1
 	}
 	return finish(nil)
 }

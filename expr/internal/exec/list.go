@@ -19,39 +19,40 @@ type spans struct{ starts, sizes []int64 }
 
 func (e *evaluation) spansOf(list arrow.ArrayData) spans {
 	s := spans{scratch[int64](e, list.Len()), scratch[int64](e, list.Len())}
-	s.load(list)
+	s.load(e, list)
 	return s
 }
 
-func (s spans) load(list arrow.ArrayData) {
+// load fills in the sizes, and the starts unless they are nil.
+func (s spans) load(e *evaluation, list arrow.ArrayData) {
 	if list.Len() == 0 {
 		return
 	}
 	switch t := list.DataType().(type) {
 	case *arrow.FixedSizeListType:
 		for row := range s.sizes {
-			s.starts[row], s.sizes[row] = int64(list.Offset()+row)*int64(t.Len()), int64(t.Len())
+			s.sizes[row] = int64(t.Len())
 		}
-	case *arrow.ListViewType:
-		loadViews[int32](s, list)
-	case *arrow.LargeListViewType:
-		loadViews[int64](s, list)
-	case *arrow.LargeListType:
-		loadOffsets(s, offsetsOf[int64](list))
+		for row := range s.starts {
+			s.starts[row] = int64(list.Offset()+row) * int64(t.Len())
+		}
+	case *arrow.LargeListType, *arrow.LargeListViewType:
+		loadSpans[int64](e, s, list)
 	default:
-		loadOffsets(s, offsetsOf[int32](list))
+		loadSpans[int32](e, s, list)
 	}
 }
 
-func loadViews[O simd.Offset](s spans, list arrow.ArrayData) {
-	cast.Numbers(s.starts, valuesOf[O](list))
-	cast.Numbers(s.sizes, pool.As[O](list.Buffers()[2].Bytes())[list.Offset():][:list.Len()])
-}
-
-func loadOffsets[O simd.Offset](s spans, offsets []O) {
-	for row := range s.sizes {
-		s.starts[row], s.sizes[row] = int64(offsets[row]), int64(offsets[row+1]-offsets[row])
+func loadSpans[O simd.Offset](e *evaluation, s spans, list arrow.ArrayData) {
+	var sizes []O
+	if id := list.DataType().ID(); id == arrow.LIST_VIEW || id == arrow.LARGE_LIST_VIEW {
+		sizes = pool.As[O](list.Buffers()[2].Bytes())[list.Offset():][:list.Len()]
+	} else {
+		sizes = scratch[O](e, list.Len())
+		simd.OffsetLengths(sizes, offsetsOf[O](list))
 	}
+	cast.Numbers(s.sizes, sizes)
+	cast.Numbers(s.starts, valuesOf[O](list)[:len(s.starts)])
 }
 
 func (c *compiler) length(t *typed.Term) node {
@@ -59,7 +60,7 @@ func (c *compiler) length(t *typed.Term) node {
 	return c.apply(t.Args, outline(), func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
 		lengths, finish := f.newIndices(f.rows)
 		if isList {
-			spans{scratch[int64](f.evaluation, f.rows), lengths}.load(args[0])
+			spans{sizes: lengths}.load(f.evaluation, args[0])
 		} else {
 			text.Lengths(lengths, text.Of(args[0]))
 		}
@@ -79,13 +80,7 @@ func (c *compiler) element(t *typed.Term, n *need) node {
 }
 
 func (e *element) eval(f frame) (arrow.ArrayData, error) {
-	home, owners := f, []int64(nil)
-	if e.levels > 0 {
-		var rows arrow.ArrayData
-		home, rows = f.out(e.levels)
-		owners = valuesOf[int64](rows)
-	}
-	list, err := home.evalLone(e.list)
+	list, owners, err := e.lists(f)
 	if err != nil {
 		return nil, err
 	}
@@ -93,26 +88,54 @@ func (e *element) eval(f frame) (arrow.ArrayData, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, listValid, positionValid := f.spansOf(list), f.validity(list), f.allValid(position)
-	positions, listMask, positionMask := valuesOf[int64](position), rowMask(list), rowMask(position)
-	indices, finish := f.newIndices(f.rows)
-	found := f.newSet(f.rows)
-	for row := range indices {
-		owner := row & listMask
-		if owners != nil {
-			owner = int(owners[row])
-		}
-		// Positions count from 1, or back from -1. Zero becomes -1, which is out of range.
-		at, size := positions[row&positionMask], s.sizes[owner]
-		if at < 0 {
-			at += size + 1
-		}
-		indices[row] = s.starts[owner] + at - 1
-		found.Put(row, uint64(at-1) < uint64(size) && listValid.Has(owner))
+	s, found := f.spansOf(list), f.liveRows(f.allValid(position))
+	if valid := f.validity(list); owners == nil {
+		found.Keep(valid)
+	} else {
+		s = s.gather(f, owners, valid)
 	}
-	found.Keep(positionValid)
-	found.Keep(f.active)
+	indices, finish := f.newIndices(f.rows)
+	s.locate(f, indices, found, valuesOf[int64](position))
 	return f.take(list.Children()[0], finish(found))
+}
+
+// lists returns the lists and, unless there is one for each row, which is each row's.
+func (e *element) lists(f frame) (list arrow.ArrayData, owners []int64, err error) {
+	home := f
+	if e.levels > 0 {
+		var rows arrow.ArrayData
+		home, rows = f.out(e.levels)
+		owners = valuesOf[int64](rows)
+	}
+	if list, err = home.evalLone(e.list); err == nil && owners == nil && list.Len() != f.rows {
+		owners = scratch[int64](f.evaluation, f.rows)
+		clear(owners)
+	}
+	return list, owners, err
+}
+
+// gather returns the spans of the given lists. A null one is empty.
+func (s spans) gather(f frame, lists []int64, valid bitset.Set) spans {
+	out := spans{scratch[int64](f.evaluation, len(lists)), scratch[int64](f.evaluation, len(lists))}
+	for row, list := range lists {
+		if out.starts[row], out.sizes[row] = s.starts[list], 0; valid.Has(int(list)) {
+			out.sizes[row] = s.sizes[list]
+		}
+	}
+	return out
+}
+
+// locate sets where in the child each row's position lies, and removes from found
+// the rows in which it is out of range. Positions count from 1, or back from -1.
+func (s spans) locate(f frame, indices []int64, found bitset.Set, positions []int64) {
+	fromEnd, flags, zero := f.newSet(f.rows), f.newSet(f.rows), []int64{0}
+	simd.Less(fromEnd, positions, zero, f.rows)
+	simd.Blend(indices, fromEnd, s.sizes, []int64{-1})
+	simd.Add(indices, flags, indices, positions)
+	// Taken as unsigned, a negative index is out of range too.
+	simd.Less(flags, pool.As[uint64](pool.Bytes(indices)), pool.As[uint64](pool.Bytes(s.sizes)), f.rows)
+	found.Keep(flags)
+	simd.Add(indices, flags, indices, s.starts)
 }
 
 var errListsTooLong = errors.New("the lists of one batch would exceed 2147483647 elements; use smaller batches")

@@ -21,24 +21,13 @@ func minHashed(x *typed.Term) (int, bool) {
 		// A probe takes about as long as comparing 64 bytes; see BenchmarkIn.
 		return 64 / kind.Width(), true
 	case typed.IsBytes(x.Type), arrow.IsDecimal(x.Type.ID()):
-		return 3, true
+		return 5, true
 	}
 	return 0, false
 }
 
-// rewrite returns a term that means the same as t and is ready to compile. An In
-// that it leaves has only constants, none of them null, that are worth hashing.
-func (c *compiler) rewrite(t *typed.Term) *typed.Term {
-	if t.Op != typed.In {
-		return t
-	}
-	facts := c.factsOf(t)
-	if facts.rewritten == nil {
-		facts.rewritten = c.splitIn(t)
-	}
-	return facts.rewritten
-}
-
+// splitIn leaves in an In only constants, none of them null, that are worth
+// hashing, and compares with the other candidates one by one.
 func (c *compiler) splitIn(t *typed.Term) *typed.Term {
 	var hashed, compared []*typed.Term
 	for _, candidate := range t.Args[1:] {
@@ -139,8 +128,8 @@ func (c *compiler) position(conditions []*typed.Term) *typed.Term {
 		}
 		args = append(args, key)
 	}
-	// An arm costs a blend as well as a comparison.
-	if least, ok := minHashed(args[0]); !ok || 2*len(conditions) < least {
+	// Finding a position and taking from the table cost about two probes.
+	if least, ok := minHashed(args[0]); !ok || len(conditions) < 2*least {
 		return nil
 	}
 	return typed.New(typed.Position, arrow.PrimitiveTypes.Int32, args...)

@@ -130,8 +130,11 @@ type unifier struct {
 // add reports whether x has a type in common with the values before it.
 func (u *unifier) add(x *Term) bool {
 	switch {
-	case u.common == nil || u.common.ID() == arrow.NULL:
+	case u.common == nil, u.common.ID() == arrow.NULL && x.isStringLiteral():
 		u.common, u.literal = x.Type, x
+		return true
+	case u.common.ID() == arrow.NULL: // as in DuckDB, an integer that follows a null no longer adapts
+		u.common, u.literal = x.Type, nil
 		return true
 	case x.isUntypedNull():
 		u.literal = nil
