@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -41,6 +42,12 @@ func (s *source) addIndexFlag(cmd *cobra.Command) {
 
 func (s *source) addThreadsFlag(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&s.threads, "threads", 0, "use `N` threads (default: one per core)")
+	// Reading and writing have threads of their own, which must share the cores.
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if 0 < s.threads && s.threads < runtime.GOMAXPROCS(0) {
+			runtime.GOMAXPROCS(s.threads)
+		}
+	}
 }
 
 // inputs are open files, which together form one table.

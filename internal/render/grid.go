@@ -1,7 +1,6 @@
 package render
 
 import (
-	"math"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -29,10 +28,10 @@ type gridColumn struct {
 	numeric   bool // aligned on the right
 }
 
-// newGrid returns a grid that keeps about clip bytes of a cell, or all if clip is 0.
+// newGrid returns a grid that keeps about clip bytes of a cell.
 func newGrid(schema *arrow.Schema, clip int) *grid {
 	g := &grid{columns: make([]gridColumn, schema.NumFields()), binder: newBinder(displayDialect(clip))}
-	g.out = output{limit: g.cellLimit(), drain: func(text []byte) []byte {
+	g.out = output{limit: clip, drain: func(text []byte) []byte {
 		g.out.stopped = true
 		return text
 	}}
@@ -41,22 +40,16 @@ func newGrid(schema *arrow.Schema, clip int) *grid {
 		id := field.Type.ID()
 		c := &g.columns[i]
 		c.name = Label(field.Name)
-		c.typ = Escape(string(appendTypeName(nil, field.Type, g.cellLimit())))
+		c.typ = Escape(string(appendTypeName(nil, field.Type, clip)))
 		c.numeric = arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id)
 		c.width = Width(c.name)
 	}
 	return g
 }
 
-func (g *grid) cellLimit() int {
-	if g.binder.clip > 0 {
-		return g.binder.clip
-	}
-	return math.MaxInt
-}
-
-// addRow renders one row of the bound columns.
-func (g *grid) addRow(columns []appender, row int) {
+// addRow renders one row of the bound columns. It gives up, and returns false,
+// once the grid would hold more than budget bytes.
+func (g *grid) addRow(columns []appender, row, budget int) bool {
 	out := &g.out
 	var text []byte
 	for i, column := range columns {
@@ -64,11 +57,14 @@ func (g *grid) addRow(columns []appender, row int) {
 		if text = out.spill(column(out, text[:0], row)); out.stopped {
 			text = append(text, ellipsis...)
 		}
+		if g.bytes += len(text); g.bytes > budget {
+			return false
+		}
 		c, cell := &g.columns[i], string(text)
 		c.cells, c.width = append(c.cells, cell), max(c.width, Width(cell))
-		g.bytes += len(cell)
 	}
 	g.rows++
+	return true
 }
 
 // appendHeader appends the names, the types and a rule.

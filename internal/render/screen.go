@@ -1,6 +1,8 @@
 package render
 
 import (
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
@@ -38,7 +40,7 @@ func NewScreen(schema *arrow.Schema, width int) *Screen {
 func (s *Screen) Add(batch arrow.RecordBatch, rows int) {
 	columns := s.grid.binder.columns(batch).values
 	for row := range rows {
-		s.grid.addRow(columns, row)
+		s.grid.addRow(columns, row, math.MaxInt)
 	}
 }
 

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -79,6 +80,13 @@ func TestNoLineIsWiderThanTheScreen(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestATableRefusesARowThatItCannotHold(t *testing.T) {
+	batch := endlessRow()
+	if err := NewTable(io.Discard, batch.Schema()).Write(batch); err == nil || !strings.Contains(err.Error(), "too much for a table") {
+		t.Errorf("got %v", err)
 	}
 }
 

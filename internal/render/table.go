@@ -2,6 +2,7 @@ package render
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -13,6 +14,9 @@ const (
 	pageBytes = 8 << 20
 )
 
+// maxRowBytes bounds a row, which must be held whole to be aligned.
+const maxRowBytes = 64 << 20
+
 // A Table writes an aligned table that leaves nothing out. To bound its memory
 // it lays out a page of rows at a time, so a column may widen further down.
 type Table struct {
@@ -23,7 +27,7 @@ type Table struct {
 
 // NewTable returns a writer of batches with the given schema.
 func NewTable(dst io.Writer, schema *arrow.Schema) *Table {
-	t := &Table{dst: bufio.NewWriter(dst), grid: newGrid(schema, 0)}
+	t := &Table{dst: bufio.NewWriter(dst), grid: newGrid(schema, maxRowBytes)}
 	for i := range t.grid.columns {
 		c := &t.grid.columns[i]
 		c.width = max(c.width, Width(c.typ))
@@ -39,7 +43,9 @@ func (t *Table) Write(batch arrow.RecordBatch) error {
 	}
 	columns := g.binder.columns(batch).values
 	for row := range int(batch.NumRows()) {
-		g.addRow(columns, row)
+		if !g.addRow(columns, row, g.bytes+maxRowBytes) {
+			return fmt.Errorf("a row takes more than %d MiB as text, too much for a table; CSV, TSV and JSON Lines have no such limit", maxRowBytes>>20)
+		}
 		if g.rows*len(columns) >= pageCells || g.bytes >= pageBytes {
 			if err := t.writePage(); err != nil {
 				return err
