@@ -35,10 +35,10 @@ type store struct {
 	cache    cache
 }
 
-// A read from the page cache costs as much as copying 2 KiB more, and one of
+// A read from the page cache costs as much as copying 6 KiB more, and one of
 // 512 KiB is long enough to be worth another thread.
 const (
-	localMergeGap    = 2 << 10
+	localMergeGap    = 6 << 10
 	localRequestSize = 512 << 10
 )
 
