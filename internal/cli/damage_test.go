@@ -37,6 +37,12 @@ func TestDamagedFiles(t *testing.T) {
 			t.Parallel()
 			r := rand.New(rand.NewPCG(uint64(seed), 0))
 			content := sampleFile(t, r)
+			query := randomQuery(r)
+			if seed%50 == 0 { // or the test could pass by always failing
+				if status, said := runCapped(t, append([]string{"query", standardStream}, query...), content); status != 0 {
+					t.Fatalf("an intact file gave status %d: %s", status, said)
+				}
+			}
 			for range 1 + r.IntN(1+r.IntN(6)) {
 				content = damage(r, content)
 			}
@@ -45,9 +51,9 @@ func TestDamagedFiles(t *testing.T) {
 			if r.IntN(8) == 0 {
 				path = standardStream
 			}
-			args := append([]string{"query", path}, randomQuery(r)...)
-			if problem := runCapped(t, args, content); problem != "" {
-				t.Errorf("broadhead %q: %s\nTo keep the file: go test -run Damaged -artifacts -damaged 1 -first %d", args, problem, seed)
+			status, said := runCapped(t, append([]string{"query", path}, query...), content)
+			if status != 0 && (status != statusFailed || said == "") || bareError.MatchString(said) {
+				t.Errorf("%s %q gave status %d: %.2000s\nTo keep the file: go test -run Damaged -artifacts -damaged 1 -first %d", path, query, status, said, seed)
 			}
 		})
 	}
@@ -93,8 +99,8 @@ func randomQuery(r *rand.Rand) []string {
 
 var bareError = regexp.MustCompile(`runtime error|panic|goroutine \d|internal error|^broadhead: (unexpected )?EOF`)
 
-// runCapped returns what was wrong with a run, or "".
-func runCapped(t *testing.T, args []string, stdin []byte) string {
+// runCapped returns the exit status, which is -1 after a signal, and standard error.
+func runCapped(t *testing.T, args []string, stdin []byte) (status int, said string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute) // for a hang that is idle
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", capped, "sh"}, args...)...)
@@ -107,10 +113,5 @@ func runCapped(t *testing.T, args []string, stdin []byte) string {
 	_, _ = io.CopyN(io.Discard, stdout, 16<<20)
 	_ = stdout.Close()
 	_ = cmd.Wait()
-
-	status, said := cmd.ProcessState.ExitCode(), stderr.String()
-	if status != 0 && status != statusFailed || status == statusFailed && said == "" || bareError.MatchString(said) {
-		return fmt.Sprintf("%v\n%.2000s", cmd.ProcessState, said)
-	}
-	return ""
+	return cmd.ProcessState.ExitCode(), stderr.String()
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/binary"
 	"fmt"
 	"time"
 
@@ -50,7 +51,7 @@ func (b *binder) bindWithBulk(data arrow.ArrayData, metadata arrow.Metadata, bul
 	}
 	value := b.bindExtension(extension, typ, data)
 	if value == nil {
-		value = b.bindNumbers(typ.ID(), data, bulk)
+		value = b.bindNumbers(typ, data, bulk)
 	}
 	if value == nil {
 		value = b.bindValues(typ, data)
@@ -87,8 +88,6 @@ func (b *binder) bindValues(typ arrow.DataType, data arrow.ArrayData) appender {
 		return func(_ *output, dst []byte, row int) []byte {
 			return appendBool(dst, bitutil.BitIsSet(bits, offset+row))
 		}
-	case arrow.DECIMAL32, arrow.DECIMAL64, arrow.DECIMAL128, arrow.DECIMAL256:
-		return bindDecimal(typ.(arrow.DecimalType), data)
 	case arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW:
 		return b.bindText(variableBytes(id, data))
 	case arrow.BINARY, arrow.LARGE_BINARY, arrow.BINARY_VIEW:
@@ -134,9 +133,9 @@ func bit(b bool) int {
 	return 0
 }
 
+// appendBool does not branch, because booleans are seldom predictable.
 func appendBool(dst []byte, v bool) []byte {
-	if v {
-		return append(dst, "true"...)
-	}
-	return append(dst, "false"...)
+	const yes, no = 't' | 'r'<<8 | 'u'<<16 | 'e'<<24, 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32
+	set := bit(v)
+	return binary.LittleEndian.AppendUint64(dst, no^(yes^no)&-uint64(set))[:len(dst)+len("false")-set]
 }

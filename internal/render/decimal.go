@@ -3,8 +3,10 @@ package render
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal"
 
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
@@ -13,12 +15,39 @@ import (
 // bound on a scale, so larger ones are written as an exponent, not as zeros.
 const maxPlainScale = 76
 
-func bindDecimal(typ arrow.DecimalType, data arrow.ArrayData) appender {
+func bindDecimal(typ arrow.DecimalType, data arrow.ArrayData, bulk *numbers) appender {
 	value, scale := fixedBytes(data, typ.BitWidth()/8), int(typ.GetScale())
+	if bulk != nil && isShortScale(scale) {
+		offerDecimals(bulk, typ, data)
+	}
 	return func(_ *output, dst []byte, row int) []byte {
 		var storage [4]uint64
 		words, negative := magnitude(storage[:0], value(row))
 		return appendDecimal(append(dst, '-')[:len(dst)+negative], words, scale)
+	}
+}
+
+func isShortScale(scale int) bool { return 0 < scale && scale <= simd.MaxDecimalScale }
+
+// offerDecimals sets bulk to read decimals, if each fits in a word. That is not
+// taken from their precision, which files do not always keep to.
+func offerDecimals(bulk *numbers, typ arrow.DecimalType, data arrow.ArrayData) {
+	bulk.how.Scale = int(typ.GetScale())
+	switch typ.ID() {
+	case arrow.DECIMAL32:
+		offer[int32](bulk, simd.DecimalNumber, data)
+	case arrow.DECIMAL64:
+		offer[int64](bulk, simd.DecimalNumber, data)
+	case arrow.DECIMAL128:
+		values := arrow.GetValues[decimal.Decimal128](data, 1)
+		if slices.ContainsFunc(values, func(v decimal.Decimal128) bool { return v.HighBits() != int64(v.LowBits())>>63 }) {
+			return
+		}
+		bulk.how.Kind, bulk.load = simd.DecimalNumber, func(dst []uint64, row int) {
+			for i, v := range values[row:][:len(dst)] {
+				dst[i] = v.LowBits()
+			}
+		}
 	}
 }
 
@@ -48,9 +77,8 @@ func trimWords(words []uint64) []uint64 {
 
 // appendDecimal appends words × 10^-scale.
 func appendDecimal(dst []byte, words []uint64, scale int) []byte {
-	if len(words) == 1 && 0 < scale && scale < len(simd.PowersOfTen) {
-		unit := simd.PowersOfTen[scale]
-		return appendPadded(append(simd.AppendUint(dst, words[0]/unit), '.'), words[0]%unit, scale)
+	if len(words) == 1 && int64(words[0]) >= 0 && isShortScale(scale) {
+		return simd.AppendDecimal(dst, int64(words[0]), scale)
 	}
 	start := len(dst)
 	dst = appendWords(dst, words)
@@ -75,7 +103,7 @@ func appendWords(dst []byte, words []uint64) []byte {
 	for i := len(words) - 1; i >= 0; i-- {
 		words[i], rest = bits.Div64(rest, words[i], 1e19)
 	}
-	return appendPadded(appendWords(dst, trimWords(words)), rest, 19)
+	return simd.AppendPadded(appendWords(dst, trimWords(words)), rest, 19)
 }
 
 // insert puts n copies of c before dst[at].

@@ -19,22 +19,31 @@ const (
 
 // dialect says how values are spelled at one place in the output.
 type dialect struct {
-	syntax    syntax
-	null      string
-	quote     string // surrounds text in JSON: `""` where the JSON lies in a quoted cell
-	delimiter byte
-	stops     simd.Stops // the bytes for which text is quoted or escaped
-	guard     bool       // keep spreadsheets from running text as a formula
-	clip      int        // if positive, the most bytes of one value that can be shown
+	syntax     syntax
+	null       string
+	quote      string // surrounds text in JSON: `""` where the JSON lies in a quoted cell
+	delimiter  byte
+	stops      simd.Stops // the bytes for which text is quoted or escaped
+	laterStops simd.Stops // those of them that matter once a cell is quoted, or JSON is known to be UTF-8
+	guard      bool       // keep spreadsheets from running text as a formula
+	clip       int        // if positive, the most bytes of one value that can be shown
 }
 
 func delimitedDialect(delimiter byte, guard bool) dialect {
 	// Tabs and line ends take one test to find: none is above a carriage return.
-	return dialect{delimiter: delimiter, guard: guard, stops: simd.NewStops('"', delimiter, '\r'+1, false)}
+	return dialect{
+		delimiter: delimiter, guard: guard,
+		stops:      simd.NewStops('"', delimiter, '\r'+1, false),
+		laterStops: simd.NewStops('"', '"', 0, false),
+	}
 }
 
 func jsonDialect() dialect {
-	return dialect{syntax: jsonSyntax, null: "null", quote: `"`, stops: simd.NewStops('"', '\\', ' ', true)}
+	return dialect{
+		syntax: jsonSyntax, null: "null", quote: `"`,
+		stops:      simd.NewStops('"', '\\', ' ', true),
+		laterStops: simd.NewStops('"', '\\', ' ', false),
+	}
 }
 
 func displayDialect(clip int) dialect {
@@ -75,7 +84,7 @@ type output struct {
 
 	tiles   []tile
 	words   [loadAhead][simd.SpellLanes]uint64 // the values of the tile that is being spelled
-	scratch [cellRoom]byte
+	scratch [simd.SpelledBytes]byte
 }
 
 // spill drains dst if it has grown too long.

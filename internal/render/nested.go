@@ -29,7 +29,7 @@ func (b *binder) bindNested(typ arrow.DataType, data arrow.ArrayData) appender {
 func (b *binder) bindList(typ arrow.ListLikeType, data arrow.ArrayData) appender {
 	child := data.Children()[0]
 	elements := b.group(1, child.Len(), func(int) (arrow.ArrayData, arrow.Metadata) { return child, typ.ElemField().Metadata })
-	if elements.tiled[0] {
+	if elements.runs[0] > 0 {
 		return numberSequence(listSpans(typ, data), elements)
 	}
 	comma, _ := b.separators()

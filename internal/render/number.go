@@ -1,7 +1,6 @@
 package render
 
 import (
-	"encoding/binary"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -9,17 +8,19 @@ import (
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
-// numbers reads an array of integers or floats.
+// numbers reads an array in bulk.
 type numbers struct {
-	kind simd.NumberKind
-	// load fills dst with the values from row on, as words of that kind.
+	how simd.Spelling
+	// load fills dst with the values from row on, as words.
 	load func(dst []uint64, row int)
 }
 
-// bindNumbers returns an appender for an array of integers or floats, or nil for
+// bindNumbers returns an appender for an array of numbers, or nil for
 // any other type. If bulk is not nil, it is set to read the array where it can.
-func (b *binder) bindNumbers(id arrow.Type, data arrow.ArrayData, bulk *numbers) appender {
-	switch id {
+func (b *binder) bindNumbers(typ arrow.DataType, data arrow.ArrayData, bulk *numbers) appender {
+	switch typ.ID() {
+	case arrow.DECIMAL32, arrow.DECIMAL64, arrow.DECIMAL128, arrow.DECIMAL256:
+		return bindDecimal(typ.(arrow.DecimalType), data, bulk)
 	case arrow.INT8:
 		return bindSigned[int8](data, bulk)
 	case arrow.INT16:
@@ -71,7 +72,7 @@ func offer[T arrow.IntType | arrow.UintType](bulk *numbers, kind simd.NumberKind
 		return
 	}
 	values := arrow.GetValues[T](data, 1)
-	bulk.kind, bulk.load = kind, func(dst []uint64, row int) {
+	bulk.how.Kind, bulk.load = kind, func(dst []uint64, row int) {
 		for i, v := range values[row:][:len(dst)] {
 			dst[i] = uint64(v)
 		}
@@ -104,14 +105,4 @@ func widen(half uint16) float32 {
 		return math.Float32frombits(sign | 0x7f800000 | magnitude)
 	}
 	return math.Float32frombits(sign|magnitude) * 0x1p112 // the difference of the biases
-}
-
-// appendPadded appends v, which must have at most width digits, as exactly
-// width digits.
-func appendPadded(dst []byte, v uint64, width int) []byte {
-	if width > 8 {
-		dst = appendPadded(dst, v/1e8, width-8)
-		v, width = v%1e8, 8
-	}
-	return binary.LittleEndian.AppendUint64(dst, simd.EightDigitText(v)>>(8*(8-width)&63))[:len(dst)+width]
 }

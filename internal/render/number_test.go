@@ -7,6 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/broadhead-go/broadhead/internal/arrowtest"
 )
 
 func TestHalfFloatsWidenExactly(t *testing.T) {
@@ -47,5 +53,34 @@ func TestDecimalsMatchBigRationals(t *testing.T) {
 	}
 	if got := string(appendDecimal(nil, []uint64{15}, math.MinInt32)); got != "15e2147483648" {
 		t.Errorf("an absurd scale gave %s", got)
+	}
+}
+
+// Rows are spelled in tiles only where there are enough of them, so a long batch
+// and its rows one by one take different paths.
+func TestTilesAgreeWithSingleRows(t *testing.T) {
+	const rows, columns = 50, 2*maxRun + 90
+	r := rand.New(rand.NewPCG(4, 4))
+	small, large, floats := make([]decimal.Decimal128, rows), make([]decimal.Decimal128, rows), make([]float64, rows)
+	for i := range small {
+		small[i] = decimal128.FromI64(int64(r.Uint64()) >> r.IntN(64))
+		large[i] = decimal128.New(int64(i/40), r.Uint64())
+		floats[i] = []float64{math.NaN(), math.Inf(-1), 5e-324, 0, r.Float64()}[r.IntN(5)]
+	}
+	money := &arrow.Decimal128Type{Precision: 9, Scale: 2}
+	pairs := []any{"small", fromValues(money, small...), "large", fromValues(money, large...), "a float with a long name", fromValues(arrow.PrimitiveTypes.Float64, floats...)}
+	types := []arrow.DataType{arrow.PrimitiveTypes.Int8, arrow.PrimitiveTypes.Uint64, &arrow.Decimal32Type{Precision: 9, Scale: 4}, &arrow.Decimal64Type{Precision: 18, Scale: 18}}
+	for i := range columns {
+		pairs = append(pairs, strconv.Itoa(i), arrowtest.Array(r, nil, types[i%len(types)], rows))
+	}
+	whole := batchOf(pairs...)
+	var singles []arrow.RecordBatch
+	for row := range whole.NumRows() {
+		singles = append(singles, whole.NewSlice(row, row+1))
+	}
+	for _, format := range []Format{CSV, JSONLines} {
+		if asText(t, format, whole) != asText(t, format, singles...) {
+			t.Errorf("the paths differ in format %d", format)
+		}
 	}
 }

@@ -50,7 +50,7 @@ func newPipeline(ctx context.Context, dst io.Writer, threads, columns int) *pipe
 	close(first)
 	p := &pipeline{dst: dst, blocks: make(chan block), last: first, unused: threads}
 	p.ctx, p.fail = context.WithCancelCause(ctx)
-	p.rowBytes.Store(int64(1 + guessedCellBytes*columns))
+	p.rowBytes.Store(int64(max(blockBytes, guessedCellBytes*columns))) // one cell may be a long list
 	return p
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal"
 
 	"github.com/broadhead-go/broadhead/internal/arrowtest"
 	"github.com/broadhead-go/broadhead/internal/simd/simdtest"
@@ -82,6 +84,10 @@ func sameLeaf(typ arrow.DataType, got, want any) bool {
 	switch want := want.(type) {
 	case string:
 		return text == want || text == hex.EncodeToString([]byte(want))
+	case decimal.Decimal128:
+		v, _ := new(big.Rat).SetString(text)
+		exact, _ := new(big.Rat).SetString(fmt.Sprintf("%ve%d", want.BigInt(), -typ.(arrow.DecimalType).GetScale()))
+		return v.Cmp(exact) == 0
 	case float64:
 		v, _ := strconv.ParseFloat(text, 64)
 		return math.Float64bits(v) == math.Float64bits(want)

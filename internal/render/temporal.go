@@ -146,7 +146,7 @@ func appendFraction(dst []byte, ticks uint64, unit arrow.TimeUnit) []byte {
 	if unit == arrow.Second {
 		return dst
 	}
-	return appendPadded(append(dst, '.'), ticks, fractionDigits(unit))
+	return simd.AppendPadded(append(dst, '.'), ticks, fractionDigits(unit))
 }
 
 // bindPeriod binds a duration or an interval. Each part carries its own sign.

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"unicode/utf8"
 
 	"github.com/broadhead-go/broadhead/internal/simd"
@@ -28,55 +27,53 @@ func (d *dialect) appendCell(out *output, dst, text []byte) []byte {
 	}
 	if d.guard && mayStartFormula(text[0]) && isFormula(text) {
 		out.guarded++
-		return appendQuotedRest(append(dst, '"', textMark), text)
+		return d.appendQuotedRest(append(dst, '"', textMark), text)
 	}
 	if copied := simd.AppendPlain(dst, text, &d.stops); len(copied)-len(dst) == len(text) {
 		return copied
 	}
-	return appendQuotedRest(append(dst, '"'), text)
+	return d.appendQuotedRest(append(dst, '"'), text)
 }
 
 // appendQuotedRest appends text with its quotes doubled, and a closing quote.
-func appendQuotedRest(dst, text []byte) []byte {
+func (d *dialect) appendQuotedRest(dst, text []byte) []byte {
 	for {
-		before, after, found := bytes.Cut(text, []byte{'"'})
-		dst = append(append(dst, before...), '"')
-		if !found {
+		start := len(dst)
+		dst = append(simd.AppendPlain(dst, text, &d.laterStops), '"')
+		if len(dst)-start > len(text) {
 			return dst
 		}
-		dst, text = append(dst, '"'), after
+		dst, text = append(dst, '"'), text[len(dst)-start:]
 	}
 }
 
 // appendJSONString appends text as a JSON string.
 func (d *dialect) appendJSONString(dst, text []byte) []byte {
 	dst = appendShort(dst, d.quote)
-	for {
+	for stops, checked := &d.stops, false; ; {
 		start := len(dst)
-		dst = simd.AppendPlain(dst, text, &d.stops)
-		if len(dst)-start == len(text) {
+		dst = simd.AppendPlain(dst, text, stops)
+		if text = text[len(dst)-start:]; len(text) == 0 {
 			return appendShort(dst, d.quote)
 		}
-		dst, text = appendJSONSpecial(dst, text[len(dst)-start:], d.quote)
+		if text[0] >= utf8.RuneSelf && !checked {
+			if checked = true; simd.ValidUTF8(text) {
+				stops = &d.laterStops
+			}
+			continue
+		}
+		dst, text = appendJSONSpecial(dst, text, d.quote)
 	}
 }
 
-// appendJSONSpecial appends what starts text, either one ASCII character that
-// needs escaping or a run of other characters, and returns the rest.
+// appendJSONSpecial appends the first character of text, which is not plain
+// ASCII, and returns the rest.
 //
 // A byte that is not UTF-8 becomes a lone surrogate from \udc80 to \udcff, as
 // in Python's surrogateescape: no text has those, so nothing is lost.
 func appendJSONSpecial(dst, text []byte, quote string) (_, rest []byte) {
-	valid := 0
-	for valid < len(text) && text[valid] >= utf8.RuneSelf {
-		_, size := utf8.DecodeRune(text[valid:])
-		if size == 1 {
-			break
-		}
-		valid += size
-	}
-	if valid > 0 {
-		return append(dst, text[:valid]...), text[valid:]
+	if _, size := utf8.DecodeRune(text); size > 1 {
+		return append(dst, text[:size]...), text[size:]
 	}
 	const digits = "0123456789abcdef"
 	switch c := text[0]; {

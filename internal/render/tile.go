@@ -17,15 +17,17 @@ import (
 // maxTiled bounds the columns that are spelled ahead, to 16 MB a thread.
 const maxTiled = 1 << 15
 
+// maxRun bounds the numbers that are copied between two checks for room.
+const maxRun = 256
+
 // A group is arrays whose rows are written together: the columns of a batch, the
 // fields of a struct, or the elements of a list.
 type group struct {
 	values  []appender
-	tiled   []bool // whether each of values is among numbers
+	runs    []int32 // how many of values, from each on, are among numbers
 	numbers []tiledColumn
 	slot    int // of its tile, in an output
 	rows    int
-	null    string
 }
 
 type tiledColumn struct {
@@ -47,10 +49,10 @@ type tiling struct{ slots, columns int }
 
 // group binds count arrays, of which the given number of rows can be read.
 func (b *binder) group(count, rows int, array func(i int) (arrow.ArrayData, arrow.Metadata)) *group {
-	g := &group{values: make([]appender, count), tiled: make([]bool, count), rows: rows, null: b.null}
+	g := &group{values: make([]appender, count), runs: make([]int32, count+1), rows: rows}
 	// Narrower vectors would not win back the cost of the copy.
 	worthTiling := rows >= simd.SpellLanes && simd.Active() >= simd.AVX512 && b.syntax != displaySyntax
-	var found numbers
+	found := numbers{how: simd.Spelling{Null: firstWord(b.null), NullLength: len(b.null)}}
 	for i := range count {
 		data, metadata := array(i)
 		bulk := &found
@@ -58,9 +60,12 @@ func (b *binder) group(count, rows int, array func(i int) (arrow.ArrayData, arro
 			bulk = nil
 		}
 		if g.values[i] = b.bindWithBulk(data, metadata, bulk); found.load != nil {
-			g.tiled[i], g.numbers = true, append(g.numbers, tiledColumn{found, g.values[i], validity(data), data.Offset()})
+			g.runs[i], g.numbers = 1, append(g.numbers, tiledColumn{found, g.values[i], validity(data), data.Offset()})
 			b.tiling.columns++
 		}
+	}
+	for i := count - 1; i >= 0; i-- {
+		g.runs[i] *= 1 + min(g.runs[i+1], maxRun-1)
 	}
 	if g.numbers != nil {
 		g.slot = b.tiling.slots
@@ -98,13 +103,14 @@ func (g *group) spell(out *output, text []simd.Spelled, columns []tiledColumn, r
 	}
 	for i := range columns {
 		c := &columns[i]
-		nonFinite := text[i].Spell(c.kind, &out.words[i]) & (1<<count - 1)
+		nulls := ^uint16(1<<count - 1) // past the end
+		if c.validity != nil {
+			nulls |= ^sixteenBits(c.validity, c.offset+row)
+		}
+		nonFinite := text[i].Spell(&c.how, &out.words[i], nulls)
 		for ; nonFinite != 0; nonFinite &= nonFinite - 1 {
 			lane := bits.TrailingZeros16(nonFinite)
 			text[i].Set(lane, c.value(out, out.scratch[:0], row+lane))
-		}
-		if c.validity != nil {
-			text[i].SetWord(^sixteenBits(c.validity, c.offset+row), firstWord(g.null), len(g.null))
 		}
 	}
 }
@@ -123,21 +129,4 @@ func firstWord(s string) (word uint64) {
 		word |= uint64(s[i]) << (8 * i)
 	}
 	return word
-}
-
-// cellRoom is the space that a spelled number, and the key or separator that
-// goes with it, are copied into.
-const cellRoom = simd.SpelledBytes + shortKey
-
-// withRoom returns dst with at least cellRoom bytes of spare capacity.
-func withRoom(dst []byte) []byte {
-	if cap(dst)-len(dst) < cellRoom {
-		return append(dst, make([]byte, cellRoom)...)[:len(dst)]
-	}
-	return dst
-}
-
-// spare returns the bytes past the end of dst, for a spelled number.
-func spare(dst []byte) *[simd.SpelledBytes]byte {
-	return (*[simd.SpelledBytes]byte)(dst[len(dst) : len(dst)+simd.SpelledBytes])
 }

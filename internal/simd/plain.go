@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unicode/utf8"
 	"unsafe"
 )
 
@@ -59,4 +60,12 @@ func appendPlainPortable(dst, text []byte, s *Stops) []byte {
 			return dst[:len(dst)-8+min(bits.TrailingZeros64(marks)/8, len(text))]
 		}
 	}
+}
+
+// ValidUTF8 is [utf8.Valid]. It may read text up to its capacity.
+func ValidUTF8(text []byte) bool {
+	if cap(text) >= len(text)+plainOverread && Active() >= AVX2 {
+		return validUTF8AVX2(unsafe.SliceData(text), len(text))
+	}
+	return utf8.Valid(text)
 }

@@ -6,3 +6,6 @@ package simd
 
 //go:noescape
 func copyPlainAVX2(dst *byte, src *byte, n int, stops *uint64) int
+
+//go:noescape
+func validUTF8AVX2(src *byte, n int) bool

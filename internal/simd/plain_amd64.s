@@ -47,3 +47,106 @@ done:
 	VZEROUPPER
 	MOVQ    SI, ret+32(FP)
 	RET
+
+// func validUTF8AVX2(src *byte, n int) bool
+// Requires: AVX, AVX2, CMOV
+TEXT ·validUTF8AVX2(SB), NOSPLIT, $0-17
+	MOVQ    src+0(FP), AX
+	MOVQ    n+8(FP), CX
+	VMOVDQU firstHigh<>+0(SB), Y0
+	VMOVDQU firstLow<>+0(SB), Y1
+	VMOVDQU secondHigh<>+0(SB), Y2
+	VMOVDQU positions<>+0(SB), Y3
+	VMOVDQU nibble<>+0(SB), Y4
+	VMOVDQU topBit<>+0(SB), Y5
+	VMOVDQU belowThree<>+0(SB), Y6
+	VMOVDQU belowFour<>+0(SB), Y7
+	VPXOR   Y4, Y4, Y8
+	VPXOR   Y4, Y4, Y9
+
+next:
+	MOVQ         $0x00000020, DX
+	CMPQ         CX, DX
+	CMOVQLT      CX, DX
+	VMOVQ        DX, X10
+	VPBROADCASTB X10, Y10
+	VPCMPGTB     Y3, Y10, Y10
+	VPAND        (AX), Y10, Y10
+	VPERM2I128   $0x21, Y10, Y8, Y8
+	VPALIGNR     $0x0f, Y8, Y10, Y11
+	VPSRLW       $0x04, Y11, Y12
+	VPAND        Y4, Y12, Y12
+	VPSHUFB      Y12, Y0, Y12
+	VPSRLW       $0x00, Y11, Y11
+	VPAND        Y4, Y11, Y11
+	VPSHUFB      Y11, Y1, Y11
+	VPAND        Y11, Y12, Y12
+	VPSRLW       $0x04, Y10, Y11
+	VPAND        Y4, Y11, Y11
+	VPSHUFB      Y11, Y2, Y11
+	VPAND        Y11, Y12, Y12
+	VPALIGNR     $0x0e, Y8, Y10, Y11
+	VPALIGNR     $0x0d, Y8, Y10, Y8
+	VPSUBUSB     Y6, Y11, Y11
+	VPSUBUSB     Y7, Y8, Y8
+	VPOR         Y8, Y11, Y11
+	VPAND        Y5, Y11, Y11
+	VPXOR        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VMOVDQA      Y10, Y8
+	ADDQ         $0x20, AX
+	SUBQ         $0x20, CX
+	JGE          next
+	VPTEST       Y9, Y9
+	SETEQ        AL
+	VZEROUPPER
+	MOVB         AL, ret+16(FP)
+	RET
+
+DATA firstHigh<>+0(SB)/8, $0x0202020202020202
+DATA firstHigh<>+8(SB)/8, $0x6119010580808080
+DATA firstHigh<>+16(SB)/8, $0x0202020202020202
+DATA firstHigh<>+24(SB)/8, $0x6119010580808080
+GLOBL firstHigh<>(SB), RODATA|NOPTR, $32
+
+DATA firstLow<>+0(SB)/8, $0xe3e3e3c3838387af
+DATA firstLow<>+8(SB)/8, $0xe3e3f3e3e3e3e3e3
+DATA firstLow<>+16(SB)/8, $0xe3e3e3c3838387af
+DATA firstLow<>+24(SB)/8, $0xe3e3f3e3e3e3e3e3
+GLOBL firstLow<>(SB), RODATA|NOPTR, $32
+
+DATA secondHigh<>+0(SB)/8, $0x0101010101010101
+DATA secondHigh<>+8(SB)/8, $0x01010101d6d6ceae
+DATA secondHigh<>+16(SB)/8, $0x0101010101010101
+DATA secondHigh<>+24(SB)/8, $0x01010101d6d6ceae
+GLOBL secondHigh<>(SB), RODATA|NOPTR, $32
+
+DATA positions<>+0(SB)/8, $0x0706050403020100
+DATA positions<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA positions<>+16(SB)/8, $0x1716151413121110
+DATA positions<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+GLOBL positions<>(SB), RODATA|NOPTR, $32
+
+DATA nibble<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA nibble<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA nibble<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA nibble<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL nibble<>(SB), RODATA|NOPTR, $32
+
+DATA topBit<>+0(SB)/8, $0x8080808080808080
+DATA topBit<>+8(SB)/8, $0x8080808080808080
+DATA topBit<>+16(SB)/8, $0x8080808080808080
+DATA topBit<>+24(SB)/8, $0x8080808080808080
+GLOBL topBit<>(SB), RODATA|NOPTR, $32
+
+DATA belowThree<>+0(SB)/8, $0x6060606060606060
+DATA belowThree<>+8(SB)/8, $0x6060606060606060
+DATA belowThree<>+16(SB)/8, $0x6060606060606060
+DATA belowThree<>+24(SB)/8, $0x6060606060606060
+GLOBL belowThree<>(SB), RODATA|NOPTR, $32
+
+DATA belowFour<>+0(SB)/8, $0x7070707070707070
+DATA belowFour<>+8(SB)/8, $0x7070707070707070
+DATA belowFour<>+16(SB)/8, $0x7070707070707070
+DATA belowFour<>+24(SB)/8, $0x7070707070707070
+GLOBL belowFour<>(SB), RODATA|NOPTR, $32

@@ -5,3 +5,5 @@
 package simd
 
 func copyPlainAVX2(dst *byte, src *byte, n int, stops *uint64) int { panic("simd: no assembly") }
+
+func validUTF8AVX2(src *byte, n int) bool { panic("simd: no assembly") }

@@ -26,7 +26,19 @@ const (
 	UnsignedNumber
 	Float32Number // in the low half
 	Float64Number
+	DecimalNumber // signed, with a scale
 )
+
+// A Spelling says how the words of one array become text.
+type Spelling struct {
+	Kind       NumberKind
+	Scale      int    // of a DecimalNumber: from 1 to MaxDecimalScale
+	Null       uint64 // the text of a null, first byte lowest
+	NullLength int
+}
+
+// MaxDecimalScale is the most digits after the point that a word can hold.
+const MaxDecimalScale = 18
 
 // Spelled holds the text of several numbers.
 type Spelled struct {
@@ -34,18 +46,19 @@ type Spelled struct {
 	length [SpellLanes]int
 }
 
-// Spell sets each lane to the text that [AppendInt], [AppendUint] or
-// [AppendFloat] gives for its value. It returns the lanes that it left alone
-// because they are infinite or NaN, one to a bit.
-func (s *Spelled) Spell(kind NumberKind, values *[SpellLanes]uint64) (nonFinite uint16) {
+// Spell sets each lane to the text that [AppendInt], [AppendUint], [AppendFloat]
+// or [AppendDecimal] gives for its value, unless its bit is set in nulls. It
+// returns the lanes that it left alone because they are infinite or NaN.
+func (s *Spelled) Spell(how *Spelling, values *[SpellLanes]uint64, nulls uint16) (nonFinite uint16) {
 	undone := uint16(1<<SpellLanes - 1)
 	if Active() >= AVX512 {
-		undone = s.spellAVX512(kind, values)
+		undone = s.spellAVX512(how, values, nulls) &^ nulls
 	}
 	for ; undone != 0; undone &= undone - 1 {
 		var buf [2 * SpelledBytes]byte
-		lane := bits.TrailingZeros16(undone)
-		if text := appendNumber(buf[:0], kind, values[lane]); text != nil {
+		if lane := bits.TrailingZeros16(undone); nulls>>lane&1 != 0 {
+			s.words[0][lane], s.length[lane] = how.Null, how.NullLength
+		} else if text := how.append(buf[:0], values[lane]); text != nil {
 			s.Set(lane, text)
 		} else {
 			nonFinite |= 1 << lane
@@ -54,28 +67,33 @@ func (s *Spelled) Spell(kind NumberKind, values *[SpellLanes]uint64) (nonFinite 
 	return nonFinite
 }
 
-func (s *Spelled) spellAVX512(kind NumberKind, values *[SpellLanes]uint64) (undone uint16) {
-	switch kind {
-	case SignedNumber:
-		return spellSignedAVX512(&s.words[0][0], &values[0], nil)
+func (s *Spelled) spellAVX512(how *Spelling, values *[SpellLanes]uint64, nulls uint16) (undone uint16) {
+	kernel := spellSignedAVX512
+	switch how.Kind {
 	case UnsignedNumber:
-		return spellUnsignedAVX512(&s.words[0][0], &values[0], nil)
+		kernel = spellUnsignedAVX512
+	case DecimalNumber:
+		kernel = spellDecimalAVX512
+	case Float32Number:
+		kernel = spellFloat32AVX512
+		scalesOnce.Do(computeScales)
+	case Float64Number:
+		kernel = spellFloat64AVX512
+		scalesOnce.Do(computeScales)
 	}
-	scalesOnce.Do(computeScales)
-	if kind == Float32Number {
-		return spellFloat32AVX512(&s.words[0][0], &values[0], &scales[0][0])
-	}
-	return spellFloat64AVX512(&s.words[0][0], &values[0], &scales[0][0])
+	return kernel(&s.words[0][0], &values[0], &scales[0][0], how.Scale, nulls, how.Null, how.NullLength)
 }
 
-// appendNumber returns nil for a float that is not finite.
-func appendNumber(dst []byte, kind NumberKind, value uint64) []byte {
+// append returns nil for a float that is not finite.
+func (how *Spelling) append(dst []byte, value uint64) []byte {
 	v, size := math.Float64frombits(value), 64
-	switch kind {
+	switch how.Kind {
 	case SignedNumber:
 		return AppendInt(dst, int64(value))
 	case UnsignedNumber:
 		return AppendUint(dst, value)
+	case DecimalNumber:
+		return AppendDecimal(dst, int64(value), how.Scale)
 	case Float32Number:
 		v, size = float64(math.Float32frombits(uint32(value))), 32
 	}
@@ -91,14 +109,6 @@ func (s *Spelled) Set(lane int, text []byte) {
 	s.length[lane] = copy(padded[:], text)
 	for i := range s.words {
 		s.words[i][lane] = binary.LittleEndian.Uint64(padded[8*i:])
-	}
-}
-
-// SetWord gives the lanes in a set a text of at most 8 bytes, held in a word.
-func (s *Spelled) SetWord(lanes uint16, text uint64, length int) {
-	for ; lanes != 0; lanes &= lanes - 1 {
-		lane := bits.TrailingZeros16(lanes)
-		s.words[0][lane], s.length[lane] = text, length
 	}
 }
 
@@ -128,6 +138,22 @@ func AppendUint(dst []byte, v uint64) []byte {
 	}
 	count := digitCount(v)
 	return binary.LittleEndian.AppendUint64(dst, EightDigitText(v)>>(8*(8-count)&63))[:len(dst)+count]
+}
+
+// AppendPadded appends v, which has at most width digits, as exactly that many.
+func AppendPadded(dst []byte, v uint64, width int) []byte {
+	if width > 8 {
+		dst = AppendPadded(dst, v/1e8, width-8)
+		v, width = v%1e8, 8
+	}
+	return binary.LittleEndian.AppendUint64(dst, EightDigitText(v)>>(8*(8-width)&63))[:len(dst)+width]
+}
+
+// AppendDecimal appends v × 10^-scale, for a scale from 1 to MaxDecimalScale.
+func AppendDecimal(dst []byte, v int64, scale int) []byte {
+	dst, magnitude := AppendSign(dst, v)
+	unit := PowersOfTen[scale]
+	return AppendPadded(append(AppendUint(dst, magnitude/unit), '.'), magnitude%unit, scale)
 }
 
 // EightDigitText returns v, which is below 1e8, as eight characters with the

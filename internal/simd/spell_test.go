@@ -2,6 +2,7 @@ package simd_test
 
 import (
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -12,13 +13,15 @@ import (
 )
 
 // plainNumber spells a word with strconv. It returns "" for NaN and infinities.
-func plainNumber(kind simd.NumberKind, word uint64) string {
+func plainNumber(kind simd.NumberKind, word uint64, scale int) string {
 	v, size := math.Float64frombits(word), 64
 	switch kind {
 	case simd.SignedNumber:
 		return strconv.FormatInt(int64(word), 10)
 	case simd.UnsignedNumber:
 		return strconv.FormatUint(word, 10)
+	case simd.DecimalNumber:
+		return big.NewRat(int64(word), int64(simd.PowersOfTen[scale])).FloatString(scale)
 	case simd.Float32Number:
 		v, size = float64(math.Float32frombits(uint32(word))), 32
 	}
@@ -40,7 +43,7 @@ func plainNumber(kind simd.NumberKind, word uint64) string {
 func numbersToSpell(kind simd.NumberKind) (words []uint64) {
 	r := rand.New(rand.NewPCG(1, uint64(kind)))
 	around := func(word uint64) { words = append(words, word-1, word, word+1) }
-	if kind == simd.SignedNumber || kind == simd.UnsignedNumber {
+	if kind != simd.Float32Number && kind != simd.Float64Number {
 		around(0)
 		around(1 << 63)
 		for _, power := range simd.PowersOfTen {
@@ -74,30 +77,41 @@ func numbersToSpell(kind simd.NumberKind) (words []uint64) {
 	return words
 }
 
+func scaleAt(i int) int { return 1 + i/simd.SpellLanes%simd.MaxDecimalScale }
+
 func TestSpellMatchesStrconv(t *testing.T) {
-	for kind := simd.SignedNumber; kind <= simd.Float64Number; kind++ {
+	for kind := simd.SignedNumber; kind <= simd.DecimalNumber; kind++ {
 		words := numbersToSpell(kind)
 		want := make([]string, len(words))
 		for i, word := range words {
-			want[i] = plainNumber(kind, word)
+			want[i] = plainNumber(kind, word, scaleAt(i))
 		}
 		simdtest.EachGuard(t, func(t *testing.T, side simdtest.Side) {
 			values := (*[simd.SpellLanes]uint64)(simdtest.Make[uint64](t, side, simd.SpellLanes, 0))
 			spelled := &simdtest.Make[simd.Spelled](t, side, 1, 0)[0]
 			for from := 0; from < len(words); from += simd.SpellLanes {
 				count := copy(values[:], words[from:])
-				nonFinite := spelled.Spell(kind, values)
-				for lane := range count {
-					var text [simd.SpelledBytes]byte
-					got := ""
-					if nonFinite>>lane&1 == 0 {
-						got = string(text[:spelled.Put(&text, lane)])
-					}
-					if got != want[from+lane] {
-						t.Fatalf("kind %d, %#x: got %q, want %q", kind, values[lane], got, want[from+lane])
-					}
+				how := simd.Spelling{Kind: kind, Scale: scaleAt(from), Null: '?', NullLength: 1}
+				for _, nulls := range []uint16{0, uint16(from * 40503 >> 4)} {
+					checkLanes(t, spelled, spelled.Spell(&how, values, nulls), nulls, want[from:from+count])
 				}
 			}
 		})
+	}
+}
+
+func checkLanes(t *testing.T, spelled *simd.Spelled, nonFinite, nulls uint16, texts []string) {
+	for lane, want := range texts {
+		var text [simd.SpelledBytes]byte
+		got := ""
+		if nonFinite>>lane&1 == 0 {
+			got = string(text[:spelled.Put(&text, lane)])
+		}
+		if nulls>>lane&1 != 0 {
+			want = "?"
+		}
+		if got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
 	}
 }

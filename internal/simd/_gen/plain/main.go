@@ -1,5 +1,5 @@
-// Command plain generates the kernel that copies text up to the first byte that
-// needs quoting. Its portable twin, in plain.go, defines what it does.
+// Command plain generates the kernels that find out whether text can be written
+// as it is. Their portable twins, in plain.go, define what they do.
 package main
 
 import (
@@ -11,7 +11,12 @@ import (
 
 const vectorBytes = 32
 
-func main() { family.Generate("plain", copyPlain) }
+func main() {
+	family.Generate("plain", func() {
+		copyPlain()
+		validUTF8()
+	})
+}
 
 // copyPlain reads and writes whole vectors, so up to 31 bytes past n. AVX-512
 // has no form of its own: most strings end within the first vector.

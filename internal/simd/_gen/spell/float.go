@@ -4,7 +4,6 @@ import (
 	"math"
 
 	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 // These repeat constants of spellfloat.go.
@@ -17,8 +16,8 @@ const (
 // spellFloats spells floats of the given format. padding is how many digits the
 // longest of them is short of 17.
 func spellFloats(fractionBits, exponentBits, padding int64) speller {
-	return func(bits vector, scales reg.Register) (text, mask) {
-		digits, exponent, doubtful := round(bits, scales, fractionBits, 1<<(exponentBits-1)-1)
+	return func(bits vector) (text, mask) {
+		digits, exponent, doubtful := round(bits, fractionBits, 1<<(exponentBits-1)-1)
 		digits, point := pad(digits, exponent, padding)
 		zero := compare(equal, shift(VPSLLQ, bits, 64-fractionBits-exponentBits), splat(0))
 		combine(KANDNB, doubtful, zero)
@@ -28,7 +27,7 @@ func spellFloats(fractionBits, exponentBits, padding int64) speller {
 }
 
 // round returns the shortest decimal of each float, and its exponent.
-func round(bits vector, scales reg.Register, fractionBits, bias int64) (digits, exponent vector, doubtful mask) {
+func round(bits vector, fractionBits, bias int64) (digits, exponent vector, doubtful mask) {
 	fraction := with(VPANDQ_BCST, bits, 1<<fractionBits-1)
 	biased := with(VPANDQ_BCST, shift(VPSRLQ, bits, fractionBits), 2*bias+1)
 	power := with(VPSUBQ_BCST, biased, bias+fractionBits)
@@ -36,6 +35,7 @@ func round(bits vector, scales reg.Register, fractionBits, bias int64) (digits, 
 	scale := of(VPSUBQ, splat(-1), exponent)
 	align := with(VPADDQ_BCST, of(VPADDQ, power, shift(VPSRAQ, with(VPMULDQ_BCST, scale, 217707), 16)), 5)
 	index := shift(VPSLLQ, with(VPSUBQ_BCST, scale, minScale), 1)
+	scales := Load(Param("scales"), GP64())
 	high, low := gather(scales, 0, index), gather(scales, 8, index)
 
 	whole, part := multiply(of(VPSLLVQ, with(VPORQ_BCST, fraction, 1<<fractionBits), align), high, low)

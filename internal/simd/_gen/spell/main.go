@@ -7,7 +7,6 @@ import (
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/broadhead-go/broadhead/internal/simd/_gen/family"
 )
@@ -24,22 +23,26 @@ type text struct {
 }
 
 // A speller returns the text of sixteen numbers, and the lanes that it could not do.
-type speller func(values vector, scales reg.Register) (text, mask)
+type speller func(values vector) (text, mask)
 
 func main() {
 	family.Generate("spell", func() {
-		kernel("spellSignedAVX512", spellIntegers(true))
-		kernel("spellUnsignedAVX512", spellIntegers(false))
+		kernel("spellSignedAVX512", spellIntegers(true, false))
+		kernel("spellUnsignedAVX512", spellIntegers(false, false))
+		kernel("spellDecimalAVX512", spellIntegers(true, true))
 		kernel("spellFloat32AVX512", spellFloats(23, 8, 8))
 		kernel("spellFloat64AVX512", spellFloats(52, 11, 0))
 	})
 }
 
 func kernel(name string, spell speller) {
-	family.Kernel(name, "func(dst, values, scales *uint64) (undone uint16)")
+	family.Kernel(name, "func(dst, values, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16)")
 	dst, values := Mem{Base: Load(Param("dst"), GP64())}, Mem{Base: Load(Param("values"), GP64())}
-	scales := Load(Param("scales"), GP64())
-	t, undone := spell(apply(VMOVDQU64, halves(values)), scales)
+	t, undone := spell(apply(VMOVDQU64, halves(values)))
+	nulls := mask{K(), K()}
+	KMOVW(Load(Param("nulls"), GP32()), nulls[0])
+	KSHIFTRW(Imm(lanes/2), nulls[0], nulls[1])
+	t.words[0], t.length = choose(nulls, parameter("null"), t.words[0]), choose(nulls, parameter("nullLength"), t.length)
 	for i, v := range append(t.words[:], t.length) {
 		emit(VMOVDQU64, v, halves(dst.Offset(8*lanes*i)))
 	}
@@ -51,10 +54,12 @@ func kernel(name string, spell speller) {
 	RET()
 }
 
+func parameter(name string) vector { return apply(VPBROADCASTQ, Load(Param(name), GP64())) }
+
 func halves(m Mem) vector { return vector{m, m.Offset(64)} }
 
-func spellIntegers(signed bool) speller {
-	return func(values vector, _ reg.Register) (text, mask) {
+func spellIntegers(signed, decimal bool) speller {
+	return func(values vector) (text, mask) {
 		negative := splat(0)
 		if signed {
 			negative, values = shift(VPSRLQ, values, 63), convert(VPABSQ, values)
@@ -64,13 +69,20 @@ func spellIntegers(signed bool) speller {
 		for i := 1; i >= 0; i-- {
 			zeros = choose(compare(equal, words[i], splat(0)), with(VPADDQ_BCST, zeros, 8), leadingZeros(words[i]))
 		}
+		if decimal { // keep a digit before the point
+			zeros = of(VPMINSQ, zeros, of(VPSUBQ, splat(23), parameter("scale")))
+		}
 		skipped := of(VPSUBQ, zeros, negative)
 		for _, bytes := range []int64{8, 16} {
 			whole := compare(lessOrEqual, splat(bytes), skipped)
 			words[0], words[1] = choose(whole, words[1], words[0]), choose(whole, words[2], words[1])
 		}
+		t := text{dropBytes(words, skipped, negative), of(VPSUBQ, splat(24), skipped)}
+		if decimal {
+			t = text{insertPoint(t.words, of(VPSUBQ, t.length, parameter("scale"))), with(VPADDQ_BCST, t.length, 1)}
+		}
 		none := compare(less, skipped, skipped)
-		return text{dropBytes(words, skipped, negative), of(VPSUBQ, splat(24), skipped)}, none
+		return t, none
 	}
 }
 
