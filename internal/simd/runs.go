@@ -17,6 +17,10 @@ const (
 // CopyRuns fills dst with the given runs of src, whose values are width bytes
 // each. It needs [Slack].
 func CopyRuns(dst, src []byte, width int, runs []Run) {
+	if len(runs) > 1 && len(dst) >= streamFrom && len(dst)/len(runs) >= streamRunFrom && Active() >= AVX2 {
+		streamRuns(dst, src, width, runs)
+		return
+	}
 	if len(runs) <= 1 || len(dst)/len(runs) >= memmoveFrom {
 		for _, run := range runs {
 			dst = dst[copy(dst, src[int(run.Start)*width:int(run.End)*width]):]

@@ -56,6 +56,9 @@ func copyLongBitRunsAVX2(dst []byte, first int, src []byte, offset int, runs []b
 func measureSpansAVX2(dst []byte, spans []byte, width int, limit int64) (total int64, faults int)
 
 //go:noescape
+func streamAVX2(dst []byte, src []byte)
+
+//go:noescape
 func combineBitsAVX512(dst []byte, a []byte, b []byte, aShift int, bShift int, invertA uint64, invertB uint64, invertResult uint64)
 
 //go:noescape
@@ -107,6 +110,9 @@ func copyLongBitRunsAVX512(dst []byte, first int, src []byte, offset int, runs [
 func measureSpansAVX512(dst []byte, spans []byte, width int, limit int64) (total int64, faults int)
 
 //go:noescape
+func streamAVX512(dst []byte, src []byte)
+
+//go:noescape
 func countRunsAVX512(mask []byte) (ones int, runs int)
 
 //go:noescape
@@ -132,6 +138,9 @@ func gatherSpansAVX2(dst []byte, src []byte, width int, limit int, positions []u
 
 //go:noescape
 func gatherBitsBMI2(dst []byte, src []byte, offset int, positions []uint32) int
+
+//go:noescape
+func storeFence()
 
 //go:noescape
 func cpuid(leaf uint32) (a uint32, b uint32)

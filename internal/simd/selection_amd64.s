@@ -5322,6 +5322,29 @@ test286:
 	VZEROUPPER
 	RET
 
+// func streamAVX2(dst []byte, src []byte)
+// Requires: AVX, MMX+
+TEXT ·streamAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	JMP  test290
+
+loop288:
+	PREFETCHT0 4096(CX)(BX*1)
+	VMOVDQU    (CX)(BX*1), Y0
+	VMOVNTDQ   Y0, (AX)(BX*1)
+	VMOVDQU    32(CX)(BX*1), Y0
+	VMOVNTDQ   Y0, 32(AX)(BX*1)
+	ADDQ       $0x00000040, BX
+
+test290:
+	CMPQ BX, DX
+	JLT  loop288
+	VZEROUPPER
+	RET
+
 // func combineBitsAVX512(dst []byte, a []byte, b []byte, aShift int, bShift int, invertA uint64, invertB uint64, invertResult uint64)
 // Requires: AVX, AVX512F
 TEXT ·combineBitsAVX512(SB), NOSPLIT, $0-112
@@ -5355,9 +5378,9 @@ TEXT ·combineBitsAVX512(SB), NOSPLIT, $0-112
 	VPBROADCASTQ X6, Z6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	JMP          test290
+	JMP          test294
 
-loop288:
+loop292:
 	VMOVDQU64 (CX)(SI*1), Z7
 	VMOVDQU64 1(CX)(SI*1), Z8
 	VPSRLVQ   Z1, Z7, Z7
@@ -5375,9 +5398,9 @@ loop288:
 	VMOVDQU64 Z7, (AX)(SI*1)
 	ADDQ      $0x00000040, SI
 
-test290:
+test294:
 	CMPQ SI, BX
-	JLT  loop288
+	JLT  loop292
 	VZEROUPPER
 	RET
 
@@ -5388,17 +5411,17 @@ TEXT ·countBytesAVX512(SB), NOSPLIT, $0-32
 	VPXORQ Z0, Z0, Z0
 	MOVQ   b_len+8(FP), CX
 	MOVQ   $+0, DX
-	JMP    test294
+	JMP    test298
 
-loop292:
+loop296:
 	VMOVDQU64 (AX)(DX*1), Z1
 	VPOPCNTQ  Z1, Z1
 	VPADDQ    Z1, Z0, Z0
 	ADDQ      $0x00000040, DX
 
-test294:
+test298:
 	CMPQ    DX, CX
-	JLT     loop292
+	JLT     loop296
 	VALIGNQ $0x04, Z0, Z0, Z1
 	VPADDQ  Z1, Z0, Z0
 	VALIGNQ $0x02, Z0, Z0, Z1
@@ -5415,31 +5438,7 @@ test294:
 TEXT ·descentsAVX512(SB), NOSPLIT, $0-40
 	MOVQ   width+24(FP), AX
 	CMPQ   AX, $0x00000004
-	JNE    not4_296
-	MOVQ   s_base+0(FP), AX
-	VPXORQ Z0, Z0, Z0
-	KXORW  K1, K1, K1
-	MOVQ   s_len+8(FP), CX
-	MOVQ   $+0, DX
-	JMP    test299
-
-loop297:
-	VMOVDQU64 (AX)(DX*1), Z0
-	VPCMPGTD  4(AX)(DX*1), Z0, K2
-	KORW      K2, K1, K1
-	ADDQ      $0x00000040, DX
-
-test299:
-	CMPQ     DX, CX
-	JLT      loop297
-	VPMOVM2D K1, Z0
-	VPMOVD2M Z0, K1
-	KMOVW    K1, AX
-	MOVQ     AX, ret+32(FP)
-	VZEROUPPER
-	RET
-
-not4_296:
+	JNE    not4_300
 	MOVQ   s_base+0(FP), AX
 	VPXORQ Z0, Z0, Z0
 	KXORW  K1, K1, K1
@@ -5449,7 +5448,7 @@ not4_296:
 
 loop301:
 	VMOVDQU64 (AX)(DX*1), Z0
-	VPCMPGTQ  8(AX)(DX*1), Z0, K2
+	VPCMPGTD  4(AX)(DX*1), Z0, K2
 	KORW      K2, K1, K1
 	ADDQ      $0x00000040, DX
 
@@ -5463,12 +5462,36 @@ test303:
 	VZEROUPPER
 	RET
 
+not4_300:
+	MOVQ   s_base+0(FP), AX
+	VPXORQ Z0, Z0, Z0
+	KXORW  K1, K1, K1
+	MOVQ   s_len+8(FP), CX
+	MOVQ   $+0, DX
+	JMP    test307
+
+loop305:
+	VMOVDQU64 (AX)(DX*1), Z0
+	VPCMPGTQ  8(AX)(DX*1), Z0, K2
+	KORW      K2, K1, K1
+	ADDQ      $0x00000040, DX
+
+test307:
+	CMPQ     DX, CX
+	JLT      loop305
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, AX
+	MOVQ     AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func minMaxAVX512(bounds []byte, s []byte, width int, bias uint64)
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·minMaxAVX512(SB), NOSPLIT, $0-64
 	MOVQ         width+48(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_305
+	JNE          not4_309
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -5479,9 +5502,9 @@ TEXT ·minMaxAVX512(SB), NOSPLIT, $0-64
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test308
+	JMP          test312
 
-loop306:
+loop310:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSD Z5, Z1, Z1
 	VPMAXSD Z5, Z2, Z2
@@ -5490,9 +5513,9 @@ loop306:
 	VPMAXSD Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test308:
+test312:
 	CMPQ      DX, CX
-	JLT       loop306
+	JLT       loop310
 	VPMINSD   Z3, Z1, Z1
 	VPMAXSD   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -5504,9 +5527,9 @@ test308:
 	VZEROUPPER
 	RET
 
-not4_305:
+not4_309:
 	CMPQ         AX, $0x00000008
-	JNE          not8_310
+	JNE          not8_314
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -5517,9 +5540,9 @@ not4_305:
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test313
+	JMP          test317
 
-loop311:
+loop315:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSQ Z5, Z1, Z1
 	VPMAXSQ Z5, Z2, Z2
@@ -5528,9 +5551,9 @@ loop311:
 	VPMAXSQ Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test313:
+test317:
 	CMPQ      DX, CX
-	JLT       loop311
+	JLT       loop315
 	VPMINSQ   Z3, Z1, Z1
 	VPMAXSQ   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -5542,9 +5565,9 @@ test313:
 	VZEROUPPER
 	RET
 
-not8_310:
+not8_314:
 	CMPQ         AX, $0x00000002
-	JNE          not2_315
+	JNE          not2_319
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -5555,9 +5578,9 @@ not8_310:
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test318
+	JMP          test322
 
-loop316:
+loop320:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSW Z5, Z1, Z1
 	VPMAXSW Z5, Z2, Z2
@@ -5566,9 +5589,9 @@ loop316:
 	VPMAXSW Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test318:
+test322:
 	CMPQ      DX, CX
-	JLT       loop316
+	JLT       loop320
 	VPMINSW   Z3, Z1, Z1
 	VPMAXSW   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -5580,7 +5603,7 @@ test318:
 	VZEROUPPER
 	RET
 
-not2_315:
+not2_319:
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -5591,9 +5614,9 @@ not2_315:
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test322
+	JMP          test326
 
-loop320:
+loop324:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSB Z5, Z1, Z1
 	VPMAXSB Z5, Z2, Z2
@@ -5602,9 +5625,9 @@ loop320:
 	VPMAXSB Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test322:
+test326:
 	CMPQ      DX, CX
-	JLT       loop320
+	JLT       loop324
 	VPMINSB   Z3, Z1, Z1
 	VPMAXSB   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -5621,26 +5644,7 @@ test322:
 TEXT ·offsetLengthsAVX512(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_324
-	MOVQ dst_base+0(FP), AX
-	MOVQ offsets_base+24(FP), CX
-	MOVQ dst_len+8(FP), DX
-	MOVQ $+0, BX
-	JMP  test327
-
-loop325:
-	VMOVDQU64 4(CX)(BX*1), Z0
-	VPSUBD    (CX)(BX*1), Z0, Z0
-	VMOVDQU64 Z0, (AX)(BX*1)
-	ADDQ      $0x00000040, BX
-
-test327:
-	CMPQ BX, DX
-	JLT  loop325
-	VZEROUPPER
-	RET
-
-not4_324:
+	JNE  not4_328
 	MOVQ dst_base+0(FP), AX
 	MOVQ offsets_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
@@ -5648,8 +5652,8 @@ not4_324:
 	JMP  test331
 
 loop329:
-	VMOVDQU64 8(CX)(BX*1), Z0
-	VPSUBQ    (CX)(BX*1), Z0, Z0
+	VMOVDQU64 4(CX)(BX*1), Z0
+	VPSUBD    (CX)(BX*1), Z0, Z0
 	VMOVDQU64 Z0, (AX)(BX*1)
 	ADDQ      $0x00000040, BX
 
@@ -5659,12 +5663,31 @@ test331:
 	VZEROUPPER
 	RET
 
+not4_328:
+	MOVQ dst_base+0(FP), AX
+	MOVQ offsets_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	JMP  test335
+
+loop333:
+	VMOVDQU64 8(CX)(BX*1), Z0
+	VPSUBQ    (CX)(BX*1), Z0, Z0
+	VMOVDQU64 Z0, (AX)(BX*1)
+	ADDQ      $0x00000040, BX
+
+test335:
+	CMPQ BX, DX
+	JLT  loop333
+	VZEROUPPER
+	RET
+
 // func runningSumAVX512(s []byte, width int)
 // Requires: AVX, AVX512F
 TEXT ·runningSumAVX512(SB), NOSPLIT, $0-32
 	MOVQ         width+24(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_333
+	JNE          not4_337
 	MOVQ         s_base+0(FP), AX
 	VPXORQ       Z0, Z0, Z0
 	VPXORQ       Z1, Z1, Z1
@@ -5673,9 +5696,9 @@ TEXT ·runningSumAVX512(SB), NOSPLIT, $0-32
 	VPBROADCASTQ X2, Z2
 	MOVQ         s_len+8(FP), CX
 	MOVQ         $+0, DX
-	JMP          test336
+	JMP          test340
 
-loop334:
+loop338:
 	VMOVDQU64 (AX)(DX*1), Z3
 	VALIGND   $0x0f, Z1, Z3, Z4
 	VPADDD    Z4, Z3, Z3
@@ -5691,13 +5714,13 @@ loop334:
 	VMOVDQU64 Z3, (AX)(DX*1)
 	ADDQ      $0x00000040, DX
 
-test336:
+test340:
 	CMPQ DX, CX
-	JLT  loop334
+	JLT  loop338
 	VZEROUPPER
 	RET
 
-not4_333:
+not4_337:
 	MOVQ         s_base+0(FP), AX
 	VPXORQ       Z0, Z0, Z0
 	VPXORQ       Z1, Z1, Z1
@@ -5706,9 +5729,9 @@ not4_333:
 	VPBROADCASTQ X2, Z2
 	MOVQ         s_len+8(FP), CX
 	MOVQ         $+0, DX
-	JMP          test340
+	JMP          test344
 
-loop338:
+loop342:
 	VMOVDQU64 (AX)(DX*1), Z3
 	VALIGND   $0x0e, Z1, Z3, Z4
 	VPADDQ    Z4, Z3, Z3
@@ -5722,9 +5745,9 @@ loop338:
 	VMOVDQU64 Z3, (AX)(DX*1)
 	ADDQ      $0x00000040, DX
 
-test340:
+test344:
 	CMPQ DX, CX
-	JLT  loop338
+	JLT  loop342
 	VZEROUPPER
 	RET
 
@@ -5735,9 +5758,9 @@ TEXT ·narrowAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test344
+	JMP  test348
 
-loop342:
+loop346:
 	VMOVDQU64    (CX)(BX*2), Z0
 	VMOVDQU64    64(CX)(BX*2), Z1
 	VPMOVQD      Z0, Y0
@@ -5746,9 +5769,9 @@ loop342:
 	VMOVDQU64    Z0, (AX)(BX*1)
 	ADDQ         $0x00000040, BX
 
-test344:
+test348:
 	CMPQ BX, DX
-	JLT  loop342
+	JLT  loop346
 	VZEROUPPER
 	RET
 
@@ -5762,9 +5785,9 @@ TEXT ·maskOfValueAVX512(SB), NOSPLIT, $0-56
 	VPBROADCASTD X0, Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	JMP          test348
+	JMP          test352
 
-loop346:
+loop350:
 	VPCMPEQD (CX), Z0, K1
 	KMOVW    K1, (AX)(BX*1)
 	VPCMPEQD 64(CX), Z0, K1
@@ -5776,9 +5799,9 @@ loop346:
 	ADDQ     $0x00000100, CX
 	ADDQ     $0x00000008, BX
 
-test348:
+test352:
 	CMPQ BX, DX
-	JLT  loop346
+	JLT  loop350
 	VZEROUPPER
 	RET
 
@@ -5794,9 +5817,9 @@ TEXT ·positionsOfMaskAVX512(SB), NOSPLIT, $0-48
 	VPBROADCASTD X2, Z2
 	MOVQ         mask_len+32(FP), DX
 	MOVQ         $+0, BX
-	JMP          test352
+	JMP          test356
 
-loop350:
+loop354:
 	MOVQ        (CX)(BX*8), SI
 	MOVQ        AX, R8
 	POPCNTQ     SI, DI
@@ -5805,20 +5828,20 @@ loop350:
 	VMOVDQU64   Z0, Z3
 	VPCOMPRESSB Z3, K1, Z3
 
-more354:
+more358:
 	VPMOVZXBD X3, Z4
 	VPADDD    Z1, Z4, Z4
 	VMOVDQU64 Z4, (R8)
 	VALIGND   $0x04, Z3, Z3, Z3
 	ADDQ      $0x00000040, R8
 	CMPQ      R8, AX
-	JCS       more354
+	JCS       more358
 	VPADDD    Z2, Z1, Z1
 	ADDQ      $0x00000001, BX
 
-test352:
+test356:
 	CMPQ BX, DX
-	JLT  loop350
+	JLT  loop354
 	VZEROUPPER
 	RET
 
@@ -5835,9 +5858,9 @@ TEXT ·edgesOfMaskAVX512(SB), NOSPLIT, $0-48
 	VPBROADCASTQ X2, Z2
 	MOVQ         mask_len+32(FP), BX
 	MOVQ         $+0, SI
-	JMP          test357
+	JMP          test361
 
-loop355:
+loop359:
 	MOVQ        (DX)(SI*8), DI
 	MOVQ        CX, R9
 	LEAQ        (AX)(DI*2), R8
@@ -5850,20 +5873,20 @@ loop355:
 	VMOVDQU64   Z0, Z3
 	VPCOMPRESSB Z3, K1, Z3
 
-more359:
+more363:
 	VPMOVZXBQ X3, Z4
 	VPADDQ    Z1, Z4, Z4
 	VMOVDQU64 Z4, (R9)
 	VALIGND   $0x02, Z3, Z3, Z3
 	ADDQ      $0x00000040, R9
 	CMPQ      R9, CX
-	JCS       more359
+	JCS       more363
 	VPADDQ    Z2, Z1, Z1
 	ADDQ      $0x00000001, SI
 
-test357:
+test361:
 	CMPQ SI, BX
-	JLT  loop355
+	JLT  loop359
 	VZEROUPPER
 	RET
 
@@ -5872,15 +5895,15 @@ test357:
 TEXT ·compressAVX512(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000008
-	JNE  not8_360
+	JNE  not8_364
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test363
+	JMP  test367
 
-loop361:
+loop365:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x000000ff, R8
@@ -5957,26 +5980,26 @@ loop361:
 	ADDQ        $0x00000200, CX
 	ADDQ        $0x00000001, SI
 
-test363:
+test367:
 	CMPQ SI, BX
-	JLT  loop361
+	JLT  loop365
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not8_360:
+not8_364:
 	CMPQ AX, $0x00000004
-	JNE  not4_366
+	JNE  not4_370
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test369
+	JMP  test373
 
-loop367:
+loop371:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x0000ffff, R8
@@ -6017,26 +6040,26 @@ loop367:
 	ADDQ        $0x00000100, CX
 	ADDQ        $0x00000001, SI
 
-test369:
+test373:
 	CMPQ SI, BX
-	JLT  loop367
+	JLT  loop371
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_366:
+not4_370:
 	CMPQ AX, $0x00000001
-	JNE  not1_372
+	JNE  not1_376
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test375
+	JMP  test379
 
-loop373:
+loop377:
 	MOVQ        (DX)(SI*8), DI
 	VMOVDQU64   (CX), Z0
 	KMOVQ       DI, K1
@@ -6047,26 +6070,26 @@ loop373:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000001, SI
 
-test375:
+test379:
 	CMPQ SI, BX
-	JLT  loop373
+	JLT  loop377
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not1_372:
+not1_376:
 	CMPQ AX, $0x00000002
-	JNE  not2_378
+	JNE  not2_382
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test381
+	JMP  test385
 
-loop379:
+loop383:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	SHRQ        $0x20, DI
@@ -6087,29 +6110,29 @@ loop379:
 	ADDQ        $0x00000080, CX
 	ADDQ        $0x00000001, SI
 
-test381:
+test385:
 	CMPQ SI, BX
-	JLT  loop379
+	JLT  loop383
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not2_378:
+not2_382:
 	CMPQ AX, $0x00000010
-	JNE  not16_384
+	JNE  not16_388
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test387
+	JMP  test391
 
-loop385:
+loop389:
 	MOVQ        (DX)(SI*8), DI
 	TESTQ       DI, DI
-	JZ          skip389
+	JZ          skip393
 	MOVL        DI, R8
 	ANDL        $0x0000000f, R8
 	SHRQ        $0x04, DI
@@ -6319,31 +6342,31 @@ loop385:
 	IMUL3Q      $0x02, R8, R8
 	LEAQ        (AX)(R8*8), AX
 
-skip389:
+skip393:
 	ADDQ $0x00000400, CX
 	ADDQ $0x00000001, SI
 
-test387:
+test391:
 	CMPQ SI, BX
-	JLT  loop385
+	JLT  loop389
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not16_384:
+not16_388:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test392
+	JMP  test396
 
-loop390:
+loop394:
 	MOVQ        (DX)(SI*8), DI
 	TESTQ       DI, DI
-	JZ          skip394
+	JZ          skip398
 	MOVL        DI, R8
 	ANDL        $0x00000003, R8
 	SHRQ        $0x02, DI
@@ -6761,13 +6784,13 @@ loop390:
 	IMUL3Q      $0x04, R8, R8
 	LEAQ        (AX)(R8*8), AX
 
-skip394:
+skip398:
 	ADDQ $0x00000800, CX
 	ADDQ $0x00000001, SI
 
-test392:
+test396:
 	CMPQ SI, BX
-	JLT  loop390
+	JLT  loop394
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
@@ -6779,16 +6802,16 @@ test392:
 TEXT ·compressLengthsAVX512(SB), NOSPLIT, $0-96
 	MOVQ   width+48(FP), AX
 	CMPQ   AX, $0x00000004
-	JNE    not4_395
+	JNE    not4_399
 	VPXORQ Z0, Z0, Z0
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test398
+	JMP    test402
 
-loop396:
+loop400:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x0000ffff, R8
@@ -6849,9 +6872,9 @@ loop396:
 	ADDQ        $0x00000100, CX
 	ADDQ        $0x00000001, SI
 
-test398:
+test402:
 	CMPQ     SI, BX
-	JLT      loop396
+	JLT      loop400
 	MOVQ     dst_base+0(FP), CX
 	SUBQ     CX, AX
 	VPMOVD2M Z0, K1
@@ -6861,16 +6884,16 @@ test398:
 	VZEROUPPER
 	RET
 
-not4_395:
+not4_399:
 	VPXORQ Z0, Z0, Z0
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test403
+	JMP    test407
 
-loop401:
+loop405:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x000000ff, R8
@@ -6987,9 +7010,9 @@ loop401:
 	ADDQ        $0x00000200, CX
 	ADDQ        $0x00000001, SI
 
-test403:
+test407:
 	CMPQ     SI, BX
-	JLT      loop401
+	JLT      loop405
 	MOVQ     dst_base+0(FP), CX
 	SUBQ     CX, AX
 	VPMOVQ2M Z0, K1
@@ -7004,16 +7027,16 @@ test403:
 TEXT ·compressEdgesAVX512(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_406
+	JNE  not4_410
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
 	MOVQ mask_base+56(FP), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test409
+	JMP  test413
 
-loop407:
+loop411:
 	MOVQ        (BX)(DI*8), R8
 	LEAQ        (AX)(R8*2), R9
 	MOVQ        R8, AX
@@ -7094,25 +7117,25 @@ loop407:
 	ADDQ        $0x00000100, DX
 	ADDQ        $0x00000001, DI
 
-test409:
+test413:
 	CMPQ DI, SI
-	JLT  loop407
+	JLT  loop411
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_406:
+not4_410:
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
 	MOVQ mask_base+56(FP), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test414
+	JMP  test418
 
-loop412:
+loop416:
 	MOVQ        (BX)(DI*8), R8
 	LEAQ        (AX)(R8*2), R9
 	MOVQ        R8, AX
@@ -7193,9 +7216,9 @@ loop412:
 	ADDQ        $0x00000200, DX
 	ADDQ        $0x00000001, DI
 
-test414:
+test418:
 	CMPQ DI, SI
-	JLT  loop412
+	JLT  loop416
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
@@ -7207,10 +7230,10 @@ test414:
 TEXT ·copyRunsAVX512(SB), NOSPLIT, $0-112
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_417
+	JNE  not0_421
 	MOVQ step+80(FP), AX
 	CMPQ AX, $0x00000020
-	JNE  not32_418
+	JNE  not32_422
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7220,42 +7243,42 @@ TEXT ·copyRunsAVX512(SB), NOSPLIT, $0-112
 	SUBQ $0x00000020, SI
 	LEAQ -32(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test421
+	JMP  test425
 
-loop419:
+loop423:
 	MOVQ    (BX)(R8*1), R9
 	IMULQ   DX, R9
 	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R10
 	CMPQ    R10, SI
-	JGT     done422
+	JGT     done426
 	SUBQ    R9, R10
 	LEAQ    (AX)(R10*1), R11
 	CMPQ    R11, DI
-	JGT     done422
+	JGT     done426
 	ADDQ    CX, R9
 	VMOVDQU (R9), Y0
 	VMOVDQU Y0, (AX)
 	CMPQ    R10, $0x00000020
-	JLE     short423
+	JLE     short427
 	MOVQ    $+32, R12
 
-more424:
+more428:
 	VMOVDQU (R9)(R12*1), Y0
 	VMOVDQU Y0, (AX)(R12*1)
 	ADDQ    $0x00000020, R12
 	CMPQ    R12, R10
-	JCS     more424
+	JCS     more428
 
-short423:
+short427:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test421:
+test425:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop419
+	JLT  loop423
 
-done422:
+done426:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7264,9 +7287,9 @@ done422:
 	VZEROUPPER
 	RET
 
-not32_418:
+not32_422:
 	CMPQ AX, $0x00000040
-	JNE  not64_425
+	JNE  not64_429
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7276,42 +7299,42 @@ not32_418:
 	SUBQ $0x00000040, SI
 	LEAQ -64(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test428
+	JMP  test432
 
-loop426:
+loop430:
 	MOVQ      (BX)(R8*1), R9
 	IMULQ     DX, R9
 	MOVQ      8(BX)(R8*1), R10
 	IMULQ     DX, R10
 	CMPQ      R10, SI
-	JGT       done429
+	JGT       done433
 	SUBQ      R9, R10
 	LEAQ      (AX)(R10*1), R11
 	CMPQ      R11, DI
-	JGT       done429
+	JGT       done433
 	ADDQ      CX, R9
 	VMOVDQU64 (R9), Z0
 	VMOVDQU64 Z0, (AX)
 	CMPQ      R10, $0x00000040
-	JLE       short430
+	JLE       short434
 	MOVQ      $+64, R12
 
-more431:
+more435:
 	VMOVDQU64 (R9)(R12*1), Z0
 	VMOVDQU64 Z0, (AX)(R12*1)
 	ADDQ      $0x00000040, R12
 	CMPQ      R12, R10
-	JCS       more431
+	JCS       more435
 
-short430:
+short434:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test428:
+test432:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop426
+	JLT  loop430
 
-done429:
+done433:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7320,9 +7343,9 @@ done429:
 	VZEROUPPER
 	RET
 
-not64_425:
+not64_429:
 	CMPQ AX, $0x00000080
-	JNE  not128_432
+	JNE  not128_436
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7332,46 +7355,46 @@ not64_425:
 	SUBQ $0x00000080, SI
 	LEAQ -128(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test435
+	JMP  test439
 
-loop433:
+loop437:
 	MOVQ      (BX)(R8*1), R9
 	IMULQ     DX, R9
 	MOVQ      8(BX)(R8*1), R10
 	IMULQ     DX, R10
 	CMPQ      R10, SI
-	JGT       done436
+	JGT       done440
 	SUBQ      R9, R10
 	LEAQ      (AX)(R10*1), R11
 	CMPQ      R11, DI
-	JGT       done436
+	JGT       done440
 	ADDQ      CX, R9
 	VMOVDQU64 (R9), Z0
 	VMOVDQU64 Z0, (AX)
 	VMOVDQU64 64(R9), Z0
 	VMOVDQU64 Z0, 64(AX)
 	CMPQ      R10, $0x00000080
-	JLE       short437
+	JLE       short441
 	MOVQ      $+128, R12
 
-more438:
+more442:
 	VMOVDQU64 (R9)(R12*1), Z0
 	VMOVDQU64 Z0, (AX)(R12*1)
 	VMOVDQU64 64(R9)(R12*1), Z0
 	VMOVDQU64 Z0, 64(AX)(R12*1)
 	ADDQ      $0x00000080, R12
 	CMPQ      R12, R10
-	JCS       more438
+	JCS       more442
 
-short437:
+short441:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test435:
+test439:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop433
+	JLT  loop437
 
-done436:
+done440:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7380,7 +7403,7 @@ done436:
 	VZEROUPPER
 	RET
 
-not128_432:
+not128_436:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7390,19 +7413,19 @@ not128_432:
 	SUBQ $0x00000100, SI
 	LEAQ -256(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test441
+	JMP  test445
 
-loop439:
+loop443:
 	MOVQ      (BX)(R8*1), R9
 	IMULQ     DX, R9
 	MOVQ      8(BX)(R8*1), R10
 	IMULQ     DX, R10
 	CMPQ      R10, SI
-	JGT       done442
+	JGT       done446
 	SUBQ      R9, R10
 	LEAQ      (AX)(R10*1), R11
 	CMPQ      R11, DI
-	JGT       done442
+	JGT       done446
 	ADDQ      CX, R9
 	VMOVDQU64 (R9), Z0
 	VMOVDQU64 Z0, (AX)
@@ -7413,10 +7436,10 @@ loop439:
 	VMOVDQU64 192(R9), Z0
 	VMOVDQU64 Z0, 192(AX)
 	CMPQ      R10, $0x00000100
-	JLE       short443
+	JLE       short447
 	MOVQ      $+256, R12
 
-more444:
+more448:
 	VMOVDQU64 (R9)(R12*1), Z0
 	VMOVDQU64 Z0, (AX)(R12*1)
 	VMOVDQU64 64(R9)(R12*1), Z0
@@ -7427,17 +7450,17 @@ more444:
 	VMOVDQU64 Z0, 192(AX)(R12*1)
 	ADDQ      $0x00000100, R12
 	CMPQ      R12, R10
-	JCS       more444
+	JCS       more448
 
-short443:
+short447:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test441:
+test445:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop439
+	JLT  loop443
 
-done442:
+done446:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7446,10 +7469,10 @@ done442:
 	VZEROUPPER
 	RET
 
-not0_417:
+not0_421:
 	MOVQ step+80(FP), AX
 	CMPQ AX, $0x00000020
-	JNE  not32_445
+	JNE  not32_449
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7459,19 +7482,19 @@ not0_417:
 	SUBQ $0x00000020, SI
 	LEAQ -32(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test448
+	JMP  test452
 
-loop446:
+loop450:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done449
+	JGT        done453
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done449
+	JGT        done453
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -7483,26 +7506,26 @@ loop446:
 	VMOVDQU    (R9), Y0
 	VMOVDQU    Y0, (AX)
 	CMPQ       R10, $0x00000020
-	JLE        short450
+	JLE        short454
 	MOVQ       $+32, R13
 
-more451:
+more455:
 	PREFETCHT0 (R12)(R13*1)
 	VMOVDQU    (R9)(R13*1), Y0
 	VMOVDQU    Y0, (AX)(R13*1)
 	ADDQ       $0x00000020, R13
 	CMPQ       R13, R10
-	JCS        more451
+	JCS        more455
 
-short450:
+short454:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test448:
+test452:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop446
+	JLT  loop450
 
-done449:
+done453:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7511,9 +7534,9 @@ done449:
 	VZEROUPPER
 	RET
 
-not32_445:
+not32_449:
 	CMPQ AX, $0x00000040
-	JNE  not64_452
+	JNE  not64_456
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7523,19 +7546,19 @@ not32_445:
 	SUBQ $0x00000040, SI
 	LEAQ -64(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test455
+	JMP  test459
 
-loop453:
+loop457:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done456
+	JGT        done460
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done456
+	JGT        done460
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -7547,26 +7570,26 @@ loop453:
 	VMOVDQU64  (R9), Z0
 	VMOVDQU64  Z0, (AX)
 	CMPQ       R10, $0x00000040
-	JLE        short457
+	JLE        short461
 	MOVQ       $+64, R13
 
-more458:
+more462:
 	PREFETCHT0 (R12)(R13*1)
 	VMOVDQU64  (R9)(R13*1), Z0
 	VMOVDQU64  Z0, (AX)(R13*1)
 	ADDQ       $0x00000040, R13
 	CMPQ       R13, R10
-	JCS        more458
+	JCS        more462
 
-short457:
+short461:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test455:
+test459:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop453
+	JLT  loop457
 
-done456:
+done460:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7575,9 +7598,9 @@ done456:
 	VZEROUPPER
 	RET
 
-not64_452:
+not64_456:
 	CMPQ AX, $0x00000080
-	JNE  not128_459
+	JNE  not128_463
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7587,19 +7610,19 @@ not64_452:
 	SUBQ $0x00000080, SI
 	LEAQ -128(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test462
+	JMP  test466
 
-loop460:
+loop464:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done463
+	JGT        done467
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done463
+	JGT        done467
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -7614,10 +7637,10 @@ loop460:
 	VMOVDQU64  64(R9), Z0
 	VMOVDQU64  Z0, 64(AX)
 	CMPQ       R10, $0x00000080
-	JLE        short464
+	JLE        short468
 	MOVQ       $+128, R13
 
-more465:
+more469:
 	PREFETCHT0 (R12)(R13*1)
 	PREFETCHT0 64(R12)(R13*1)
 	VMOVDQU64  (R9)(R13*1), Z0
@@ -7626,17 +7649,17 @@ more465:
 	VMOVDQU64  Z0, 64(AX)(R13*1)
 	ADDQ       $0x00000080, R13
 	CMPQ       R13, R10
-	JCS        more465
+	JCS        more469
 
-short464:
+short468:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test462:
+test466:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop460
+	JLT  loop464
 
-done463:
+done467:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7645,7 +7668,7 @@ done463:
 	VZEROUPPER
 	RET
 
-not128_459:
+not128_463:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7655,19 +7678,19 @@ not128_459:
 	SUBQ $0x00000100, SI
 	LEAQ -256(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test468
+	JMP  test472
 
-loop466:
+loop470:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done469
+	JGT        done473
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done469
+	JGT        done473
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -7688,10 +7711,10 @@ loop466:
 	VMOVDQU64  192(R9), Z0
 	VMOVDQU64  Z0, 192(AX)
 	CMPQ       R10, $0x00000100
-	JLE        short470
+	JLE        short474
 	MOVQ       $+256, R13
 
-more471:
+more475:
 	PREFETCHT0 (R12)(R13*1)
 	PREFETCHT0 64(R12)(R13*1)
 	PREFETCHT0 128(R12)(R13*1)
@@ -7706,17 +7729,17 @@ more471:
 	VMOVDQU64  Z0, 192(AX)(R13*1)
 	ADDQ       $0x00000100, R13
 	CMPQ       R13, R10
-	JCS        more471
+	JCS        more475
 
-short470:
+short474:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test468:
+test472:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop466
+	JLT  loop470
 
-done469:
+done473:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7730,13 +7753,13 @@ done469:
 TEXT ·copyOffsetRunsAVX512(SB), NOSPLIT, $0-144
 	MOVQ         width+72(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_472
+	JNE          not4_476
 	MOVQ         ahead+120(FP), AX
 	CMPQ         AX, $0x00000000
-	JNE          not0_473
+	JNE          not0_477
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_474
+	JNE          not32_478
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -7745,13 +7768,13 @@ TEXT ·copyOffsetRunsAVX512(SB), NOSPLIT, $0-144
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test477
+	JMP          test481
 
-loop475:
+loop479:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done478
+	JGT          done482
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -7764,26 +7787,26 @@ loop475:
 	VPADDD       4(R9), Y0, Y1
 	VMOVDQU      Y1, 4(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short479
+	JLE          short483
 	MOVQ         $+8, R11
 
-more480:
+more484:
 	VPADDD  4(R9)(R11*4), Y0, Y1
 	VMOVDQU Y1, 4(AX)(R11*4)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, R10
-	JCS     more480
+	JCS     more484
 
-short479:
+short483:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test477:
+test481:
 	CMPQ R8, DI
-	JLT  loop475
+	JLT  loop479
 
-done478:
+done482:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7792,9 +7815,9 @@ done478:
 	VZEROUPPER
 	RET
 
-not32_474:
+not32_478:
 	CMPQ         AX, $0x00000040
-	JNE          not64_481
+	JNE          not64_485
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -7803,13 +7826,13 @@ not32_474:
 	VPBROADCASTD (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test484
+	JMP          test488
 
-loop482:
+loop486:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done485
+	JGT          done489
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Z1
@@ -7822,26 +7845,26 @@ loop482:
 	VPADDD       4(R9), Z0, Z1
 	VMOVDQU64    Z1, 4(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short486
+	JLE          short490
 	MOVQ         $+16, R11
 
-more487:
+more491:
 	VPADDD    4(R9)(R11*4), Z0, Z1
 	VMOVDQU64 Z1, 4(AX)(R11*4)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R10
-	JCS       more487
+	JCS       more491
 
-short486:
+short490:
 	VPADDD Z2, Z0, Z0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test484:
+test488:
 	CMPQ R8, DI
-	JLT  loop482
+	JLT  loop486
 
-done485:
+done489:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7850,7 +7873,7 @@ done485:
 	VZEROUPPER
 	RET
 
-not64_481:
+not64_485:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -7859,13 +7882,13 @@ not64_481:
 	VPBROADCASTD (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test490
+	JMP          test494
 
-loop488:
+loop492:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done491
+	JGT          done495
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Z1
@@ -7880,28 +7903,28 @@ loop488:
 	VPADDD       68(R9), Z0, Z1
 	VMOVDQU64    Z1, 68(AX)
 	CMPQ         R10, $0x00000020
-	JLE          short492
+	JLE          short496
 	MOVQ         $+32, R11
 
-more493:
+more497:
 	VPADDD    4(R9)(R11*4), Z0, Z1
 	VMOVDQU64 Z1, 4(AX)(R11*4)
 	VPADDD    68(R9)(R11*4), Z0, Z1
 	VMOVDQU64 Z1, 68(AX)(R11*4)
 	ADDQ      $0x00000020, R11
 	CMPQ      R11, R10
-	JCS       more493
+	JCS       more497
 
-short492:
+short496:
 	VPADDD Z2, Z0, Z0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test490:
+test494:
 	CMPQ R8, DI
-	JLT  loop488
+	JLT  loop492
 
-done491:
+done495:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7910,10 +7933,10 @@ done491:
 	VZEROUPPER
 	RET
 
-not0_473:
+not0_477:
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_494
+	JNE          not32_498
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -7922,13 +7945,13 @@ not0_473:
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test497
+	JMP          test501
 
-loop495:
+loop499:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done498
+	JGT          done502
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -7946,27 +7969,27 @@ loop495:
 	VPADDD       4(R9), Y0, Y1
 	VMOVDQU      Y1, 4(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short499
+	JLE          short503
 	MOVQ         $+8, R12
 
-more500:
+more504:
 	PREFETCHT0 (R11)(R12*4)
 	VPADDD     4(R9)(R12*4), Y0, Y1
 	VMOVDQU    Y1, 4(AX)(R12*4)
 	ADDQ       $0x00000008, R12
 	CMPQ       R12, R10
-	JCS        more500
+	JCS        more504
 
-short499:
+short503:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test497:
+test501:
 	CMPQ R8, DI
-	JLT  loop495
+	JLT  loop499
 
-done498:
+done502:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7975,9 +7998,9 @@ done498:
 	VZEROUPPER
 	RET
 
-not32_494:
+not32_498:
 	CMPQ         AX, $0x00000040
-	JNE          not64_501
+	JNE          not64_505
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -7986,13 +8009,13 @@ not32_494:
 	VPBROADCASTD (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test504
+	JMP          test508
 
-loop502:
+loop506:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done505
+	JGT          done509
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Z1
@@ -8010,27 +8033,27 @@ loop502:
 	VPADDD       4(R9), Z0, Z1
 	VMOVDQU64    Z1, 4(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short506
+	JLE          short510
 	MOVQ         $+16, R12
 
-more507:
+more511:
 	PREFETCHT0 (R11)(R12*4)
 	VPADDD     4(R9)(R12*4), Z0, Z1
 	VMOVDQU64  Z1, 4(AX)(R12*4)
 	ADDQ       $0x00000010, R12
 	CMPQ       R12, R10
-	JCS        more507
+	JCS        more511
 
-short506:
+short510:
 	VPADDD Z2, Z0, Z0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test504:
+test508:
 	CMPQ R8, DI
-	JLT  loop502
+	JLT  loop506
 
-done505:
+done509:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8039,7 +8062,7 @@ done505:
 	VZEROUPPER
 	RET
 
-not64_501:
+not64_505:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8048,13 +8071,13 @@ not64_501:
 	VPBROADCASTD (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test510
+	JMP          test514
 
-loop508:
+loop512:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done511
+	JGT          done515
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Z1
@@ -8075,10 +8098,10 @@ loop508:
 	VPADDD       68(R9), Z0, Z1
 	VMOVDQU64    Z1, 68(AX)
 	CMPQ         R10, $0x00000020
-	JLE          short512
+	JLE          short516
 	MOVQ         $+32, R12
 
-more513:
+more517:
 	PREFETCHT0 (R11)(R12*4)
 	VPADDD     4(R9)(R12*4), Z0, Z1
 	VMOVDQU64  Z1, 4(AX)(R12*4)
@@ -8087,18 +8110,18 @@ more513:
 	VMOVDQU64  Z1, 68(AX)(R12*4)
 	ADDQ       $0x00000020, R12
 	CMPQ       R12, R10
-	JCS        more513
+	JCS        more517
 
-short512:
+short516:
 	VPADDD Z2, Z0, Z0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test510:
+test514:
 	CMPQ R8, DI
-	JLT  loop508
+	JLT  loop512
 
-done511:
+done515:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8107,13 +8130,13 @@ done511:
 	VZEROUPPER
 	RET
 
-not4_472:
+not4_476:
 	MOVQ         ahead+120(FP), AX
 	CMPQ         AX, $0x00000000
-	JNE          not0_514
+	JNE          not0_518
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_515
+	JNE          not32_519
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8122,13 +8145,13 @@ not4_472:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test518
+	JMP          test522
 
-loop516:
+loop520:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done519
+	JGT          done523
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -8141,26 +8164,26 @@ loop516:
 	VPADDQ       8(R9), Y0, Y1
 	VMOVDQU      Y1, 8(AX)
 	CMPQ         R10, $0x00000004
-	JLE          short520
+	JLE          short524
 	MOVQ         $+4, R11
 
-more521:
+more525:
 	VPADDQ  8(R9)(R11*8), Y0, Y1
 	VMOVDQU Y1, 8(AX)(R11*8)
 	ADDQ    $0x00000004, R11
 	CMPQ    R11, R10
-	JCS     more521
+	JCS     more525
 
-short520:
+short524:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test518:
+test522:
 	CMPQ R8, DI
-	JLT  loop516
+	JLT  loop520
 
-done519:
+done523:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8169,9 +8192,9 @@ done519:
 	VZEROUPPER
 	RET
 
-not32_515:
+not32_519:
 	CMPQ         AX, $0x00000040
-	JNE          not64_522
+	JNE          not64_526
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8180,13 +8203,13 @@ not32_515:
 	VPBROADCASTQ (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test525
+	JMP          test529
 
-loop523:
+loop527:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done526
+	JGT          done530
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Z1
@@ -8199,26 +8222,26 @@ loop523:
 	VPADDQ       8(R9), Z0, Z1
 	VMOVDQU64    Z1, 8(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short527
+	JLE          short531
 	MOVQ         $+8, R11
 
-more528:
+more532:
 	VPADDQ    8(R9)(R11*8), Z0, Z1
 	VMOVDQU64 Z1, 8(AX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, R10
-	JCS       more528
+	JCS       more532
 
-short527:
+short531:
 	VPADDQ Z2, Z0, Z0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test525:
+test529:
 	CMPQ R8, DI
-	JLT  loop523
+	JLT  loop527
 
-done526:
+done530:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8227,7 +8250,7 @@ done526:
 	VZEROUPPER
 	RET
 
-not64_522:
+not64_526:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8236,13 +8259,13 @@ not64_522:
 	VPBROADCASTQ (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test531
+	JMP          test535
 
-loop529:
+loop533:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done532
+	JGT          done536
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Z1
@@ -8257,28 +8280,28 @@ loop529:
 	VPADDQ       72(R9), Z0, Z1
 	VMOVDQU64    Z1, 72(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short533
+	JLE          short537
 	MOVQ         $+16, R11
 
-more534:
+more538:
 	VPADDQ    8(R9)(R11*8), Z0, Z1
 	VMOVDQU64 Z1, 8(AX)(R11*8)
 	VPADDQ    72(R9)(R11*8), Z0, Z1
 	VMOVDQU64 Z1, 72(AX)(R11*8)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R10
-	JCS       more534
+	JCS       more538
 
-short533:
+short537:
 	VPADDQ Z2, Z0, Z0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test531:
+test535:
 	CMPQ R8, DI
-	JLT  loop529
+	JLT  loop533
 
-done532:
+done536:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8287,10 +8310,10 @@ done532:
 	VZEROUPPER
 	RET
 
-not0_514:
+not0_518:
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_535
+	JNE          not32_539
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8299,13 +8322,13 @@ not0_514:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test538
+	JMP          test542
 
-loop536:
+loop540:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done539
+	JGT          done543
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -8323,27 +8346,27 @@ loop536:
 	VPADDQ       8(R9), Y0, Y1
 	VMOVDQU      Y1, 8(AX)
 	CMPQ         R10, $0x00000004
-	JLE          short540
+	JLE          short544
 	MOVQ         $+4, R12
 
-more541:
+more545:
 	PREFETCHT0 (R11)(R12*8)
 	VPADDQ     8(R9)(R12*8), Y0, Y1
 	VMOVDQU    Y1, 8(AX)(R12*8)
 	ADDQ       $0x00000004, R12
 	CMPQ       R12, R10
-	JCS        more541
+	JCS        more545
 
-short540:
+short544:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test538:
+test542:
 	CMPQ R8, DI
-	JLT  loop536
+	JLT  loop540
 
-done539:
+done543:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8352,9 +8375,9 @@ done539:
 	VZEROUPPER
 	RET
 
-not32_535:
+not32_539:
 	CMPQ         AX, $0x00000040
-	JNE          not64_542
+	JNE          not64_546
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8363,13 +8386,13 @@ not32_535:
 	VPBROADCASTQ (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test545
+	JMP          test549
 
-loop543:
+loop547:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done546
+	JGT          done550
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Z1
@@ -8387,27 +8410,27 @@ loop543:
 	VPADDQ       8(R9), Z0, Z1
 	VMOVDQU64    Z1, 8(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short547
+	JLE          short551
 	MOVQ         $+8, R12
 
-more548:
+more552:
 	PREFETCHT0 (R11)(R12*8)
 	VPADDQ     8(R9)(R12*8), Z0, Z1
 	VMOVDQU64  Z1, 8(AX)(R12*8)
 	ADDQ       $0x00000008, R12
 	CMPQ       R12, R10
-	JCS        more548
+	JCS        more552
 
-short547:
+short551:
 	VPADDQ Z2, Z0, Z0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test545:
+test549:
 	CMPQ R8, DI
-	JLT  loop543
+	JLT  loop547
 
-done546:
+done550:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8416,7 +8439,7 @@ done546:
 	VZEROUPPER
 	RET
 
-not64_542:
+not64_546:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8425,13 +8448,13 @@ not64_542:
 	VPBROADCASTQ (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test551
+	JMP          test555
 
-loop549:
+loop553:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done552
+	JGT          done556
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Z1
@@ -8452,10 +8475,10 @@ loop549:
 	VPADDQ       72(R9), Z0, Z1
 	VMOVDQU64    Z1, 72(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short553
+	JLE          short557
 	MOVQ         $+16, R12
 
-more554:
+more558:
 	PREFETCHT0 (R11)(R12*8)
 	VPADDQ     8(R9)(R12*8), Z0, Z1
 	VMOVDQU64  Z1, 8(AX)(R12*8)
@@ -8464,18 +8487,18 @@ more554:
 	VMOVDQU64  Z1, 72(AX)(R12*8)
 	ADDQ       $0x00000010, R12
 	CMPQ       R12, R10
-	JCS        more554
+	JCS        more558
 
-short553:
+short557:
 	VPADDQ Z2, Z0, Z0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test551:
+test555:
 	CMPQ R8, DI
-	JLT  loop549
+	JLT  loop553
 
-done552:
+done556:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8500,9 +8523,9 @@ TEXT ·copyLongBitRunsAVX512(SB), NOSPLIT, $0-104
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Z0
 	MOVQ         $+0, DI
-	JMP          test557
+	JMP          test561
 
-loop555:
+loop559:
 	// Start early in src, by the bits that dst has in its last byte.
 	MOVQ         CX, R8
 	MOVQ         CX, R9
@@ -8511,11 +8534,11 @@ loop555:
 	MOVQ         (BX)(DI*1), R10
 	MOVQ         8(BX)(DI*1), R11
 	CMPQ         R11, SI
-	JGT          done558
+	JGT          done562
 	SUBQ         R10, R11
 	ADDQ         offset+56(FP), R10
 	SUBQ         R9, R10
-	JLT          done558
+	JLT          done562
 	ADDQ         R11, CX
 	LEAQ         7(R11)(R9*1), R11
 	SHRQ         $0x03, R11
@@ -8539,10 +8562,10 @@ loop555:
 	VPORQ        Z4, Z3, Z3
 	VMOVDQU64    Z3, (R8)
 	CMPQ         R11, $0x00000040
-	JLE          short559
+	JLE          short563
 	MOVQ         $+64, R9
 
-more560:
+more564:
 	VMOVDQU64 (R10)(R9*1), Z3
 	VMOVDQU64 1(R10)(R9*1), Z4
 	VPSRLVQ   Z1, Z3, Z3
@@ -8551,17 +8574,17 @@ more560:
 	VMOVDQU64 Z3, (R8)(R9*1)
 	ADDQ      $0x00000040, R9
 	CMPQ      R9, R11
-	JCS       more560
+	JCS       more564
 
-short559:
+short563:
 	MOVB R13, (R8)
 	ADDQ $0x00000010, DI
 
-test557:
+test561:
 	CMPQ DI, runs_len+72(FP)
-	JLT  loop555
+	JLT  loop559
 
-done558:
+done562:
 	SHRQ $0x04, DI
 	MOVQ DI, done+88(FP)
 	MOVQ CX, written+96(FP)
@@ -8573,7 +8596,7 @@ done558:
 TEXT ·measureSpansAVX512(SB), NOSPLIT, $0-80
 	MOVQ         width+48(FP), AX
 	CMPQ         AX, $0x00000000
-	JNE          not0_561
+	JNE          not0_565
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), AX
 	MOVQ         limit+56(FP), CX
@@ -8586,9 +8609,9 @@ TEXT ·measureSpansAVX512(SB), NOSPLIT, $0-80
 	VPMOVZXBQ    X3, Z3
 	MOVQ         spans_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test564
+	JMP          test568
 
-loop562:
+loop566:
 	VMOVDQU64   (AX)(DX*1), Z3
 	VMOVDQU64   64(AX)(DX*1), Z4
 	VPUNPCKLQDQ Z4, Z3, Z5
@@ -8602,9 +8625,9 @@ loop562:
 	VPORQ       Z3, Z2, Z2
 	ADDQ        $0x00000080, DX
 
-test564:
+test568:
 	CMPQ     DX, CX
-	JLT      loop562
+	JLT      loop566
 	VALIGNQ  $0x04, Z1, Z1, Z0
 	VPADDQ   Z0, Z1, Z1
 	VALIGNQ  $0x02, Z1, Z1, Z0
@@ -8619,58 +8642,9 @@ test564:
 	VZEROUPPER
 	RET
 
-not0_561:
+not0_565:
 	CMPQ         AX, $0x00000004
-	JNE          not4_566
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         spans_base+24(FP), CX
-	MOVQ         limit+56(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Z0
-	VPXORQ       Z1, Z1, Z1
-	VPXORQ       Z2, Z2, Z2
-	MOVQ         $+505813836079825408, DX
-	VMOVQ        DX, X3
-	VPMOVZXBQ    X3, Z3
-	MOVQ         spans_len+32(FP), DX
-	MOVQ         $+0, BX
-	JMP          test569
-
-loop567:
-	VMOVDQU64   (CX)(BX*1), Z4
-	VMOVDQU64   64(CX)(BX*1), Z5
-	VPUNPCKLQDQ Z5, Z4, Z6
-	VPUNPCKHQDQ Z5, Z4, Z4
-	VPSUBQ      Z6, Z4, Z5
-	VPADDQ      Z5, Z1, Z1
-	VPORQ       Z4, Z6, Z6
-	VPSUBQ      Z4, Z0, Z4
-	VPORQ       Z5, Z4, Z4
-	VPORQ       Z6, Z4, Z4
-	VPORQ       Z4, Z2, Z2
-	VPERMQ      Z5, Z3, Z5
-	VPMOVQD     Z5, (AX)
-	ADDQ        $0x20, AX
-	ADDQ        $0x00000080, BX
-
-test569:
-	CMPQ     BX, DX
-	JLT      loop567
-	VALIGNQ  $0x04, Z1, Z1, Z0
-	VPADDQ   Z0, Z1, Z1
-	VALIGNQ  $0x02, Z1, Z1, Z0
-	VPADDQ   Z0, Z1, Z1
-	VALIGNQ  $0x01, Z1, Z1, Z0
-	VPADDQ   Z0, Z1, Z1
-	VMOVQ    X1, AX
-	VPMOVQ2M Z2, K1
-	KMOVW    K1, CX
-	MOVQ     AX, total+64(FP)
-	MOVQ     CX, faults+72(FP)
-	VZEROUPPER
-	RET
-
-not4_566:
+	JNE          not4_570
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         limit+56(FP), DX
@@ -8698,8 +8672,8 @@ loop571:
 	VPORQ       Z6, Z4, Z4
 	VPORQ       Z4, Z2, Z2
 	VPERMQ      Z5, Z3, Z5
-	VMOVDQU64   Z5, (AX)
-	ADDQ        $0x40, AX
+	VPMOVQD     Z5, (AX)
+	ADDQ        $0x20, AX
 	ADDQ        $0x00000080, BX
 
 test573:
@@ -8719,6 +8693,76 @@ test573:
 	VZEROUPPER
 	RET
 
+not4_570:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         spans_base+24(FP), CX
+	MOVQ         limit+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	VPXORQ       Z1, Z1, Z1
+	VPXORQ       Z2, Z2, Z2
+	MOVQ         $+505813836079825408, DX
+	VMOVQ        DX, X3
+	VPMOVZXBQ    X3, Z3
+	MOVQ         spans_len+32(FP), DX
+	MOVQ         $+0, BX
+	JMP          test577
+
+loop575:
+	VMOVDQU64   (CX)(BX*1), Z4
+	VMOVDQU64   64(CX)(BX*1), Z5
+	VPUNPCKLQDQ Z5, Z4, Z6
+	VPUNPCKHQDQ Z5, Z4, Z4
+	VPSUBQ      Z6, Z4, Z5
+	VPADDQ      Z5, Z1, Z1
+	VPORQ       Z4, Z6, Z6
+	VPSUBQ      Z4, Z0, Z4
+	VPORQ       Z5, Z4, Z4
+	VPORQ       Z6, Z4, Z4
+	VPORQ       Z4, Z2, Z2
+	VPERMQ      Z5, Z3, Z5
+	VMOVDQU64   Z5, (AX)
+	ADDQ        $0x40, AX
+	ADDQ        $0x00000080, BX
+
+test577:
+	CMPQ     BX, DX
+	JLT      loop575
+	VALIGNQ  $0x04, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VALIGNQ  $0x02, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VALIGNQ  $0x01, Z1, Z1, Z0
+	VPADDQ   Z0, Z1, Z1
+	VMOVQ    X1, AX
+	VPMOVQ2M Z2, K1
+	KMOVW    K1, CX
+	MOVQ     AX, total+64(FP)
+	MOVQ     CX, faults+72(FP)
+	VZEROUPPER
+	RET
+
+// func streamAVX512(dst []byte, src []byte)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·streamAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ $+0, BX
+	JMP  test581
+
+loop579:
+	PREFETCHT0 4096(CX)(BX*1)
+	VMOVDQU64  (CX)(BX*1), Z0
+	VMOVNTDQ   Z0, (AX)(BX*1)
+	ADDQ       $0x00000040, BX
+
+test581:
+	CMPQ BX, DX
+	JLT  loop579
+	VZEROUPPER
+	RET
+
 // func countRunsAVX512(mask []byte) (ones int, runs int)
 // Requires: AVX, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ
 TEXT ·countRunsAVX512(SB), NOSPLIT, $0-40
@@ -8727,9 +8771,9 @@ TEXT ·countRunsAVX512(SB), NOSPLIT, $0-40
 	VPXORQ Z1, Z1, Z1
 	MOVQ   mask_len+8(FP), CX
 	MOVQ   $+0, DX
-	JMP    test577
+	JMP    test585
 
-loop575:
+loop583:
 	VMOVDQU64 (AX)(DX*1), Z2
 	VPSHLDQ   $0x01, -8(AX)(DX*1), Z2, Z3
 	VPANDNQ   Z2, Z3, Z3
@@ -8739,9 +8783,9 @@ loop575:
 	VPADDQ    Z3, Z1, Z1
 	ADDQ      $0x00000040, DX
 
-test577:
+test585:
 	CMPQ    DX, CX
-	JLT     loop575
+	JLT     loop583
 	VALIGNQ $0x04, Z0, Z0, Z2
 	VPADDQ  Z2, Z0, Z0
 	VALIGNQ $0x02, Z0, Z0, Z2
@@ -8766,19 +8810,19 @@ test577:
 TEXT ·expandAVX512(SB), NOSPLIT, $0-80
 	MOVQ   width+48(FP), AX
 	CMPQ   AX, $0x00000008
-	JNE    not8_579
+	JNE    not8_587
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test582
+	JMP    test590
 
-loop580:
+loop588:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip584
+	JZ        skip592
 	MOVL      DI, R8
 	ANDL      $0x000000ff, R8
 	SHRQ      $0x08, DI
@@ -8852,31 +8896,31 @@ loop580:
 	POPCNTQ   R8, R8
 	LEAQ      (CX)(R8*8), CX
 
-skip584:
+skip592:
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000001, SI
 
-test582:
+test590:
 	CMPQ SI, BX
-	JLT  loop580
+	JLT  loop588
 	VZEROUPPER
 	RET
 
-not8_579:
+not8_587:
 	CMPQ   AX, $0x00000004
-	JNE    not4_585
+	JNE    not4_593
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test588
+	JMP    test596
 
-loop586:
+loop594:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip590
+	JZ        skip598
 	MOVL      DI, R8
 	ANDL      $0x0000ffff, R8
 	SHRQ      $0x10, DI
@@ -8914,31 +8958,31 @@ loop586:
 	POPCNTQ   R8, R8
 	LEAQ      (CX)(R8*4), CX
 
-skip590:
+skip598:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000001, SI
 
-test588:
+test596:
 	CMPQ SI, BX
-	JLT  loop586
+	JLT  loop594
 	VZEROUPPER
 	RET
 
-not4_585:
+not4_593:
 	CMPQ   AX, $0x00000001
-	JNE    not1_591
+	JNE    not1_599
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test594
+	JMP    test602
 
-loop592:
+loop600:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip596
+	JZ        skip604
 	KMOVQ     DI, K1
 	VMOVDQU64 Z0, Z1
 	VPEXPANDB (CX), K1, Z1
@@ -8946,31 +8990,31 @@ loop592:
 	POPCNTQ   DI, DI
 	LEAQ      (CX)(DI*1), CX
 
-skip596:
+skip604:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000001, SI
 
-test594:
+test602:
 	CMPQ SI, BX
-	JLT  loop592
+	JLT  loop600
 	VZEROUPPER
 	RET
 
-not1_591:
+not1_599:
 	CMPQ   AX, $0x00000002
-	JNE    not2_597
+	JNE    not2_605
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test600
+	JMP    test608
 
-loop598:
+loop606:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip602
+	JZ        skip610
 	MOVL      DI, R8
 	SHRQ      $0x20, DI
 	KMOVQ     R8, K1
@@ -8988,31 +9032,31 @@ loop598:
 	POPCNTQ   R8, R8
 	LEAQ      (CX)(R8*2), CX
 
-skip602:
+skip610:
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000001, SI
 
-test600:
+test608:
 	CMPQ SI, BX
-	JLT  loop598
+	JLT  loop606
 	VZEROUPPER
 	RET
 
-not2_597:
+not2_605:
 	CMPQ   AX, $0x00000010
-	JNE    not16_603
+	JNE    not16_611
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test606
+	JMP    test614
 
-loop604:
+loop612:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip608
+	JZ        skip616
 	MOVL      DI, R8
 	ANDL      $0x0000000f, R8
 	SHRQ      $0x04, DI
@@ -9222,29 +9266,29 @@ loop604:
 	IMUL3Q    $0x02, R8, R8
 	LEAQ      (CX)(R8*8), CX
 
-skip608:
+skip616:
 	ADDQ $0x00000400, AX
 	ADDQ $0x00000001, SI
 
-test606:
+test614:
 	CMPQ SI, BX
-	JLT  loop604
+	JLT  loop612
 	VZEROUPPER
 	RET
 
-not16_603:
+not16_611:
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test611
+	JMP    test619
 
-loop609:
+loop617:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip613
+	JZ        skip621
 	MOVL      DI, R8
 	ANDL      $0x00000003, R8
 	SHRQ      $0x02, DI
@@ -9662,13 +9706,13 @@ loop609:
 	IMUL3Q    $0x04, R8, R8
 	LEAQ      (CX)(R8*8), CX
 
-skip613:
+skip621:
 	ADDQ $0x00000800, AX
 	ADDQ $0x00000001, SI
 
-test611:
+test619:
 	CMPQ SI, BX
-	JLT  loop609
+	JLT  loop617
 	VZEROUPPER
 	RET
 
@@ -9677,7 +9721,7 @@ test611:
 TEXT ·moveRunsAVX512(SB), NOSPLIT, $0-128
 	MOVQ paired+104(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_614
+	JNE  not0_622
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -9686,22 +9730,22 @@ TEXT ·moveRunsAVX512(SB), NOSPLIT, $0-128
 	MOVQ $-1, DI
 	ADDQ CX, SI
 	MOVQ $+0, R8
-	JMP  test617
+	JMP  test625
 
-loop615:
+loop623:
 	MOVQ  (BX)(R8*1), R9
 	MOVQ  8(BX)(R8*1), R10
 	IMULQ DX, R9
 	IMULQ DX, R10
 	CMPQ  R10, dst_len+8(FP)
-	JHI   done618
+	JHI   done626
 	SUBQ  R9, R10
 	LEAQ  (CX)(R10*1), R11
 	CMPQ  R11, SI
-	JHI   done618
+	JHI   done626
 	ADDQ  AX, R9
 
-whole619:
+whole627:
 	PREFETCHT0 2048(CX)
 	PREFETCHT0 2048(R9)
 	PREFETCHT0 2112(CX)
@@ -9709,7 +9753,7 @@ whole619:
 	PREFETCHT0 2176(CX)
 	PREFETCHT0 2176(R9)
 	CMPQ       R10, $0x00000080
-	JLE        rest620
+	JLE        rest628
 	VMOVDQU64  (CX), Z0
 	VMOVDQU64  Z0, (R9)
 	VMOVDQU64  64(CX), Z0
@@ -9717,9 +9761,9 @@ whole619:
 	ADDQ       $0x00000080, CX
 	ADDQ       $0x00000080, R9
 	SUBQ       $0x00000080, R10
-	JMP        whole619
+	JMP        whole627
 
-rest620:
+rest628:
 	BZHIQ      R10, DI, R12
 	KMOVQ      R12, K1
 	VMOVDQU8.Z (CX), K1, Z0
@@ -9734,11 +9778,11 @@ rest620:
 	MOVQ       R11, CX
 	ADDQ       $0x00000010, R8
 
-test617:
+test625:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop615
+	JLT  loop623
 
-done618:
+done626:
 	SHRQ $0x04, R8
 	MOVQ src_base+24(FP), AX
 	SUBQ AX, CX
@@ -9747,7 +9791,7 @@ done618:
 	VZEROUPPER
 	RET
 
-not0_614:
+not0_622:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -9756,9 +9800,9 @@ not0_614:
 	MOVQ $-1, DI
 	ADDQ CX, SI
 	MOVQ $+0, R8
-	JMP  test623
+	JMP  test631
 
-loop621:
+loop629:
 	MOVQ  from_base+80(FP), CX
 	MOVQ  (CX)(R8*1), CX
 	IMULQ DX, CX
@@ -9768,14 +9812,14 @@ loop621:
 	IMULQ DX, R9
 	IMULQ DX, R10
 	CMPQ  R10, dst_len+8(FP)
-	JHI   done624
+	JHI   done632
 	SUBQ  R9, R10
 	LEAQ  (CX)(R10*1), R11
 	CMPQ  R11, SI
-	JHI   done624
+	JHI   done632
 	ADDQ  AX, R9
 
-whole625:
+whole633:
 	PREFETCHT0 2048(CX)
 	PREFETCHT0 2048(R9)
 	PREFETCHT0 2112(CX)
@@ -9783,7 +9827,7 @@ whole625:
 	PREFETCHT0 2176(CX)
 	PREFETCHT0 2176(R9)
 	CMPQ       R10, $0x00000080
-	JLE        rest626
+	JLE        rest634
 	VMOVDQU64  (CX), Z0
 	VMOVDQU64  Z0, (R9)
 	VMOVDQU64  64(CX), Z0
@@ -9791,9 +9835,9 @@ whole625:
 	ADDQ       $0x00000080, CX
 	ADDQ       $0x00000080, R9
 	SUBQ       $0x00000080, R10
-	JMP        whole625
+	JMP        whole633
 
-rest626:
+rest634:
 	BZHIQ      R10, DI, R12
 	KMOVQ      R12, K1
 	VMOVDQU8.Z (CX), K1, Z0
@@ -9808,11 +9852,11 @@ rest626:
 	MOVQ       R11, CX
 	ADDQ       $0x00000010, R8
 
-test623:
+test631:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop621
+	JLT  loop629
 
-done624:
+done632:
 	SHRQ $0x04, R8
 	MOVQ src_base+24(FP), AX
 	SUBQ AX, CX
@@ -9832,9 +9876,9 @@ TEXT ·compressBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ $+0, DI
 	MOVQ mask_len+64(FP), R8
 	MOVQ $+0, R9
-	JMP  test629
+	JMP  test637
 
-loop627:
+loop635:
 	MOVQ  $+8, R11
 	SUBQ  DX, R11
 	SHRXQ DX, (CX)(R9*8), R10
@@ -9860,9 +9904,9 @@ loop627:
 	CMOVQEQ R10, DI
 	ADDQ    $0x00000001, R9
 
-test629:
+test637:
 	CMPQ R9, R8
-	JLT  loop627
+	JLT  loop635
 	MOVQ SI, CX
 	SHRQ $0x06, CX
 	MOVQ DI, (AX)(CX*8)
@@ -9881,15 +9925,15 @@ TEXT ·expandBitsBMI2(SB), NOSPLIT, $0-96
 	SUBQ $0x09, SI
 	MOVQ mask_len+64(FP), DI
 	MOVQ $+0, R8
-	JMP  test633
+	JMP  test641
 
-loop631:
+loop639:
 	MOVQ    DX, R9
 	MOVQ    DX, R10
 	SHRQ    $0x03, R9
 	ANDL    $0x07, R10
 	CMPQ    R9, SI
-	JGT     done634
+	JGT     done642
 	MOVQ    $+8, R11
 	SUBQ    R10, R11
 	SHRXQ   R10, (CX)(R9*1), R10
@@ -9902,11 +9946,11 @@ loop631:
 	ADDQ    R9, DX
 	ADDQ    $0x00000001, R8
 
-test633:
+test641:
 	CMPQ R8, DI
-	JLT  loop631
+	JLT  loop639
 
-done634:
+done642:
 	MOVQ R8, words+80(FP)
 	MOVQ DX, next+88(FP)
 	VZEROUPPER
@@ -9931,19 +9975,19 @@ TEXT ·copyBitRunsBMI2(SB), NOSPLIT, $0-104
 	MOVQ    offset+56(FP), R8
 	SUBQ    R8, DI
 	MOVQ    $+0, R9
-	JMP     test637
+	JMP     test645
 
-loop635:
+loop643:
 	MOVQ (BX)(R9*1), R10
 	MOVQ 8(BX)(R9*1), R11
 	CMPQ R11, DI
-	JGT  done638
+	JGT  done646
 	SUBQ R10, R11
 	ADDQ R8, R10
 
-long639:
+long647:
 	CMPQ  R11, $0x38
-	JLE   last640
+	JLE   last648
 	MOVQ  R10, R12
 	MOVQ  $+56, R13
 	MOVQ  R12, R14
@@ -9963,9 +10007,9 @@ long639:
 	ADDQ  R13, CX
 	ADDQ  $0x38, R10
 	SUBQ  $0x38, R11
-	JMP   long639
+	JMP   long647
 
-last640:
+last648:
 	MOVQ  R10, R12
 	SHRQ  $0x03, R12
 	ANDL  $0x07, R10
@@ -9983,11 +10027,11 @@ last640:
 	ADDQ  R11, CX
 	ADDQ  $0x00000010, R9
 
-test637:
+test645:
 	CMPQ R9, runs_len+72(FP)
-	JLT  loop635
+	JLT  loop643
 
-done638:
+done646:
 	SHRQ $0x04, R9
 	MOVQ dst_base+0(FP), DX
 	SUBQ DX, CX
@@ -10002,675 +10046,675 @@ done638:
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-104
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000008
-	JNE  not8_641
+	JNE  not8_649
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_642
+	JNE  not0_650
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test645
+	JMP  test653
 
-loop643:
+loop651:
 	MOVL (DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done646
+	JCC  done654
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, (AX)
 	MOVL 4(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done646
+	JCC  done654
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 8(AX)
 	MOVL 8(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done646
+	JCC  done654
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 16(AX)
 	MOVL 12(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done646
+	JCC  done654
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 24(AX)
 	MOVL 16(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done646
+	JCC  done654
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 32(AX)
 	MOVL 20(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done646
+	JCC  done654
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 40(AX)
 	MOVL 24(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done646
+	JCC  done654
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 48(AX)
 	MOVL 28(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done646
+	JCC  done654
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 56(AX)
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000008, DI
 
-test645:
+test653:
 	CMPQ DI, SI
-	JLT  loop643
+	JLT  loop651
 
-done646:
+done654:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_642:
+not0_650:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test649
+	JMP  test657
 
-loop647:
+loop655:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done650
+	JCC        done658
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done650
+	JCC        done658
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 8(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done650
+	JCC        done658
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 16(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done650
+	JCC        done658
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 24(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done650
+	JCC        done658
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 32(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done650
+	JCC        done658
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 40(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done650
+	JCC        done658
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 48(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done650
+	JCC        done658
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 56(AX)
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, DI
 
-test649:
+test657:
 	CMPQ DI, SI
-	JLT  loop647
+	JLT  loop655
 
-done650:
+done658:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not8_641:
+not8_649:
 	CMPQ AX, $0x00000004
-	JNE  not4_651
+	JNE  not4_659
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_652
+	JNE  not0_660
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test655
+	JMP  test663
 
-loop653:
+loop661:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done656
+	JCC     done664
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done656
+	JCC     done664
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 4(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done656
+	JCC     done664
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 8(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done656
+	JCC     done664
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 12(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done656
+	JCC     done664
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 16(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done656
+	JCC     done664
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 20(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done656
+	JCC     done664
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 24(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done656
+	JCC     done664
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 28(AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000008, DI
 
-test655:
+test663:
 	CMPQ DI, SI
-	JLT  loop653
+	JLT  loop661
 
-done656:
+done664:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_652:
+not0_660:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test659
+	JMP  test667
 
-loop657:
+loop665:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done660
+	JCC        done668
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done660
+	JCC        done668
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 4(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done660
+	JCC        done668
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 8(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done660
+	JCC        done668
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 12(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done660
+	JCC        done668
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 16(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done660
+	JCC        done668
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 20(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done660
+	JCC        done668
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 24(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done660
+	JCC        done668
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 28(AX)
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, DI
 
-test659:
+test667:
 	CMPQ DI, SI
-	JLT  loop657
+	JLT  loop665
 
-done660:
+done668:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not4_651:
+not4_659:
 	CMPQ AX, $0x00000001
-	JNE  not1_661
+	JNE  not1_669
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_662
+	JNE  not0_670
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test665
+	JMP  test673
 
-loop663:
+loop671:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done666
+	JCC     done674
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done666
+	JCC     done674
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 1(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done666
+	JCC     done674
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 2(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done666
+	JCC     done674
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 3(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done666
+	JCC     done674
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 4(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done666
+	JCC     done674
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 5(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done666
+	JCC     done674
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 6(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done666
+	JCC     done674
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 7(AX)
 	ADDQ    $0x00000008, AX
 	ADDQ    $0x00000008, DI
 
-test665:
+test673:
 	CMPQ DI, SI
-	JLT  loop663
+	JLT  loop671
 
-done666:
+done674:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_662:
+not0_670:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test669
+	JMP  test677
 
-loop667:
+loop675:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done670
+	JCC        done678
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done670
+	JCC        done678
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 1(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done670
+	JCC        done678
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 2(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done670
+	JCC        done678
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 3(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done670
+	JCC        done678
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 4(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done670
+	JCC        done678
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 5(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done670
+	JCC        done678
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 6(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done670
+	JCC        done678
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 7(AX)
 	ADDQ       $0x00000008, AX
 	ADDQ       $0x00000008, DI
 
-test669:
+test677:
 	CMPQ DI, SI
-	JLT  loop667
+	JLT  loop675
 
-done670:
+done678:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not1_661:
+not1_669:
 	CMPQ AX, $0x00000002
-	JNE  not2_671
+	JNE  not2_679
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_672
+	JNE  not0_680
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test675
+	JMP  test683
 
-loop673:
+loop681:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done676
+	JCC     done684
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done676
+	JCC     done684
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 2(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done676
+	JCC     done684
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 4(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done676
+	JCC     done684
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 6(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done676
+	JCC     done684
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 8(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done676
+	JCC     done684
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 10(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done676
+	JCC     done684
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 12(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done676
+	JCC     done684
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 14(AX)
 	ADDQ    $0x00000010, AX
 	ADDQ    $0x00000008, DI
 
-test675:
+test683:
 	CMPQ DI, SI
-	JLT  loop673
+	JLT  loop681
 
-done676:
+done684:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_672:
+not0_680:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test679
+	JMP  test687
 
-loop677:
+loop685:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done680
+	JCC        done688
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done680
+	JCC        done688
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 2(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done680
+	JCC        done688
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 4(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done680
+	JCC        done688
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 6(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done680
+	JCC        done688
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 8(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done680
+	JCC        done688
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 10(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done680
+	JCC        done688
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 12(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done680
+	JCC        done688
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 14(AX)
 	ADDQ       $0x00000010, AX
 	ADDQ       $0x00000008, DI
 
-test679:
+test687:
 	CMPQ DI, SI
-	JLT  loop677
+	JLT  loop685
 
-done680:
+done688:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not2_671:
+not2_679:
 	CMPQ AX, $0x00000010
-	JNE  not16_681
+	JNE  not16_689
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_682
+	JNE  not0_690
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test685
+	JMP  test693
 
-loop683:
+loop691:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done686
+	JCC     done694
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done686
+	JCC     done694
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 16(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done686
+	JCC     done694
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 32(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done686
+	JCC     done694
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 48(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done686
+	JCC     done694
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 64(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done686
+	JCC     done694
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 80(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done686
+	JCC     done694
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 96(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done686
+	JCC     done694
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 112(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000008, DI
 
-test685:
+test693:
 	CMPQ DI, SI
-	JLT  loop683
+	JLT  loop691
 
-done686:
+done694:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_682:
+not0_690:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test689
+	JMP  test697
 
-loop687:
+loop695:
 	MOVL       256(DX)(DI*4), R8
 	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done690
+	JCC        done698
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, (AX)
@@ -10679,7 +10723,7 @@ loop687:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done690
+	JCC        done698
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 16(AX)
@@ -10688,7 +10732,7 @@ loop687:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done690
+	JCC        done698
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 32(AX)
@@ -10697,7 +10741,7 @@ loop687:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done690
+	JCC        done698
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 48(AX)
@@ -10706,7 +10750,7 @@ loop687:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done690
+	JCC        done698
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 64(AX)
@@ -10715,7 +10759,7 @@ loop687:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done690
+	JCC        done698
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 80(AX)
@@ -10724,7 +10768,7 @@ loop687:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done690
+	JCC        done698
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 96(AX)
@@ -10733,111 +10777,111 @@ loop687:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done690
+	JCC        done698
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
-test689:
+test697:
 	CMPQ DI, SI
-	JLT  loop687
+	JLT  loop695
 
-done690:
+done698:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not16_681:
+not16_689:
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_691
+	JNE  not0_699
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test694
+	JMP  test702
 
-loop692:
+loop700:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done695
+	JCC     done703
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done695
+	JCC     done703
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 32(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done695
+	JCC     done703
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 64(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done695
+	JCC     done703
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 96(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done695
+	JCC     done703
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 128(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done695
+	JCC     done703
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 160(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done695
+	JCC     done703
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 192(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done695
+	JCC     done703
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 224(AX)
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000008, DI
 
-test694:
+test702:
 	CMPQ DI, SI
-	JLT  loop692
+	JLT  loop700
 
-done695:
+done703:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_691:
+not0_699:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test698
+	JMP  test706
 
-loop696:
+loop704:
 	MOVL       256(DX)(DI*4), R8
 	SHLQ       $0x05, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done699
+	JCC        done707
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, (AX)
@@ -10846,7 +10890,7 @@ loop696:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done699
+	JCC        done707
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 32(AX)
@@ -10855,7 +10899,7 @@ loop696:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done699
+	JCC        done707
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 64(AX)
@@ -10864,7 +10908,7 @@ loop696:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done699
+	JCC        done707
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 96(AX)
@@ -10873,7 +10917,7 @@ loop696:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done699
+	JCC        done707
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 128(AX)
@@ -10882,7 +10926,7 @@ loop696:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done699
+	JCC        done707
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 160(AX)
@@ -10891,7 +10935,7 @@ loop696:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done699
+	JCC        done707
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 192(AX)
@@ -10900,18 +10944,18 @@ loop696:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done699
+	JCC        done707
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 224(AX)
 	ADDQ       $0x00000100, AX
 	ADDQ       $0x00000008, DI
 
-test698:
+test706:
 	CMPQ DI, SI
-	JLT  loop696
+	JLT  loop704
 
-done699:
+done707:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
@@ -10921,288 +10965,288 @@ done699:
 TEXT ·gatherSpansAVX2(SB), NOSPLIT, $0-104
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_700
+	JNE  not4_708
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_701
+	JNE  not0_709
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test704
+	JMP  test712
 
-loop702:
+loop710:
 	MOVL      (DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done705
+	JCC       done713
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, (AX)
 	MOVL      4(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done705
+	JCC       done713
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 16(AX)
 	MOVL      8(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done705
+	JCC       done713
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 32(AX)
 	MOVL      12(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done705
+	JCC       done713
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 48(AX)
 	MOVL      16(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done705
+	JCC       done713
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 64(AX)
 	MOVL      20(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done705
+	JCC       done713
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 80(AX)
 	MOVL      24(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done705
+	JCC       done713
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 96(AX)
 	MOVL      28(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done705
+	JCC       done713
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 112(AX)
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000008, DI
 
-test704:
+test712:
 	CMPQ DI, SI
-	JLT  loop702
+	JLT  loop710
 
-done705:
+done713:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_701:
+not0_709:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test708
+	JMP  test716
 
-loop706:
+loop714:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done709
+	JCC        done717
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done709
+	JCC        done717
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 16(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done709
+	JCC        done717
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 32(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done709
+	JCC        done717
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 48(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done709
+	JCC        done717
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 64(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done709
+	JCC        done717
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 80(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done709
+	JCC        done717
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 96(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done709
+	JCC        done717
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
-test708:
+test716:
 	CMPQ DI, SI
-	JLT  loop706
+	JLT  loop714
 
-done709:
+done717:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not4_700:
+not4_708:
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_710
+	JNE  not0_718
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test713
+	JMP  test721
 
-loop711:
+loop719:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done714
+	JCC     done722
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done714
+	JCC     done722
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 16(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done714
+	JCC     done722
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 32(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done714
+	JCC     done722
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 48(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done714
+	JCC     done722
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 64(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done714
+	JCC     done722
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 80(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done714
+	JCC     done722
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 96(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done714
+	JCC     done722
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 112(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000008, DI
 
-test713:
+test721:
 	CMPQ DI, SI
-	JLT  loop711
+	JLT  loop719
 
-done714:
+done722:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_710:
+not0_718:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test717
+	JMP  test725
 
-loop715:
+loop723:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done718
+	JCC        done726
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done718
+	JCC        done726
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 16(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done718
+	JCC        done726
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 32(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done718
+	JCC        done726
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 48(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done718
+	JCC        done726
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 64(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done718
+	JCC        done726
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 80(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done718
+	JCC        done726
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 96(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done718
+	JCC        done726
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
-test717:
+test725:
 	CMPQ DI, SI
-	JLT  loop715
+	JLT  loop723
 
-done718:
+done726:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
@@ -11217,9 +11261,9 @@ TEXT ·gatherBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ src_len+32(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	JMP  test721
+	JMP  test729
 
-loop719:
+loop727:
 	MOVQ    $+0, R9
 	MOVL    28(BX), R10
 	ADDQ    DX, R10
@@ -11227,7 +11271,7 @@ loop719:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done722
+	JCC     done730
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11237,7 +11281,7 @@ loop719:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done722
+	JCC     done730
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11247,7 +11291,7 @@ loop719:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done722
+	JCC     done730
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11257,7 +11301,7 @@ loop719:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done722
+	JCC     done730
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11267,7 +11311,7 @@ loop719:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done722
+	JCC     done730
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11277,7 +11321,7 @@ loop719:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done722
+	JCC     done730
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11287,7 +11331,7 @@ loop719:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done722
+	JCC     done730
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11297,7 +11341,7 @@ loop719:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done722
+	JCC     done730
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11305,13 +11349,19 @@ loop719:
 	ADDQ    $0x20, BX
 	ADDQ    $0x00000001, R8
 
-test721:
+test729:
 	CMPQ R8, DI
-	JLT  loop719
+	JLT  loop727
 
-done722:
+done730:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
+	RET
+
+// func storeFence()
+// Requires: MMX+
+TEXT ·storeFence(SB), NOSPLIT, $0
+	SFENCE
 	RET
 
 // func cpuid(leaf uint32) (a uint32, b uint32)

@@ -52,6 +52,8 @@ func measureSpansAVX2(dst []byte, spans []byte, width int, limit int64) (total i
 	panic("simd: no assembly")
 }
 
+func streamAVX2(dst []byte, src []byte) { panic("simd: no assembly") }
+
 func combineBitsAVX512(dst []byte, a []byte, b []byte, aShift int, bShift int, invertA uint64, invertB uint64, invertResult uint64) {
 	panic("simd: no assembly")
 }
@@ -100,6 +102,8 @@ func measureSpansAVX512(dst []byte, spans []byte, width int, limit int64) (total
 	panic("simd: no assembly")
 }
 
+func streamAVX512(dst []byte, src []byte) { panic("simd: no assembly") }
+
 func countRunsAVX512(mask []byte) (ones int, runs int) { panic("simd: no assembly") }
 
 func expandAVX512(dst []byte, src []byte, width int, mask []uint64) { panic("simd: no assembly") }
@@ -131,5 +135,7 @@ func gatherSpansAVX2(dst []byte, src []byte, width int, limit int, positions []u
 func gatherBitsBMI2(dst []byte, src []byte, offset int, positions []uint32) int {
 	panic("simd: no assembly")
 }
+
+func storeFence() { panic("simd: no assembly") }
 
 func cpuid(leaf uint32) (a uint32, b uint32) { panic("simd: no assembly") }

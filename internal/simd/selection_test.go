@@ -160,6 +160,23 @@ func TestSelectValues(t *testing.T) {
 	})
 }
 
+// A large result with long runs is written past the caches.
+func TestCopyLongRuns(t *testing.T) {
+	simdtest.EachLevel(t, func(t *testing.T) {
+		c := trial{t, rand.New(rand.NewPCG(1, 1)), simdtest.Back, 100003}
+		src, runs := c.bytes(c.n), []simd.Run{{}, {Start: 5, End: 9}}
+		want := slices.Clone(src[5:9])
+		for len(want) < 25<<20 {
+			start := c.IntN(c.n)
+			runs, want = append(runs, simd.Run{Start: int64(start), End: int64(c.n)}), append(want, src[start:]...)
+		}
+		dst := roomFor[byte](c, len(want))
+		if simd.CopyRuns(dst, src, 1, runs); !bytes.Equal(dst, want) {
+			t.Error("CopyRuns is wrong")
+		}
+	})
+}
+
 func TestSelectBits(t *testing.T) {
 	eachTrial(t, func(c trial) {
 		offset := c.IntN(20)

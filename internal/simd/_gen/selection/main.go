@@ -28,6 +28,7 @@ func main() {
 			copyOffsetRuns(u)
 			copyLongBitRuns(u)
 			measureSpans(u)
+			stream(u)
 		}
 		countRuns()
 		expand()
@@ -38,6 +39,7 @@ func main() {
 		gather()
 		gatherSpans()
 		gatherBits()
+		storeFence()
 		cpuid()
 	})
 }

@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/broadhead-go/broadhead/internal/simd/_gen/family"
 )
 
 const (
@@ -219,4 +221,24 @@ func copyMasked(from, to Mem, size, ones GPVirtual) {
 	KMOVQ(bytes, k)
 	VMOVDQU8_Z(from, k, v)
 	VMOVDQU8(v, k, to)
+}
+
+// stream copies past the caches, to a dst that is whole cache lines.
+func stream(u unit) {
+	u.kernel("stream", "func(dst, src []byte)")
+	dst, src := base("dst"), base("src")
+	repeat(length("dst"), 64, func(i GPVirtual, _, _ LabelRef) {
+		PREFETCHT0(indexed(src, i, 1).Offset(4096))
+		for j := 0; j < 64; j += u.size {
+			VMOVNTDQ(u.load(indexed(src, i, 1).Offset(j)), indexed(dst, i, 1).Offset(j))
+		}
+	})
+	finish()
+}
+
+// storeFence makes streamed stores visible before any that follow.
+func storeFence() {
+	family.Kernel("storeFence", "func()")
+	SFENCE()
+	RET()
 }
