@@ -74,6 +74,10 @@ func (r *rows) cheapest(t *tuning, c *costs) form {
 		return asRuns
 	}
 	words, count, runs := float32(r.end-r.first)/64, float32(r.count), float32(r.runCount)
+	share := float32(1)
+	if r.origin == asMask {
+		share = 0.7 // Other columns will probably use what is derived from it.
+	}
 	best, lowest := asRuns, float32(math.MaxFloat32)
 	for f := range numForms {
 		if f == asPositions && (r.origin != asMask || r.end > math.MaxUint32) {
@@ -81,8 +85,7 @@ func (r *rows) cheapest(t *tuning, c *costs) form {
 		}
 		time := words*c[f].word + count*c[f].row + runs*c[f].run
 		if d := t.deriving[f]; f != r.origin {
-			// Other leaves will probably share the form, and so its cost.
-			time += 0.7 * (words*d.word + count*d.row + runs*d.run)
+			time += share * (words*d.word + count*d.row + runs*d.run)
 		}
 		if time < lowest {
 			best, lowest = f, time
