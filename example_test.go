@@ -36,12 +36,41 @@ func peopleFile() (path string, remove func()) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	path, r := filepath.Join(dir, "people.arrow"), people()
-	w, err := ipcfile.Create(path, r.Schema())
-	if err != nil || !r.Next() || w.Write(r.RecordBatch()) != nil || w.Close() != nil {
-		log.Fatal("cannot write ", path)
-	}
+	path = filepath.Join(dir, "people.arrow")
+	write(path, people())
 	return path, func() { _ = os.RemoveAll(dir) }
+}
+
+// openPeople opens a temporary file of people.
+func openPeople() (file *broadhead.File, remove func()) {
+	path, removeFile := peopleFile()
+	file, err := broadhead.Open(context.Background(), path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return file, func() {
+		file.Close()
+		removeFile()
+	}
+}
+
+func write(path string, rows array.RecordReader) {
+	w, err := ipcfile.Create(path, rows.Schema(), ipcfile.WithCompression(ipcfile.Zstd))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer w.Abort()
+	for rows.Next() {
+		if err := w.Write(rows.RecordBatch()); err != nil {
+			log.Fatal(err)
+		}
+	}
+	if err := rows.Err(); err != nil {
+		log.Fatal(err)
+	}
+	if err := w.Close(); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func Example() {
@@ -90,16 +119,31 @@ func ExampleApply() {
 	// Output: ["p1" "minor" "p3"]
 }
 
-func ExamplePrepare() {
-	path, remove := peopleFile()
+func ExampleFile_Reader() {
+	ctx := context.Background()
+	file, remove := openPeople()
 	defer remove()
 
-	ctx := context.Background()
-	file, err := broadhead.Open(ctx, path)
+	s, err := file.Reader().Root().Lookup(ctx, "s")
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer file.Close()
+	for child, err := range s.Children(ctx) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		node, buffer, err := child.Positions(ctx)
+		fmt.Println(child.Name(), child.TypeID(), node, buffer, err)
+	}
+	// Output:
+	// age INT64 2 4 <nil>
+	// tags LIST 3 6 <nil>
+}
+
+func ExamplePrepare() {
+	ctx := context.Background()
+	file, remove := openPeople()
+	defer remove()
 
 	plan, err := broadhead.Prepare(ctx, broadhead.Query{Select: "name", Where: "s.age > 40"}, file, file)
 	if err != nil {
