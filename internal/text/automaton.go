@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// maxAutomatonWork bounds the steps spent on building an automaton to a few
+// maxAutomatonWork bounds the steps spent on building an automaton to tens of
 // milliseconds. An expression that needs more is left to package regexp.
 const maxAutomatonWork = 1 << 20
 

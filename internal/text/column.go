@@ -81,6 +81,8 @@ func Repeat(value string, rows int) Column {
 	return Column{rows: rows, data: []byte(value), width: len(value)}
 }
 
+func (c *Column) isConstant() bool { return c.layout == strided && c.stride == 0 }
+
 // Len returns the number of rows.
 func (c Column) Len() int { return c.rows }
 

@@ -79,7 +79,7 @@ func CompareColumns(dst []uint64, op Op, x, y Column) {
 // that sorts as they do. A constant has one key for all rows.
 func (b *block) loadKeys(c Column, first int) []uint64 {
 	b.marks = slices.Grow(b.marks[:0], blockRows)
-	if c.layout == strided && c.stride == 0 {
+	if c.isConstant() {
 		b.Column, b.first, b.flat = c.Slice(first, min(first+blockRows, c.rows)), first, false
 		return append(b.marks, sortKey(b.Value(0)))
 	}

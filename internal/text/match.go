@@ -56,7 +56,7 @@ func (b *block) mark(live []uint64, probes []simd.Probe) []byte {
 	switch count := simd.FindProbes(b.marks[:words], b.bytes, probes); {
 	case count == 0:
 		clear(live)
-	case count <= fewMarks && b.layout != viewed:
+	case count <= fewMarks && b.layout != viewed && !b.isConstant():
 		b.keepRowsOf(live, b.marks[:words])
 	}
 	return pool.Bytes(b.marks)
@@ -65,7 +65,8 @@ func (b *block) mark(live []uint64, probes []simd.Probe) []byte {
 // fewMarks is where a binary search for each mark costs as much as a look at each row.
 const fewMarks = blockRows / 32
 
-// keepRowsOf keeps the live rows that hold one of a few marks. The rows must lie in order.
+// keepRowsOf keeps the live rows that hold one of a few marks. The rows must
+// follow one another.
 func (b *block) keepRowsOf(live, marks []uint64) {
 	var marked blockBits
 	for w := nextNonZero(marks, 0); w < len(marks); w = nextNonZero(marks, w+1) {

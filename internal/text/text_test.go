@@ -102,6 +102,14 @@ func eachSample(t *testing.T, test func(t *testing.T, s *sample)) {
 				test(t, s)
 			}
 		}
+		s := &sample{Rand: r, alphabet: []string{"a", "b", "é"}, values: slices.Repeat([]string{"abéba"}, 1100)}
+		s.column = text.Repeat(s.values[0], len(s.values))
+		test(t, s)
+
+		s.values[70], s.values[1099] = "bbbbbb", "aaaaaa"
+		data := memory.NewBufferBytes([]byte(strings.Join(s.values, "")))
+		s.column = guarded(t, side, array.NewData(&arrow.FixedSizeBinaryType{ByteWidth: 6}, len(s.values), []*memory.Buffer{nil, data}, nil, 0, 0))
+		test(t, s)
 	})
 }
 
