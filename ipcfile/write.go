@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -17,6 +18,10 @@ import (
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
+
+// wideSchema is the number of fields that take some 100 µs to index, and so are
+// worth another thread.
+const wideSchema = 4096
 
 var errWriterClosed = errors.New("the writer is closed")
 
@@ -48,6 +53,7 @@ type Writer struct {
 	dictionaries []writtenDictionary // by ID
 	batches      []meta.Block
 	index        index.Builder
+	indexing     sync.WaitGroup // of the schema, while batches are written
 }
 
 // NewWriter returns a writer of the file format, with a position index, unless
@@ -78,6 +84,10 @@ func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer
 	writer.out = output{destination: w, unbuffered: hasBuffer, buffer: buffer, pending: buffer.Bytes[:0]}
 	writer.eager = writer.stream
 	writer.bodyAt(0, nil).Reserve(writer.encoded.Extent)
+	if writer.indexed() && writer.threads > 1 && writer.encoded.Extent.Node >= wideSchema {
+		buf, pos := writer.encoded.Table()
+		writer.indexing.Go(func() { writer.index.Prepare(buf, pos) })
+	}
 	return writer, nil
 }
 
@@ -142,6 +152,8 @@ func (w *Writer) stop(err error) {
 	for i := range w.dictionaries {
 		w.dictionaries[i].release()
 	}
+	w.indexing.Wait()
+	w.index.Free()
 	w.bodies[0].Free()
 	w.messages.Free()
 	w.encoded.Free()
@@ -237,17 +249,19 @@ func (w *Writer) writeFooter() (int, error) {
 			}
 		}
 	}
+	w.indexing.Wait()
 	footer, err := w.encoded.Footer(dictionaries, w.batches)
 	if err != nil {
 		return 0, err
 	}
+	var embedded []byte
 	if w.indexed() {
-		embedded, err := w.index.Embedded(footer, w.out.position)
-		if err != nil {
+		if embedded, err = w.index.Embedded(footer, w.out.position); err != nil {
 			return 0, err
 		}
-		w.out.write(embedded)
 	}
+	w.out.expect(int64(len(embedded) + len(footer)))
+	w.out.write(embedded)
 	w.out.write(footer)
 	return len(footer), nil
 }

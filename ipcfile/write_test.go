@@ -161,6 +161,21 @@ func TestWriteLargeBuffers(t *testing.T) {
 	}
 }
 
+// A wide schema is indexed on another thread, which must make no difference.
+func TestWriteWideSchema(t *testing.T) {
+	fields, columns := make([]arrow.Field, 5000), make([]arrow.Array, 5000)
+	column := arrowtest.FromJSON(t, arrow.BinaryTypes.StringView, `["a"]`)
+	for i := range fields {
+		fields[i], columns[i] = arrow.Field{Name: fmt.Sprint("f", i), Type: column.DataType()}, column
+	}
+	d := dataset{schema: arrow.NewSchema(fields, nil)}
+	d.add(t, array.NewRecordBatch(d.schema, columns, 1))
+	data := d.write(t, ipcfile.WithWriterThreads(2))
+	if err := openEncoded(t, data).Check(t.Context(), nil); err != nil || !bytes.Equal(data, d.write(t, ipcfile.WithWriterThreads(1))) {
+		t.Errorf("the output depends on the number of threads, or is unsound: %v", err)
+	}
+}
+
 func TestWriteIndexAndEmbeddedStream(t *testing.T) {
 	d := datasetOf(t, arrowtest.FromJSON(t, arrow.PrimitiveTypes.Int32, "[1]"))
 	indexed, plain, stream := d.write(t), d.write(t, ipcfile.OmitIndex()), d.write(t, ipcfile.AsStream())

@@ -77,6 +77,10 @@ func estimateSize(schema *arrow.Schema) int {
 	return min(size, maxSize)
 }
 
+// Table returns a cursor over the Schema table, and its position, which is the
+// same in the footer. They are valid until Footer is called.
+func (s *Schema) Table() (*meta.Buf, int) { return meta.NewBuf(s.bytes[:s.end]), s.root }
+
 // Message returns the schema message, with its prefix and padding. It is valid
 // until Footer is called.
 func (s *Schema) Message() []byte {

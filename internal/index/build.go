@@ -19,7 +19,21 @@ type Builder struct {
 	sums         []uint32
 	dictionaries []dictionary
 	first        meta.Message // the first record batch, which the others must resemble
+	prepared     *walk
+	memory       pool.Block // under the finished index
 }
+
+// Prepare does most of the work ahead of time, for a writer whose footer will
+// have the Schema table of buf at the same position, pos. It may run alongside
+// [Builder.Add].
+func (b *Builder) Prepare(buf *meta.Buf, pos int) {
+	if w := walkSchema(buf, pos); buf.Err() == nil {
+		b.prepared = w
+	}
+}
+
+// Free recycles the memory of the finished index. It is optional.
+func (b *Builder) Free() { b.memory.Free() }
 
 type dictionary struct {
 	id    int64
@@ -105,10 +119,15 @@ func (b *Builder) Sidecar(footer []byte, fileSize int64, stamp uint64) ([]byte, 
 
 func (b *Builder) finish(footer []byte, describeFile func(t *Trailer, size int64)) ([]byte, error) {
 	buf := meta.NewBuf(footer)
-	w := walkSchema(buf, buf.Footer().Schema)
+	w := b.prepared
+	if w == nil {
+		w = walkSchema(buf, buf.Footer().Schema)
+	}
 	if buf.Err() != nil {
 		return nil, buf.Err()
 	}
+	w.buf = buf
+	w.pages.wanted = append(w.pages.wanted, make([]bool, len(footer)/PageSize+1-len(w.pages.wanted))...)
 	t := w.trailer()
 	if len(b.batches) > 0 && (b.first.Nodes.Len != t.Fields || b.first.VariadicCounts.Len != t.Views) {
 		return nil, meta.Corruptf("the schema has %d fields and %d of them are views, but the batches have %d and %d",
@@ -120,7 +139,8 @@ func (b *Builder) finish(footer []byte, describeFile func(t *Trailer, size int64
 	t.Hash = hashParts(footer, records[sumSection], records[dictionarySection], records[batchSection])
 	t.Rows, t.Batches, t.Dictionaries = b.rows, len(b.batches)/batchSize, len(b.dictionaries)
 	t.pages = len(records[pageSection]) / 4
-	return w.encode(t, records, describeFile), nil
+	b.memory = w.encode(t, records, describeFile)
+	return b.memory.Bytes, nil
 }
 
 // OfSchema returns an index of only the fields of the Schema table at pos.
@@ -129,7 +149,7 @@ func OfSchema(buf *meta.Buf, pos int) ([]byte, error) {
 	if buf.Err() != nil {
 		return nil, buf.Err()
 	}
-	return w.encode(w.trailer(), [sectionCount][]byte{}, func(*Trailer, int64) {}), nil
+	return w.encode(w.trailer(), [sectionCount][]byte{}, func(*Trailer, int64) {}).Bytes, nil
 }
 
 // A walk collects the fields of a schema.
@@ -139,6 +159,7 @@ type walk struct {
 	at      meta.Position
 	fields  []byte   // their records
 	hashes  []uint64 // by field number
+	table   hashTable
 	hasher  hasher
 	pages   pageSet
 	vtables []int
@@ -150,7 +171,9 @@ func walkSchema(buf *meta.Buf, pos int) *walk {
 	// The spare room saves a copy when a wide schema has a few nested fields.
 	room := columns.Len + columns.Len/16
 	w.fields, w.hashes = make([]byte, 0, room*fieldSize), make([]uint64, 0, room)
-	w.siblings(columns, 1)
+	if w.siblings(columns, 1); buf.Err() == nil {
+		w.table = newHashTable(w.hashes)
+	}
 	return w
 }
 
@@ -189,14 +212,16 @@ func (w *walk) trailer() Trailer {
 }
 
 // encode adds the fields and buckets to the other records, and seals them all.
-func (w *walk) encode(t Trailer, records [sectionCount][]byte, describeFile func(*Trailer, int64)) []byte {
-	table := newHashTable(w.hashes)
+func (w *walk) encode(t Trailer, records [sectionCount][]byte, describeFile func(*Trailer, int64)) pool.Block {
+	table := w.table
 	t.buckets, t.slots = len(table.buckets), table.slots
 	records[fieldSection] = w.fields
 	sections, size := t.sections()
 	describeFile(&t, size)
 
-	out := make([]byte, size)
+	memory := pool.Get(nil, int(size))
+	out := memory.Bytes
+	clear(out)
 	for id, s := range sections {
 		for i := range s.blocks() {
 			place := s.block(i)
@@ -211,5 +236,5 @@ func (w *walk) encode(t Trailer, records [sectionCount][]byte, describeFile func
 		}
 	}
 	t.put(out[size-TrailerSize:])
-	return out
+	return memory
 }

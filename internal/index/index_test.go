@@ -107,7 +107,8 @@ func indexOfNames(names []string) []byte {
 	for _, name := range names {
 		w.hashes = append(w.hashes, w.hasher.hash(0, name))
 	}
-	return w.encode(w.trailer(), [sectionCount][]byte{}, func(*Trailer, int64) {})
+	w.table = newHashTable(w.hashes)
+	return w.encode(w.trailer(), [sectionCount][]byte{}, func(*Trailer, int64) {}).Bytes
 }
 
 func TestEqualNamesCrowdOutNoOthers(t *testing.T) {
@@ -143,10 +144,10 @@ func TestBatchOfRow(t *testing.T) {
 		records[batchSection] = b.append(records[batchSection])
 		owners = append(owners, slices.Repeat([]int{i}, int(b.Rows))...)
 	}
-	w := &walk{buf: meta.NewLazyBuf(meta.MaxSize, nil)}
+	w := &walk{buf: meta.NewLazyBuf(meta.MaxSize, nil), table: newHashTable(nil)}
 	trailer := w.trailer()
 	trailer.Batches, trailer.Rows = batches, int64(len(owners))
-	x := must(open(w.encode(trailer, records, func(*Trailer, int64) {})))
+	x := must(open(w.encode(trailer, records, func(*Trailer, int64) {}).Bytes))
 	for row, want := range owners {
 		if got := must(x.BatchOfRow(t.Context(), int64(row))); got != want {
 			t.Fatalf("row %d is in batch %d, not %d", row, want, got)
