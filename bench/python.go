@@ -5,8 +5,9 @@ import "fmt"
 func init() {
 	register(table{
 		name: "python", order: 70, title: "From Python", run: pythonReads,
-		method: "`broadhead.read_table`, which starts the command anew for each call and copies its result into pyarrow's memory. " +
-			"The files are those of the wide tables. Whole files are compared with the peers' copying reads.",
+		method: "`broadhead.read_table`, which copies the command's result into pyarrow's memory. Repeated calls share a " +
+			"process; a first call starts and ends one. Whole files are compared with the peers' copying reads. Broadhead " +
+			"checks the offsets of strings, and pyarrow does not.",
 	})
 	register(table{
 		name: "remote", order: 71, title: "From S3", run: remoteReads,
@@ -27,6 +28,12 @@ func (s *session) pythonCases() (few, all []pythonCase) {
 	wide := func(shape wideShape) func() (string, error) {
 		return func() (string, error) { return s.wideFile(shape) }
 	}
+	numbers := func(fields, batches, rows int) func() (string, error) {
+		return func() (string, error) {
+			name := fmt.Sprintf("python-numbers-%d-%d-%d.arrow", fields, batches, rows)
+			return s.generated(name, "client.generate_numbers", args{"fields": fields, "batches": batches, "rows": rows})
+		}
+	}
 	const million = 1_000_000
 	few = []pythonCase{
 		{"1 of 1000 fields, no index", wide(wideFlat(1000)), []int{501}, false},
@@ -35,9 +42,10 @@ func (s *session) pythonCases() (few, all []pythonCase) {
 		{"gene sets", s.wideGeneFile, append(widePositions(180, wideGenes), wideGenes), false},
 	}
 	all = []pythonCase{
-		{"1 GB: 16 fields, 200 batches", wide(wideShape{"flat", 16, 200, 65_536}), nil, false},
-		{"1 GB: 16 fields, 1 batch", wide(wideShape{"flat", 16, 1, 200 * 65_536}), nil, false},
-		{"1 GB: 3000 fields, 4 batches", wide(wideShape{"flat", 3000, 4, 16_384}), nil, false},
+		{"1 GB: 16 float columns, 128 batches", numbers(16, 128, 65_536), nil, false},
+		{"1 GB: 16 float columns, 1 batch", numbers(16, 1, 128*65_536), nil, false},
+		{"1 GB: 16 int and string columns, 200 batches", wide(wideShape{"flat", 16, 200, 65_536}), nil, false},
+		{"1 GB: 3000 int and string columns, 4 batches", wide(wideShape{"flat", 3000, 4, 16_384}), nil, false},
 		{"1 GB: all genes, zstd", s.wideGeneFile, nil, false},
 	}
 	return few, all

@@ -1,25 +1,25 @@
 package ipcfile
 
 import (
-	"context"
+	"os"
 
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
-// CopyMapped copies src to dst, which is no shorter, if src lies in the mapping
-// that [WithMapping] made, and reports whether it does. It reads the bytes from the
-// file. That is about twice as fast as touching mapped pages for the first time.
-func (r *Reader) CopyMapped(ctx context.Context, dst, src []byte) (bool, error) {
+// Mapped returns the file and the offset from which p is mapped, or nil if p does not
+// lie in the mapping that [WithMapping] made. To pass bytes on, reading them from
+// there is about twice as fast as touching their pages. The file remains r's.
+func (r *Reader) Mapped(p []byte) (file *os.File, offset int64) {
 	whole := r.retainMapping()
 	if whole == nil {
-		return false, nil
+		return nil, 0
 	}
 	defer whole.Release()
-	offset, inside := pool.Offset(whole.Bytes(), src)
+	start, inside := pool.Offset(whole.Bytes(), p)
 	if !inside {
-		return false, nil
+		return nil, 0
 	}
-	return true, r.named(r.data.read(ctx, dst[:len(src)], int64(offset)))
+	return r.data.file.File, int64(start)
 }
 
 // Unchanged fails if the file has been written to since it was opened. Reads check

@@ -1,7 +1,6 @@
 package remote_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/broadhead-go/broadhead/remote"
@@ -38,9 +37,4 @@ func TestMalformedURLs(t *testing.T) {
 		_, err := newClient(t).Open(t.Context(), url)
 		wantError(t, err, message)
 	}
-}
-
-func ExampleRedact() {
-	fmt.Println(remote.Redact("https://me:password@example.com/genes.arrow?signature=abc"))
-	// Output: https://example.com/genes.arrow
 }

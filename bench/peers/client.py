@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.fs
 import seaweed
@@ -27,7 +28,25 @@ def _broadhead(command: str, path: str, positions: list[int] | None) -> dict[str
     sys.path.insert(0, str(Path(__file__).parents[2] / "python" / "src"))
     read_table = importlib.import_module("broadhead").read_table
     names = positions and [f"f{i}" for i in positions]
-    return {"Broadhead": lambda _: read_table(path, names)}
+    idle = importlib.import_module("broadhead._process").idle
+
+    def first_call(_: int) -> object:
+        idle.stop()
+        try:
+            return read_table(path, names)
+        finally:
+            idle.stop()
+
+    return {"Broadhead": lambda _: read_table(path, names), "Broadhead, first call": first_call}
+
+
+def generate_numbers(path: str, fields: int, batches: int, rows: int) -> None:
+    """Write columns of random float64."""
+    columns = list(np.random.default_rng(1).random((fields, rows)))
+    batch = pa.record_batch(columns, names=[f"f{i}" for i in range(fields)])
+    with pa.ipc.new_file(path, batch.schema) as writer:
+        for _ in range(batches):
+            writer.write_batch(batch)
 
 
 def local(command: str, path: str, positions: list[int] | None) -> Contest:

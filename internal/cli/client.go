@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,13 +92,12 @@ func (c clientCall) withFiles(ctx context.Context, use func(context.Context, inp
 			return fmt.Errorf("%s changed after the read was planned; load it again", displayName(paths[0]))
 		}
 	}
-	if err := use(ctx, files); err != nil {
-		return err
-	}
+	err = use(ctx, files)
 	for _, file := range files {
-		if err := file.Reader().Unchanged(); err != nil {
-			return err
-		}
+		err = cmp.Or(file.Reader().Unchanged(), err) // a change is the cause of whatever else failed
+	}
+	if err != nil {
+		return err
 	}
 	return c.conn.Warn(files.indexNotices()...)
 }
@@ -159,7 +159,8 @@ func (c clientCall) read(ctx context.Context, files inputs) error {
 	for i, file := range files {
 		readers[i] = file.Reader()
 	}
-	w, err := ipcfile.NewWriter(c.conn.Writer(ctx, readers), schema, ipcfile.AsStream())
+	data := c.conn.Writer(readers)
+	w, err := ipcfile.NewWriter(data, schema, ipcfile.AsStream())
 	if err != nil {
 		return err
 	}
@@ -168,7 +169,7 @@ func (c clientCall) read(ctx context.Context, files inputs) error {
 			batch = array.NewRecordBatch(schema, nil, batch.NumRows())
 			defer batch.Release()
 		}
-		if err := w.Write(batch); err != nil || !c.Stream {
+		if err := cmp.Or(w.Write(batch), data.Drain()); err != nil || !c.Stream {
 			return err
 		}
 		return c.conn.Flush()
@@ -177,7 +178,7 @@ func (c clientCall) read(ctx context.Context, files inputs) error {
 		w.Abort()
 		return err
 	}
-	return w.Close()
+	return cmp.Or(w.Close(), data.Drain())
 }
 
 func (c clientCall) names(ctx context.Context, files inputs) error {

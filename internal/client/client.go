@@ -6,6 +6,7 @@
 //
 //	i  data: size bytes follow
 //	s  data: size bytes are at the start of the ring's next slot
+//	f  data: JSON follows, which names a range of a local file that holds the bytes
 //	v  the value asked for: size bytes of JSON follow
 //	w  a warning: a JSON string follows
 //	e  failure, the last frame: JSON with a kind and a message follows
@@ -50,7 +51,7 @@ type Request struct {
 	SkipMissing bool
 	Limit       *int64
 	Offset      int64
-	Stream      bool // send each batch at once, rather than when a slot is full
+	Stream      bool // send each batch at once, and no f frames
 
 	PartitionBytes int64
 	Part
@@ -69,12 +70,14 @@ type Ring struct{ FD, Slots, SlotSize int }
 const (
 	kindInline  = 'i'
 	kindSlot    = 's'
+	kindFile    = 'f'
 	kindValue   = 'v'
 	kindWarning = 'w'
 	kindError   = 'e'
 	kindDone    = 'z'
 
 	headerSize = 5
+	minSlot    = 4 << 10  // less goes through the pipe, and need not be handed back
 	inlineSize = 64 << 10 // the capacity of a pipe
 )
 
@@ -113,19 +116,17 @@ func (c *Conn) Accept() (*Request, error) {
 	return request, nil
 }
 
-// sendData sends p as data. It puts each piece in its slot with fill, which is given
-// two slices of one length.
-func (c *Conn) sendData(p []byte, fill func(dst, src []byte) error) (sent int, err error) {
-	for sent < len(p) {
+// sendData sends size bytes of source as data, and returns how many it sent.
+func (c *Conn) sendData(source io.Reader, size int64) (sent int, err error) {
+	for int64(sent) < size {
 		room, err := c.room()
-		n := min(len(room), len(p)-sent)
-		if err == nil {
-			err = fill(room[:n], p[sent:sent+n])
-		}
 		if err != nil {
 			return sent, err
 		}
-		c.filled, sent = c.filled+n, sent+n
+		n, err := io.ReadFull(source, room[:min(int64(len(room)), size-int64(sent))])
+		if c.filled, sent = c.filled+n, sent+n; err != nil {
+			return sent, err
+		}
 	}
 	return sent, nil
 }
@@ -159,8 +160,8 @@ func (c *Conn) Flush() error {
 	if c.filled = 0; size == 0 {
 		return nil
 	}
-	if !c.shared {
-		return c.send(kindInline, size, c.slots[0][:size])
+	if !c.shared || size < minSlot {
+		return c.send(kindInline, size, c.slots[c.sent%len(c.slots)][:size])
 	}
 	c.sent++
 	return c.send(kindSlot, size, nil)

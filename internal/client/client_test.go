@@ -32,7 +32,7 @@ func TestDataComesBeforeTheFailure(t *testing.T) {
 		t.Fatalf("got %+v, %v", request, err)
 	}
 	_ = conn.Warn("careful")
-	_, _ = conn.Writer(t.Context(), nil).Write([]byte("data"))
+	_, _ = conn.Writer(nil).Write([]byte("data"))
 	if err := conn.Finish(fs.ErrNotExist); err != nil {
 		t.Fatal(err)
 	}
@@ -45,13 +45,16 @@ func TestDataComesBeforeTheFailure(t *testing.T) {
 func TestSlotIsNotReusedUntilHandedBack(t *testing.T) {
 	var out bytes.Buffer
 	conn := NewConn(strings.NewReader("\x00"), &out) // hands back one slot
-	ring := make([]byte, 4)
-	conn.slots, conn.shared = [][]byte{ring[:2], ring[2:]}, true
-	n, err := conn.Writer(t.Context(), nil).Write([]byte("aabbccdd"))
-	if n != 6 || err == nil || string(ring) != "ccbb" {
-		t.Errorf("wrote %d bytes with error %v, and left %q", n, err, ring)
+	conn.slots, conn.shared = [][]byte{make([]byte, minSlot), make([]byte, minSlot)}, true
+	var data []byte
+	for _, letter := range "abcd" {
+		data = append(data, strings.Repeat(string(letter), minSlot)...)
 	}
-	if got, want := frames(out.Bytes()), []string{"s 2", "s 2", "s 2"}; !slices.Equal(got, want) {
+	n, err := conn.Writer(nil).Write(data)
+	if n != 3*minSlot || err == nil || conn.slots[0][0] != 'c' || conn.slots[1][0] != 'b' {
+		t.Errorf("wrote %d bytes with error %v, and left %c and %c", n, err, conn.slots[0][0], conn.slots[1][0])
+	}
+	if got, want := frames(out.Bytes()), slices.Repeat([]string{fmt.Sprint("s ", minSlot)}, 3); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -167,8 +167,20 @@ def test_systems_with_less(big_file, monkeypatch, missing):
     if missing == "memfd":
         monkeypatch.delattr(os, "memfd_create", raising=False)
     else:
-        monkeypatch.setattr("broadhead._command._CAN_SHARE_MEMORY", False)
+        monkeypatch.setattr("broadhead._process._CAN_SHARE_MEMORY", False)
+    monkeypatch.setenv("MISSING", missing)  # so that no earlier process is used
     assert read_table(big_file).equals(pa.ipc.open_file(big_file).read_all())
+
+
+@pytest.mark.parametrize("columns", [None, ["c", "a"], ["a", "small", "b"], ["b", "b"]])
+@pytest.mark.parametrize(("offset", "threads"), [(0, None), (3, 1), (8, 3)])
+def test_large_results_read_from_the_file(tmp_path, columns, offset, threads):
+    numbers = pa.array(range(900_001))
+    some = pc.if_else(pc.equal(pc.bit_wise_and(numbers, 7), 0), None, numbers)
+    table = pa.table({"a": some, "small": pc.is_null(some), "b": some.cast(pa.string()), "c": numbers})
+    files = [write(tmp_path / "0", table, 400_001), write(tmp_path / "1", table.slice(5), 100_003)]
+    want = pa.concat_tables([table, table.slice(5)]).slice(offset).select(columns or table.column_names)
+    assert read_table(files, columns, offset=offset, threads=threads).equals(want)
 
 
 def test_import_is_cheap():

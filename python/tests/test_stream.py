@@ -5,11 +5,15 @@ import os
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
 from broadhead import BroadheadError, read_batches, read_table
+from broadhead._process import idle
+from broadhead._ranges import RangeReader
+from conftest import write
 
 duckdb = pytest.importorskip("duckdb")
 polars = pytest.importorskip("polars")
@@ -44,11 +48,21 @@ def held():
     return commands(), len(os.listdir("/proc/self/fd")), maps.count("memfd:broadhead")
 
 
+def soon(condition):
+    deadline = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
+
+
 @pytest.fixture(autouse=True)
 def no_command_is_left():
+    idle.stop()
     yield
-    gc.collect()
-    assert commands() == []
+    if commands():
+        gc.collect()
+    idle.stop()
+    assert soon(lambda: not commands())
 
 
 @each_consumer
@@ -110,6 +124,49 @@ def test_nothing_is_held_afterwards(big_file):
     assert table.num_rows == 3_000_000 and kept.value
 
 
+def test_idle_command_ends_by_itself(file):
+    before = held()
+    read_table(file)
+    assert soon(lambda: held() == before)
+
+
+def test_reused_command_acts_as_a_new_one(file, table, monkeypatch):
+    monkeypatch.setattr("broadhead._process._IDLE_SECONDS", 60)
+    monkeypatch.chdir(file.parent)
+    read_table(file.name)
+    first = commands()
+    write(file, table.slice(1))
+    assert read_table(file.name).num_rows == 99
+    assert commands() == first
+
+    monkeypatch.setenv("ANYTHING", "new")
+    read_table(file.name)
+    (second,) = commands()
+    assert [second] != first
+
+    os.kill(second, signal.SIGKILL)
+    os.waitid(os.P_PID, second, os.WEXITED | os.WNOWAIT)
+    assert read_table(file.name).num_rows == 99
+
+    monkeypatch.chdir("/")
+    with pytest.raises(FileNotFoundError):
+        read_table(file.name)
+
+
+@pytest.mark.parametrize("change", ["truncated", "changed"])
+def test_file_changes_after_the_command_has_checked_it(tmp_path, monkeypatch, change):
+    file = write(tmp_path / "a.arrow", pa.table({"id": pa.array(range(1_000_000))}))
+    begin = RangeReader.begin
+
+    def change_then_begin(*arguments):
+        os.truncate(file, 0) if change == "truncated" else os.utime(file, (0, 0))
+        begin(*arguments)
+
+    monkeypatch.setattr(RangeReader, "begin", change_then_begin)
+    with pytest.raises(BroadheadError, match=f"{change} while it was being read"):
+        read_table(file)
+
+
 def test_crash_with_much_on_stderr(file, tmp_path, monkeypatch):
     fake = tmp_path / "fake"
     fake.write_text("#!/bin/sh\nyes out of memory | head -c 5000000 >&2\nexit 2\n")
@@ -124,16 +181,18 @@ def test_crash_with_much_on_stderr(file, tmp_path, monkeypatch):
 
 def test_keyboard_interrupt(tmp_path):
     os.mkfifo(tmp_path / "silent")
-    over = threading.Event()
+    over, gave_up = threading.Event(), threading.Event()
 
     def interrupt():
         with open(tmp_path / "silent", "wb"):  # waits for the command to open it
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-            over.wait(10)
+            over.wait(60)
+        gave_up.set()
 
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         read_table(tmp_path / "silent")
+    assert not gave_up.is_set()
     over.set()
     assert commands() == []
 
@@ -146,6 +205,7 @@ def test_threads(big_file):
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_workers(file, table, method):
+    read_table(file)  # leaves an idle command, which the workers must not share
     with multiprocessing.get_context(method).Pool(2) as pool:
         assert pool.map(read_table, [file] * 4) == [table] * 4
         with pytest.raises(BroadheadError, match="other"):

@@ -10,10 +10,11 @@ from typing import Any
 
 from broadhead._errors import BroadheadError, error_for, warn
 from broadhead._process import Process, executable, idle
+from broadhead._ranges import RangeReader
 from broadhead._request import Request
 
 _HEADER = struct.Struct("<cI")
-_INLINE, _SLOT, _VALUE, _WARNING, _ERROR, _DONE = b"i", b"s", b"v", b"w", b"e", b"z"
+_INLINE, _SLOT, _FILE, _VALUE, _WARNING, _ERROR, _DONE = b"i", b"s", b"f", b"v", b"w", b"e", b"z"
 
 _NOTHING = memoryview(b"")
 
@@ -32,6 +33,7 @@ class Command:
         self._done = False
         self._unread = _NOTHING  # of the last frame of data
         self._holds_slot = False
+        self._ranges = RangeReader(request.get("threads"))
         # A list, so that only one of close and finish can take the process, whatever their threads.
         self._held = [idle.take(fresh=fresh)]
         try:
@@ -56,22 +58,26 @@ class Command:
         self._unread = _NOTHING
         with contextlib.suppress(IndexError):
             self._held.pop().close()
+        self._ranges.close()
 
     def read_into(self, target: memoryview) -> None:
-        """Fills target with the next bytes of data."""
+        """Fills target with the next bytes of data: at once for a stream, else by the end of finish."""
         process = self._process
-        while len(target) > len(self._unread):
-            size = len(self._unread)
-            target[:size] = self._unread
-            target = target[size:]
-            self._next_frame(process)
-        target[:] = self._unread[: len(target)]
-        self._unread = self._unread[len(target) :]
+        while target:
+            if self._unread:
+                size = min(len(target), len(self._unread))
+                target[:size], self._unread = self._unread[:size], self._unread[size:]
+                target = target[size:]
+            elif self._ranges.left:
+                target = target[self._ranges.read_into(target) :]
+            else:
+                self._next_frame(process)
 
     def finish(self) -> Any:
         """Waits for the request to succeed, and returns the value that was sent, if any."""
         while not self._done:
             self._next_frame(self._process)
+        self._ranges.wait()
         with contextlib.suppress(IndexError):
             idle.put(self._held.pop())
         return self._value
@@ -89,6 +95,8 @@ class Command:
             self._holds_slot = True
         elif kind == _INLINE:
             self._unread = memoryview(process.receive(size))
+        elif kind == _FILE:
+            self._ranges.begin(json.loads(process.receive(size)))
         elif kind == _VALUE:
             self._value = json.loads(process.receive(size))
         elif kind == _WARNING:

@@ -7,6 +7,7 @@ a read of hundreds of columns: it must start, and then fault in all its memory.
 import contextlib
 import mmap
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -27,6 +28,7 @@ _CAN_SHARE_MEMORY = sys.platform != "win32"
 _IDLE_SECONDS = 0.25
 _LIFE_SECONDS = 60  # after which a new process reads the AWS configuration again
 _CLEAN_UP_SECONDS = 2
+_POLL_MILLISECONDS = 200  # for a signal that another thread took
 
 
 def executable() -> str:
@@ -95,11 +97,20 @@ class Process:
     def receive(self, size: int) -> bytes:
         pieces = []
         while size:
+            self._await_output()
             pieces.append(self._stdout.read(min(size, _SLOT_SIZE)))
             if not pieces[-1]:
                 raise self._crash()
             size -= len(pieces[-1])
         return b"".join(pieces)
+
+    def _await_output(self) -> None:
+        # Once Polars is imported, Ctrl-C no longer interrupts a read. It does a poll.
+        if hasattr(select, "poll"):
+            output = select.poll()
+            output.register(self._stdout, select.POLLIN)
+            while not output.poll(_POLL_MILLISECONDS):
+                pass
 
     def next_slot(self, size: int) -> memoryview:
         start = self._slots_read % _SLOTS * _SLOT_SIZE

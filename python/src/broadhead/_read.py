@@ -48,8 +48,9 @@ def read_table(
     Raises:
         BroadheadError: With the command's message. A part of a table is never returned.
     """
-    request = inputs(path) | query(columns, select, where, match, skip_missing, limit, offset, threads)
-    return _start(request).read_all()
+    from broadhead._stream import read_all
+
+    return read_all(inputs(path) | query(columns, select, where, match, skip_missing, limit, offset, threads))
 
 
 def read_batches(
@@ -100,7 +101,7 @@ class BatchReader:
     """
 
     def __init__(self, request: Request) -> None:
-        self._request = request | working_directory() | {"stream": True}
+        self._request = request | working_directory()
         self._closed = False
         first = _start(self._request)
         self._schema = first.schema
@@ -114,7 +115,9 @@ class BatchReader:
 
     def read_all(self) -> pa.Table:
         """Reads the whole result into a table."""
-        return self._next_pass().read_all()
+        import pyarrow as pa
+
+        return pa.Table.from_batches(list(self), self._schema)
 
     def close(self) -> None:
         """Stops every pass that is under way. Dropping the reader does so too."""

@@ -13,7 +13,7 @@ from pyspark.sql.types import StructType
 from broadhead._command import ask
 from broadhead._errors import BroadheadError
 from broadhead._request import Request, inputs, query
-from broadhead._stream import Stream
+from broadhead._stream import Stream, read_all
 from broadhead.spark._filters import to_sql
 from broadhead.spark._types import convert_batch, spark_schema
 
@@ -77,7 +77,7 @@ class _Scan:
         self.stored: list[pa.Field] = list(self.schema)[: len(self.schema) - computed]
 
     def _schema_of(self, request: Request) -> pa.Schema:
-        return Stream(self.files | request | {"limit": 0}).read_all().schema
+        return read_all(self.files | request | {"limit": 0}).schema
 
 
 class _Reader(DataSourceReader):
@@ -99,7 +99,7 @@ class _Reader(DataSourceReader):
         where = " AND ".join(f"({predicate}\n)" for predicate in self.predicates)
         request = query([field.name for field in self.scan.stored], self.scan.select, where or None)
         target = to_arrow_schema(self.schema, timezone="UTC")
-        for batch in Stream(request | partition.value | {"stream": True}):
+        for batch in Stream(request | partition.value):
             rows = max(1, batch.num_rows * _BATCH_BYTES // max(1, batch.get_total_buffer_size()))
             for start in range(0, batch.num_rows, rows):
                 yield convert_batch(batch.slice(start, rows).select(self.positions), target)
