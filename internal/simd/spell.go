@@ -51,6 +51,12 @@ type Spelled struct {
 // returns the lanes that it left alone because they are infinite or NaN.
 func (s *Spelled) Spell(how *Spelling, values *[SpellLanes]uint64, nulls uint16) (nonFinite uint16) {
 	undone := uint16(1<<SpellLanes - 1)
+	if nulls == undone { // common in sparse tables
+		for lane := range SpellLanes {
+			s.words[0][lane], s.length[lane] = how.Null, how.NullLength
+		}
+		return 0
+	}
 	if Active() >= AVX512 {
 		undone = s.spellAVX512(how, values, nulls) &^ nulls
 	}

@@ -92,7 +92,7 @@ func TestSpellMatchesStrconv(t *testing.T) {
 			for from := 0; from < len(words); from += simd.SpellLanes {
 				count := copy(values[:], words[from:])
 				how := simd.Spelling{Kind: kind, Scale: scaleAt(from), Null: '?', NullLength: 1}
-				for _, nulls := range []uint16{0, uint16(from * 40503 >> 4)} {
+				for _, nulls := range []uint16{0, uint16(from * 40503 >> 4), math.MaxUint16} {
 					checkLanes(t, spelled, spelled.Spell(&how, values, nulls), nulls, want[from:from+count])
 				}
 			}
