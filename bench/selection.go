@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -37,6 +38,11 @@ var (
 		{"order 4", "order", 4, gridRows},
 		{"order 128", "order", 128, gridRows},
 	}
+	// No threshold or kernel was tuned on these. Keep it so.
+	heldOutShapes = []selectionShape{
+		{"events 3", "events", 3, []int{3001, 500000}},
+		{"tracks 11", "tracks", 11, []int{3001, 500000}},
+	}
 	flatShapes = []selectionShape{
 		{"nullable bool", "bool", 1, gridRows},
 		{"int8", "int", 8, gridRows},
@@ -64,6 +70,12 @@ func init() {
 	register(table{
 		name: "take", order: 32, title: "Take, nested types", method: common + indices + floor,
 		run: selectionGrid{shapes: nestedShapes, selectors: takeIndices, levels: true}.run,
+	})
+	register(table{
+		name: "select-held-out", order: 33, title: "Filter and take, on shapes and sizes that were not tuned for",
+		method: "Events are `list<struct<flag: bool, price: decimal128, tags: list<utf8>>>`, with nulls. " +
+			"Tracks are `struct<name: utf8, points: large_list<fixed_size_list<int16, 3>>>`, with null coordinates.",
+		run: selectionGrid{shapes: heldOutShapes, selectors: slices.Concat(filterMasks, takeIndices), levels: true}.run,
 	})
 	register(table{
 		name: "filter-flat", order: 34, title: "Filter, flat types",
@@ -99,7 +111,7 @@ func scalingShapes() (shapes []selectionShape) {
 }
 
 func smallShapes() (shapes []selectionShape) {
-	for _, shape := range append(flatShapes[1:len(flatShapes):len(flatShapes)], nestedShapes...) {
+	for _, shape := range slices.Concat(flatShapes, nestedShapes) {
 		shape.rows = []int{64}
 		shapes = append(shapes, shape)
 	}

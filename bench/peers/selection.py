@@ -80,7 +80,9 @@ def _maps(values: Maker, mean: int) -> Maker:
 
 
 def _structs(**fields: Maker) -> Maker:
-    return lambda rng, rows: pa.StructArray.from_arrays([make(rng, rows) for make in fields.values()], list(fields))
+    return lambda rng, rows: pa.StructArray.from_arrays(
+        [make(rng, rows) for make in fields.values()], list(fields)
+    )
 
 
 def _orders(items: int) -> Maker:
@@ -107,6 +109,18 @@ def _shapes() -> dict[str, Callable[[int], Maker]]:
         "fixed-list": lambda size: _fixed_lists(float32, size),
         "map": lambda mean: _maps(int64, mean),
         "order": _orders,
+        "events": lambda mean: _lists(
+            _structs(
+                flag=_booleans,
+                price=_cast(_numbers("int64", 0.3), pa.decimal128(38, 2)),
+                tags=_lists(_strings(20), 2, 0.2),
+            ),
+            mean,
+            0.05,
+        ),
+        "tracks": lambda mean: _structs(
+            name=_strings(30), points=_lists(_fixed_lists(_numbers("int16", 0.02), 3), mean, large=True)
+        ),
         "depth": _deep_lists,
         "fields": lambda count: _lists(_structs(**{f"f{i}": int64 for i in range(count)}), 4),
         "bool": lambda _: _booleans,
@@ -184,7 +198,9 @@ def select(values: str, selectors: str, with_vortex: bool) -> Contest:
     kernel = pc.get_function("array_filter" if is_filter else "array_take").call
     peers = {
         "pyarrow": _rotating(lambda a, b: kernel([a, b]), column, chosen),
-        "Polars": _rotating(pl.Series.filter if is_filter else _polars_take, series, [pl.Series(c) for c in chosen]),
+        "Polars": _rotating(
+            pl.Series.filter if is_filter else _polars_take, series, [pl.Series(c) for c in chosen]
+        ),
         "arrow-rs": _rotating(
             arro3.compute.filter if is_filter else arro3.compute.take,
             array,
@@ -198,6 +214,8 @@ def select(values: str, selectors: str, with_vortex: bool) -> Contest:
     references = {}
     if with_vortex and not pa.types.is_map(column.type):
         references["Vortex"] = _rotating(
-            lambda a, mask: a.filter(mask).to_arrow_array(), vortex.array(column), [vortex.array(c) for c in chosen]
+            lambda a, mask: a.filter(mask).to_arrow_array(),
+            vortex.array(column),
+            [vortex.array(c) for c in chosen],
         )
     return Contest(peers=peers, references=references)

@@ -78,8 +78,13 @@ func combineVectors(dst, a []byte, aOffset int, b []byte, bOffset int, invert in
 	a, b = a[aOffset/8:], b[bOffset/8:]
 	dst = dst[:min(len(dst), len(a)-1, len(b)-1)&^(vectorSize-1)]
 	switch level := Active(); {
-	case len(dst) == 0 || level == Portable:
+	case len(dst) == 0 || level == Portable && (aOffset|bOffset)%8 != 0:
 		return 0
+	case level == Portable:
+		for i := 0; i < len(dst); i += 8 {
+			x, y := binary.LittleEndian.Uint64(a[i:]), binary.LittleEndian.Uint64(b[i:])
+			binary.LittleEndian.PutUint64(dst[i:], (x^invert.a)&(y^invert.b)^invert.result)
+		}
 	case level == AVX512:
 		combineBitsAVX512(dst, a, b, aOffset%8, bOffset%8, invert.a, invert.b, invert.result)
 	default:

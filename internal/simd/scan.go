@@ -55,6 +55,10 @@ func MinMax[T Integer](s []T) (lo, hi T) {
 }
 
 func widenBounds[T Integer](lo, hi T, s []T) (T, T) {
+	// Each step waits for the bounds of the one before, so it takes four values.
+	for ; len(s) >= 4; s = s[4:] {
+		lo, hi = min(lo, min(min(s[0], s[1]), min(s[2], s[3]))), max(hi, max(max(s[0], s[1]), max(s[2], s[3])))
+	}
 	for _, x := range s {
 		lo, hi = min(lo, x), max(hi, x)
 	}
