@@ -54,6 +54,14 @@ func releaseAll(all []arrow.ArrayData) {
 	}
 }
 
+func releaseBuffers(buffers []*memory.Buffer) {
+	for _, buffer := range buffers {
+		if buffer != nil {
+			buffer.Release()
+		}
+	}
+}
+
 // inMemorySlots turns the buffers of a message, in which empty ones are nil,
 // into those that arrow-go expects.
 func inMemorySlots(layout meta.Layout, length int64, buffers []*memory.Buffer) []*memory.Buffer {
@@ -84,7 +92,7 @@ func (g *groupReader) seal(data *array.Data, n *node, e entry, buffers []*memory
 	switch bitmap := buffers[0]; {
 	case n.layout == meta.LayoutNull:
 		nulls = length
-	case bitmap != nil && bitmap.Len() >= (length+7)/8 && (!g.strict || nulls < 0):
+	case bitmap != nil && bitmap.Len() >= (length+7)/8 && (!g.checking || nulls < 0):
 		// Kernels size their output by the count, so it has to be the bitmap's.
 		nulls = length - simd.CountBits(bitmap.Bytes(), 0, length)
 	case nulls < 0:

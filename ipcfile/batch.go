@@ -37,7 +37,7 @@ func (b *Batch) Release() {
 
 // Read reads the projection's columns.
 func (b *Batch) Read(ctx context.Context, p *Projection) (arrow.RecordBatch, error) {
-	return b.read(ctx, p, nil, false)
+	return b.read(ctx, p, nil)
 }
 
 // ReadRange reads the rows from one up to another. Where the data is not
@@ -49,7 +49,7 @@ func (b *Batch) ReadRange(ctx context.Context, p *Projection, from, to int64) (a
 	if to-from == b.NumRows() {
 		return b.Read(ctx, p)
 	}
-	return b.read(ctx, p, rangeOfRows(from, to), false)
+	return b.read(ctx, p, rangeOfRows(from, to))
 }
 
 // ReadWhere reads the rows at which mask is true. Where the data is not
@@ -63,7 +63,7 @@ func (b *Batch) ReadWhere(ctx context.Context, p *Projection, mask *array.Boolea
 	if rows.count == b.NumRows() {
 		return b.Read(ctx, p)
 	}
-	return b.read(ctx, p, rows, false)
+	return b.read(ctx, p, rows)
 }
 
 // Size returns how many bytes the projection's buffers take in the file,
@@ -110,14 +110,7 @@ func (b *Batch) failed(err error) error {
 	return b.r.named(fmt.Errorf("batch %d: %w", b.number, err))
 }
 
-func (b *Batch) read(ctx context.Context, p *Projection, rows *rowChoice, strict bool) (arrow.RecordBatch, error) {
-	if err := b.usable(ctx, p); err != nil {
-		return nil, err
-	}
-	if p.all && b.message.Nodes.Len != len(p.plan) {
-		return nil, b.failed(meta.Corruptf("it has %d field nodes, but the schema has %d fields", b.message.Nodes.Len, len(p.plan)))
-	}
-	job := &job{r: b.r, message: b.message, dictionaries: b.dictionaries, mem: b.r.mem, rows: rows, all: p.all, strict: strict}
+func (b *Batch) read(ctx context.Context, p *Projection, rows *rowChoice) (arrow.RecordBatch, error) {
 	columns := make([]arrow.Array, p.columns)
 	defer func() {
 		for _, column := range columns {
@@ -126,6 +119,25 @@ func (b *Batch) read(ctx context.Context, p *Projection, rows *rowChoice, strict
 			}
 		}
 	}()
+	job := &job{mem: b.r.mem, rows: rows}
+	if err := b.run(ctx, job, p, columns); err != nil {
+		return nil, err
+	}
+	return p.record(columns, job.rowCount()), nil
+}
+
+// run points a job at the batch, and has it fill columns.
+func (b *Batch) run(ctx context.Context, job *job, p *Projection, columns []arrow.Array) error {
+	if err := b.usable(ctx, p); err != nil {
+		return err
+	}
+	if p.all && b.message.Nodes.Len != len(p.plan) {
+		return b.failed(meta.Corruptf("it has %d field nodes, but the schema has %d fields", b.message.Nodes.Len, len(p.plan)))
+	}
+	if p.columns > 0 && !b.r.readsData.Load() {
+		b.r.readsData.Store(true)
+	}
+	job.r, job.message, job.dictionaries, job.all = b.r, b.message, b.dictionaries, p.all
 	err := job.crew().each(ctx, len(p.groups), func(i int) error {
 		g := newGroupReader(ctx, job, p.groups[i].plan)
 		defer g.recycle()
@@ -134,10 +146,7 @@ func (b *Batch) read(ctx context.Context, p *Projection, rows *rowChoice, strict
 	if err == nil && b.message.body.memory == nil { // else it was checked when it was read
 		err = b.r.input.unchanged()
 	}
-	if err != nil {
-		return nil, b.failed(err)
-	}
-	return p.record(columns, job.rowCount()), nil
+	return b.failed(err)
 }
 
 // record puts columns in the order of the projection's schema.

@@ -140,7 +140,7 @@ func TestChosenRows(t *testing.T) {
 			}
 		}
 	}
-	eachWayIn(t, []arrow.RecordBatch{batch}, test)
+	test(t, ok(fromBytes(encoded([]arrow.RecordBatch{batch}), ipcfile.WithAllocator(arrowtest.Allocator(t)))))
 	ipcfile.AlwaysPick(t)
 	eachWayIn(t, []arrow.RecordBatch{batch}, test)
 }
@@ -341,6 +341,25 @@ func TestManyGoroutinesShareAReader(t *testing.T) {
 			})
 		}
 		readers.Wait()
+	}
+}
+
+func TestCheckFindsWhatReadingLetsPass(t *testing.T) {
+	content := encoded(twice(mixed(t)))
+	var done, total int64
+	succeed(ok(fromBytes(content)).Check(t.Context(), func(d, t int64) { done, total = d, t }))
+	assertSame(t, []int64{done, total}, []int64{int64(len(content)), int64(len(content))})
+
+	content[bytes.LastIndex(content, []byte("lastone"))] = 0xff
+	ok(readNames(ok(fromBytes(content))))
+	assertFails(t, ok(fromBytes(content)).Check(t.Context(), nil), "batch 1", `"last"`, "UTF-8")
+}
+
+func TestAListOfManyBatchesNeedsNoData(t *testing.T) {
+	content := encoded(slices.Repeat([]arrow.RecordBatch{mixed(t)}, 1000))
+	r := ok(fromBytes(content))
+	if info := ok(r.Info(t.Context())); info.Rows != 2000 || r.BytesRead() > info.Size/5 {
+		t.Errorf("%d rows, from %d bytes of %d", info.Rows, r.BytesRead(), info.Size)
 	}
 }
 

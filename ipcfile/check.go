@@ -45,11 +45,10 @@ func (r *Reader) checkData(ctx context.Context, progress func(done, total int64)
 		if err != nil {
 			return err
 		}
-		record, err := b.read(ctx, p, nil, true)
+		err = b.run(ctx, &job{checking: true}, p, nil)
 		if b.Release(); err != nil {
 			return err
 		}
-		record.Release()
 		done += b.message.headerPlace.Size + b.message.BodySize
 		progress(done, total)
 	}

@@ -85,7 +85,7 @@ func (w *fileWalk) batch(ctx context.Context, number int) (*Batch, error) {
 			x.PrefetchBatches(ctx, number, slowRound)
 		}
 		m, err = r.indexedMessage(ctx, x, number)
-		if err = r.indexFailed(ctx, x, err); err == nil {
+		if err = r.indexFailed(ctx, x, err); err == nil && r.readsData.Load() {
 			err = w.list.ahead.note(ctx, r.data, m.place())
 			w.list.ahead.serve(m)
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/broadhead-go/broadhead/internal/arrowtest"
@@ -146,6 +147,25 @@ func TestAFrameBehindALengthOfZero(t *testing.T) {
 		_, err := readNames(ok(fromBytes(content)))
 		assertFails(t, err, "damaged", "zstd", `"f0"`)
 	}
+}
+
+func TestABufferThatExpandsPastTheLimit(t *testing.T) {
+	// Random bytes stay about as long, which leaves room for another frame.
+	text := make([]byte, 1<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(text)
+	b := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
+	b.Append(text)
+	content := encoded([]arrow.RecordBatch{batchOf([]arrow.Array{b.NewArray()})}, ipcfile.WithCompression(ipcfile.Zstd))
+	prefix := bytes.Index(content, text[:16]) &^ 7
+	for !slices.Contains([]int64{1 << 20, meta.Uncompressed}, int64(binary.LittleEndian.Uint64(content[prefix:]))) {
+		prefix -= 8
+	}
+	// Each block of four bytes repeats one byte 128 Ki times.
+	const blocks = 200_000
+	binary.LittleEndian.PutUint64(content[prefix:], blocks<<17)
+	copy(content[prefix+8:], "\x28\xb5\x2f\xfd\x00\x38"+strings.Repeat("\x02\x00\x10z", blocks-1)+"\x03\x00\x10z")
+	_, err := readNames(ok(fromBytes(content)))
+	assertFails(t, err, "expands to 26214400000 bytes", "limit")
 }
 
 // nestedSchema returns a file whose two columns are structs to the given depth,

@@ -126,6 +126,7 @@ func (r *Reader) findIndex(ctx context.Context) error {
 	}
 	if err == nil {
 		r.indexes.adopt(x, IndexEmbedded)
+		r.indexes.state.Path = ""
 		return nil
 	}
 	if !errors.Is(err, index.ErrAbsent) {

@@ -28,9 +28,10 @@ type job struct {
 	rows         *rowChoice // nil for all
 	all          bool       // every column is wanted
 	lasting      bool       // nobody will release the result, so it must pin nothing
-	strict       bool       // contents are checked too
+	checking     bool       // contents are checked too, and nothing is kept: a batch may exceed memory
 
-	loaded atomic.Int64 // stored bytes
+	loaded   atomic.Int64 // stored bytes
+	expanded atomic.Int64 // decompressed bytes
 }
 
 func (j *job) crew() *crew {
@@ -81,13 +82,7 @@ func (g *groupReader) makeRoom() {
 	g.data, g.slab = newSlab[*memory.Buffer](g.entries[len(g.plan)].first), newSlab[array.Data](len(g.plan))
 }
 
-// recycle drops the reader's references to what it loaded.
 func (g *groupReader) recycle() {
-	for _, buffer := range g.data {
-		if buffer != nil {
-			buffer.Release()
-		}
-	}
 	g.job, g.ctx, g.plan, g.data, g.slab = nil, nil, nil, nil, nil
 	groupReaders.Put(g)
 }
@@ -136,6 +131,7 @@ func (g *groupReader) readColumns(p *Projection, first int, columns []arrow.Arra
 func (g *groupReader) readShare(p *Projection, s share, columns []arrow.Array) error {
 	read := g.pickColumn
 	if !s.picked {
+		defer releaseBuffers(g.data[g.entries[s.first].first:g.entries[s.end].first])
 		if err := g.load(s.first, s.end); err != nil {
 			return g.blame(p, s, err)
 		}
@@ -143,9 +139,14 @@ func (g *groupReader) readShare(p *Projection, s share, columns []arrow.Array) e
 		read = g.column
 	}
 	for column, n := range columnsOf(g.plan[:s.end], s.firstColumn, s.first) {
-		var err error
-		if columns[column], err = read(n); err != nil {
+		values, err := read(n)
+		switch {
+		case err != nil:
 			return columnError(p, column, err)
+		case g.checking:
+			values.Release()
+		default:
+			columns[column] = values
 		}
 	}
 	return nil
@@ -158,7 +159,7 @@ func (g *groupReader) column(n int) (arrow.Array, error) {
 		return nil, err
 	}
 	defer data.Release()
-	if g.strict {
+	if g.checking {
 		if err := validate.Full(data); err != nil {
 			return nil, meta.Corruptf("%w", err)
 		}

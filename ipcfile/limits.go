@@ -10,7 +10,8 @@ const (
 	// MaxMetadataSize is the size of the largest footer or message header,
 	// and is the format's own limit.
 	MaxMetadataSize = meta.MaxSize
-	// MaxDecompressedSize is the size to which one buffer may expand.
+	// MaxDecompressedSize is the size to which one buffer may expand. Under a
+	// limit on address space, one read may also not expand to over a third of it.
 	MaxDecompressedSize = 16 << 30
 )
 

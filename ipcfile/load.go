@@ -2,14 +2,11 @@ package ipcfile
 
 import (
 	"cmp"
-	"encoding/binary"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/broadhead-go/broadhead/internal/codec"
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
@@ -185,7 +182,7 @@ func (l *loader) loadCluster(c cluster) error {
 		crew = l.r.crew
 	}
 	return crew.each(l.ctx, len(wanted), func(i int) (err error) {
-		if l.data[wanted[i]], err = decompress(l.mem, codecOf(m.Compression), stored(i)); err != nil {
+		if l.data[wanted[i]], err = l.decompress(stored(i)); err != nil {
 			return bufferError{err, int(wanted[i])}
 		}
 		return nil
@@ -241,43 +238,4 @@ func newSlab[T any](n int) []T {
 	slab := make([]T, n)
 	clear(slab)
 	return slab
-}
-
-func codecOf(c meta.Compression) codec.Codec {
-	switch c {
-	case meta.LZ4Frame:
-		return codec.LZ4
-	case meta.Zstd:
-		return codec.Zstd
-	}
-	return codec.None
-}
-
-// decompress decodes one buffer of a compressed batch. An empty one gives nil.
-func decompress(mem memory.Allocator, c codec.Codec, stored []byte) (*memory.Buffer, error) {
-	if len(stored) < 8 {
-		return nil, meta.Corruptf("a compressed buffer of %d bytes has no room for its length", len(stored))
-	}
-	size, frames := int64(binary.LittleEndian.Uint64(stored)), stored[8:]
-	if size == meta.Uncompressed {
-		size, c = int64(len(frames)), codec.None
-	}
-	switch most := c.MaxDecompressed(frames); {
-	case size < 0 || size > most:
-		return nil, meta.Corruptf("a buffer claims to expand to %d bytes, but its %s data holds at most %d", size, c, most)
-	case size > MaxDecompressedSize:
-		return nil, fmt.Errorf("a buffer expands to %d bytes, more than the limit of %d", size, int64(MaxDecompressedSize))
-	case len(frames) == 0:
-		return nil, nil
-	}
-	block := pool.Get(mem, int(size))
-	if err := c.Decompress(block.Bytes, frames); err != nil {
-		block.Free()
-		return nil, meta.Corruptf("%w", err)
-	}
-	if size == 0 {
-		block.Free()
-		return nil, nil
-	}
-	return block.Buffer(), nil
 }

@@ -111,11 +111,7 @@ func (p *picker) free() {
 	for _, block := range p.scratch {
 		block.Free()
 	}
-	for _, buffer := range p.out {
-		if buffer != nil {
-			buffer.Release()
-		}
-	}
+	releaseBuffers(p.out)
 }
 
 // begin starts the next buffer of the array, and finish adds it.

@@ -23,6 +23,7 @@ type Reader struct {
 	crew      *crew
 	bytesRead atomic.Int64
 	closed    atomic.Bool
+	readsData atomic.Bool // some column has been read, so batches are not just being counted
 
 	input  *store         // what was opened; nil for a stream in a pipe
 	data   *store         // the messages: input, unless that had to be translated
