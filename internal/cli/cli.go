@@ -55,6 +55,11 @@ Exit status: 0 done, 1 the data or the query failed, 2 wrong usage.`,
 	root.AddCommand(
 		newQuery(), newHead(), newCount(), newSchema(), newInfo(), newIndex(), newCheck(), newDemo(), newClient(),
 	)
+	// Left alone, cobra answers an unknown shell with help text and success.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = root.RunE
+	}
 	return root
 }
 

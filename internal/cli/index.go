@@ -49,7 +49,7 @@ which all commands then use.`,
 	return cmd
 }
 
-// index writes the sidecar of an input that needs one, and says what it did.
+// index writes the sidecar of an input, and says what it did.
 func (s source) index(ctx context.Context, arg string) (summary string, err error) {
 	path, err := s.sidecarToWrite(arg)
 	if err != nil {
@@ -72,7 +72,11 @@ func (s source) index(ctx context.Context, arg string) (summary string, err erro
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("wrote %s (%s) for %s", displayName(path), byteSize(info.Size()), counted(r.Root().NumChildren(), "column")), nil
+	summary = fmt.Sprintf("wrote %s (%s) for %s", displayName(path), byteSize(info.Size()), counted(r.Root().NumChildren(), "column"))
+	if r.IndexState().Kind == ipcfile.IndexEmbedded {
+		summary += "; the file holds an index of its own, which comes first"
+	}
+	return summary, nil
 }
 
 // sidecarToWrite returns the path for the index of an input, and makes its folder.

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/broadhead-go/broadhead"
-	"github.com/broadhead-go/broadhead/internal/names"
 )
 
 // queryFlags are the flags that choose columns and rows.
@@ -42,12 +39,6 @@ func (f *queryFlags) addRowFlags(cmd *cobra.Command, defaultLimit int64) {
 	f.set.Int64VarP(&f.query.Limit, "limit", "n", defaultLimit, "stop after `N` rows")
 	f.set.Int64Var(&f.query.Offset, "offset", 0, "skip the first `N` rows of the result")
 	f.set.StringVar(&f.batches, "batches", "", "read only batches `A:B`: from 0, without B")
-}
-
-// A request is a query, and whether it asks for no rows, which a Query cannot say.
-type request struct {
-	broadhead.Query
-	noRows bool
 }
 
 // request checks the flags and reads the list of names. files are the inputs.
@@ -121,43 +112,4 @@ func (f *queryFlags) names() (all []string, err error) {
 		err = fmt.Errorf("%s names no column", displayName(f.columnsFile))
 	}
 	return append(all, list...), err
-}
-
-// prepare plans the request, and says on standard error what it leaves out.
-func (r request) prepare(ctx context.Context, files inputs) (*broadhead.Plan, error) {
-	var err error
-	if r.Columns, err = undoSaving(ctx, files[0].Reader().Root(), r.Columns); err != nil {
-		return nil, err
-	}
-	plan, err := broadhead.Prepare(ctx, r.Query, files...)
-	if err != nil {
-		return nil, r.withHint(err)
-	}
-	if missing := plan.Missing(); len(missing) > 0 {
-		notify(skippedNotice(missing))
-	}
-	if r.SkipMissing && plan.NumColumns() == 0 && (len(r.Columns) > 0 || r.Match != "") {
-		return nil, errors.New("none of the columns that were asked for exists")
-	}
-	return plan, nil
-}
-
-func (r request) withHint(err error) error {
-	if len(r.Columns) > 1 && !r.SkipMissing && errors.Is(err, names.ErrUnknown) {
-		return fmt.Errorf("%w\n(to go on without missing columns, add --skip-missing)", err)
-	}
-	return err
-}
-
-func skippedNotice(missing []string) string {
-	const maxListed = 5
-	var listed []string
-	for _, name := range missing[:min(len(missing), maxListed)] {
-		listed = append(listed, names.Quote(name))
-	}
-	text := fmt.Sprintf("left out %s: %s", counted(len(missing), "missing column"), strings.Join(listed, ", "))
-	if len(missing) > maxListed {
-		text += " and " + grouped(len(missing)-maxListed) + " more"
-	}
-	return text
 }

@@ -48,14 +48,15 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+func nullable(name string, typ arrow.DataType) arrow.Field {
+	return arrow.Field{Name: name, Type: typ, Nullable: true}
+}
+
 func scriptType(name string) arrow.DataType {
-	field := func(name string, typ arrow.DataType) arrow.Field {
-		return arrow.Field{Name: name, Type: typ, Nullable: true}
-	}
 	ints, utf8 := arrow.PrimitiveTypes.Int64, arrow.BinaryTypes.String
 	return map[string]arrow.DataType{
 		"int32": arrow.PrimitiveTypes.Int32, "int64": ints, "float64": arrow.PrimitiveTypes.Float64, "utf8": utf8,
-		"order": arrow.StructOf(field("a", ints), field("items", arrow.ListOf(arrow.StructOf(field("x", ints), field("y", utf8))))),
+		"order": arrow.StructOf(nullable("a", ints), nullable("items", arrow.ListOf(arrow.StructOf(nullable("x", ints), nullable("y", utf8))))),
 	}[name]
 }
 
