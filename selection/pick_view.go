@@ -12,7 +12,7 @@ import (
 
 // A view is the header of a string. A short string takes the place of the
 // last three fields.
-type view struct{ size, prefix, buffer, offset int32 }
+type view struct{ size, prefix, buffer, offset int32 } //nolint:unused // the prefix is only copied
 
 const (
 	maxInlineSize   = 12

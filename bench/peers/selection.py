@@ -11,7 +11,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import vortex
-
 from contest import Contest, Run
 
 ROTATION = 16

@@ -14,8 +14,8 @@ func IsLane(width int) bool { return 0 < width && width <= MaxLane && width&(wid
 
 // The wide lanes are structs because the compiler keeps those in registers.
 type (
-	lane16 struct{ a, b uint64 }
-	lane32 struct{ a, b, c, d uint64 }
+	lane16 struct{ a, b uint64 }       //nolint:unused // copied whole
+	lane32 struct{ a, b, c, d uint64 } //nolint:unused // copied whole
 )
 
 // Compress fills dst with the values of src that mask selects. It needs

@@ -134,7 +134,12 @@ func copyBitRunsPortable(dst []byte, written int, src []byte, offset int, runs [
 // each run. It needs [Slack].
 func CopyOffsetRuns[T Offset](dst []T, spans []Run, offsets []T, runs []Run, limit int64) int64 {
 	dst[0] = 0
-	step := min(Slack, stepFor(len(dst)*widthOf[T]()/max(1, len(runs))))
+	// The runs of inner lists vary so much that the largest step wins early,
+	// by a tenth at eight levels in the filter benchmark.
+	step := Slack
+	if meanSize := len(dst) * widthOf[T]() / max(1, len(runs)); meanSize < 24 {
+		step = stepFor(meanSize)
+	}
 	total, written, ascending := int64(0), 0, true
 	for first := 0; first < len(runs) && total >= 0; first += spansPerBlock {
 		block := spans[first:min(len(runs), first+spansPerBlock)]
