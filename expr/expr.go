@@ -43,7 +43,7 @@ func (p *Program) Eval(batch arrow.RecordBatch, opts ...Option) (arrow.Array, er
 	}
 	var o options
 	for _, apply := range opts {
-		apply(&o)
+		o = apply(o)
 	}
 	result, err := p.tree.Run(o.mem, batch)
 	if failed, ok := errors.AsType[*exec.RowError](err); ok {
@@ -53,13 +53,18 @@ func (p *Program) Eval(batch arrow.RecordBatch, opts ...Option) (arrow.Array, er
 }
 
 // An Option changes how [Program.Eval] works.
-type Option func(*options)
+type Option func(options) options
 
 type options struct{ mem memory.Allocator }
 
 // WithAllocator takes results and working memory from mem. The default, and the
 // meaning of nil, is a pool that recycles what is released.
-func WithAllocator(mem memory.Allocator) Option { return func(o *options) { o.mem = mem } }
+func WithAllocator(mem memory.Allocator) Option {
+	return func(o options) options {
+		o.mem = mem
+		return o
+	}
+}
 
 // A RowError reports a row for which an expression has no value: its arithmetic
 // overflows or divides by zero, or a cast fails.

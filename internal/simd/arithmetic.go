@@ -1,7 +1,6 @@
 package simd
 
 import (
-	"iter"
 	"math/bits"
 	"unsafe"
 )
@@ -9,90 +8,38 @@ import (
 // Add sets dst to a + b, wrapping around, and sets the bit in overflow of each
 // row where it wrapped. It covers len(dst) rows; see [Lane] for the operands.
 func Add[T Whole](dst []T, overflow []uint64, a, b []T) {
-	n := len(dst)
-	overflow = overflow[:wordsFor(n)]
-	ma, mb := rowMask(a), rowMask(b)
-	for start := vectorize(&addKernels, dst, overflow, a, b, n); start < n; start += 64 {
-		var word uint64
-		for i := start; i < min(start+64, n); i++ {
-			x, y := a[i&ma], b[i&mb]
-			dst[i] = x + y
-			word |= (bitOf(x+y < x) ^ bitOf(y < 0)) << (i & 63)
+	j := laneJob[T]{out: dst, bits: overflow[:wordsFor(len(dst))], a: a, b: b, n: len(dst)}
+	j.run(&addKernels, func(out *[64]T, word uint64, a, b *[64]T) uint64 {
+		for i := range out {
+			x, y := a[i], b[i]
+			out[i], word = x+y, pushBit(word, bitOf(x+y < x)^bitOf(y < 0))
 		}
-		overflow[start/64] = word
-	}
+		return word
+	})
 }
 
 // Subtract is like [Add], for a - b.
 func Subtract[T Whole](dst []T, overflow []uint64, a, b []T) {
-	n := len(dst)
-	overflow = overflow[:wordsFor(n)]
-	ma, mb := rowMask(a), rowMask(b)
-	for start := vectorize(&subtractKernels, dst, overflow, a, b, n); start < n; start += 64 {
-		var word uint64
-		for i := start; i < min(start+64, n); i++ {
-			x, y := a[i&ma], b[i&mb]
-			dst[i] = x - y
-			word |= (bitOf(x-y > x) ^ bitOf(y < 0)) << (i & 63)
+	j := laneJob[T]{out: dst, bits: overflow[:wordsFor(len(dst))], a: a, b: b, n: len(dst)}
+	j.run(&subtractKernels, func(out *[64]T, word uint64, a, b *[64]T) uint64 {
+		for i := range out {
+			x, y := a[i], b[i]
+			out[i], word = x-y, pushBit(word, bitOf(x-y > x)^bitOf(y < 0))
 		}
-		overflow[start/64] = word
-	}
+		return word
+	})
 }
 
 // Multiply is like [Add], for a * b, except that dst must not be an operand.
 func Multiply[T Whole](dst []T, overflow []uint64, a, b []T) {
-	ma, mb := rowMask(a), rowMask(b)
-	for i := range doubtfulRows(&multiplyKernels, dst, overflow, a, b) {
-		x, y := a[i&ma], b[i&mb]
-		dst[i] = x * y
-		overflow[i>>6] |= bitOf(productWraps(x, y)) << (i & 63)
-	}
-}
-
-// Divide is like [Multiply], for a / b rounded toward zero. It also flags the
-// rows where b is zero.
-func Divide[T Whole](dst []T, failed []uint64, a, b []T) {
-	ma, mb := rowMask(a), rowMask(b)
-	for i := range doubtfulRows(&quotientKernels, dst, failed, a, b) {
-		x, y := a[i&ma], b[i&mb]
-		if isLeastByMinusOne := y < 0 && y+1 == 0 && x < 0 && -x < 0; y == 0 || isLeastByMinusOne {
-			failed[i>>6] |= 1 << (i & 63)
-			y = 1
+	j := laneJob[T]{out: dst, bits: overflow[:wordsFor(len(dst))], a: a, b: b, n: len(dst), doubts: true}
+	j.run(&multiplyKernels, func(out *[64]T, word uint64, a, b *[64]T) uint64 {
+		for i := range out {
+			x, y := a[i], b[i]
+			out[i], word = x*y, pushBit(word, bitOf(productWraps(x, y)))
 		}
-		dst[i] = x / y
-	}
-}
-
-// Remainder is like [Divide], for a % b, which has the sign of a and cannot overflow.
-func Remainder[T Whole](dst []T, failed []uint64, a, b []T) {
-	ma, mb := rowMask(a), rowMask(b)
-	for i := range doubtfulRows(&remainderKernels, dst, failed, a, b) {
-		x, y := a[i&ma], b[i&mb]
-		if y == 0 {
-			failed[i>>6] |= 1 << (i & 63)
-			y = 1
-		}
-		dst[i] = x % y
-	}
-}
-
-// doubtfulRows runs kernels that flag every row they cannot vouch for. It yields
-// those rows, with their flags cleared, and the rows that no kernel reached.
-func doubtfulRows[T Whole](kernels *laneKernels, dst []T, flags []uint64, a, b []T) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		flags := flags[:wordsFor(len(dst))]
-		done := vectorize(kernels, dst, flags, a, b, len(dst))
-		for w, doubtful := range flags {
-			if w >= done/64 {
-				doubtful = ^uint64(0) >> max(0, 64*(w+1)-len(dst))
-			}
-			for flags[w] = 0; doubtful != 0; doubtful &= doubtful - 1 {
-				if !yield(64*w + bits.TrailingZeros64(doubtful)) {
-					return
-				}
-			}
-		}
-	}
+		return word
+	})
 }
 
 func productWraps[T Whole](x, y T) bool {
@@ -107,34 +54,75 @@ func productWraps[T Whole](x, y T) bool {
 	return high != 0
 }
 
+// Divide is like [Multiply], for a / b rounded toward zero. It also flags the
+// rows where b is zero.
+func Divide[T Whole](dst []T, failed []uint64, a, b []T) {
+	j := laneJob[T]{out: dst, bits: failed[:wordsFor(len(dst))], a: a, b: b, n: len(dst), doubts: true}
+	j.run(&quotientKernels, func(out *[64]T, word uint64, a, b *[64]T) uint64 {
+		for i := range out {
+			x, y := a[i], b[i]
+			isZero := bitOf(y == 0)
+			q := x / (y | T(isZero))
+			// Only the least value, divided by -1, is negative with both its operands.
+			out[i], word = q, pushBit(word, isZero|bitOf(x&y&q < 0))
+		}
+		return word
+	})
+}
+
+// Remainder is like [Divide], for a % b, which has the sign of a and cannot overflow.
+func Remainder[T Whole](dst []T, failed []uint64, a, b []T) {
+	j := laneJob[T]{out: dst, bits: failed[:wordsFor(len(dst))], a: a, b: b, n: len(dst), doubts: true}
+	j.run(&remainderKernels, func(out *[64]T, word uint64, a, b *[64]T) uint64 {
+		for i := range out {
+			x, y := a[i], b[i]
+			isZero := bitOf(y == 0)
+			out[i], word = x%(y|T(isZero)), pushBit(word, isZero)
+		}
+		return word
+	})
+}
+
 // AddFloats sets dst to a + b. It covers len(dst) rows; see [Lane] for the operands.
 func AddFloats[T Float](dst, a, b []T) {
-	ma, mb := rowMask(a), rowMask(b)
-	for i := vectorize(&addKernels, dst, nil, a, b, len(dst)); i < len(dst); i++ {
-		dst[i] = a[i&ma] + b[i&mb]
-	}
+	j := laneJob[T]{out: dst, a: a, b: b, n: len(dst)}
+	j.run(&addKernels, func(out *[64]T, _ uint64, a, b *[64]T) uint64 {
+		for i := range out {
+			out[i] = a[i] + b[i]
+		}
+		return 0
+	})
 }
 
 // SubtractFloats is like [AddFloats], for a - b.
 func SubtractFloats[T Float](dst, a, b []T) {
-	ma, mb := rowMask(a), rowMask(b)
-	for i := vectorize(&subtractKernels, dst, nil, a, b, len(dst)); i < len(dst); i++ {
-		dst[i] = a[i&ma] - b[i&mb]
-	}
+	j := laneJob[T]{out: dst, a: a, b: b, n: len(dst)}
+	j.run(&subtractKernels, func(out *[64]T, _ uint64, a, b *[64]T) uint64 {
+		for i := range out {
+			out[i] = a[i] - b[i]
+		}
+		return 0
+	})
 }
 
 // MultiplyFloats is like [AddFloats], for a * b.
 func MultiplyFloats[T Float](dst, a, b []T) {
-	ma, mb := rowMask(a), rowMask(b)
-	for i := vectorize(&multiplyKernels, dst, nil, a, b, len(dst)); i < len(dst); i++ {
-		dst[i] = a[i&ma] * b[i&mb]
-	}
+	j := laneJob[T]{out: dst, a: a, b: b, n: len(dst)}
+	j.run(&multiplyKernels, func(out *[64]T, _ uint64, a, b *[64]T) uint64 {
+		for i := range out {
+			out[i] = a[i] * b[i]
+		}
+		return 0
+	})
 }
 
 // DivideFloats is like [AddFloats], for a / b.
 func DivideFloats[T Float](dst, a, b []T) {
-	ma, mb := rowMask(a), rowMask(b)
-	for i := vectorize(&divideKernels, dst, nil, a, b, len(dst)); i < len(dst); i++ {
-		dst[i] = a[i&ma] / b[i&mb]
-	}
+	j := laneJob[T]{out: dst, a: a, b: b, n: len(dst)}
+	j.run(&divideKernels, func(out *[64]T, _ uint64, a, b *[64]T) uint64 {
+		for i := range out {
+			out[i] = a[i] / b[i]
+		}
+		return 0
+	})
 }

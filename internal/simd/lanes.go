@@ -2,6 +2,7 @@ package simd
 
 import (
 	"reflect"
+	"sync"
 	"unsafe"
 )
 
@@ -46,38 +47,112 @@ type laneKernel func(out *byte, bits *uint64, a, b *byte, repeated, rows int)
 // laneKernels holds the kernels of one operation, by type and then by level.
 type laneKernels [laneFloat64 + 1][AVX512 - Portable]laneKernel
 
-// vectorize gives whole words of rows to assembly and returns how many rows
-// that settled. The caller does the rest in Go, which defines the behaviour.
-func vectorize[T Lane](kernels *laneKernels, out []T, bits []uint64, a, b []T, n int) int {
-	level, rows := Active(), n&^63
-	byLevel := &kernels[reflect.TypeFor[T]().Kind()]
-	if level == Portable || rows == 0 || byLevel[0] == nil {
-		return 0
+// A laneTwin does the 64 rows of one word of the bitmap in Go, and defines what
+// the kernels do. It gets that word, and returns what it should become.
+type laneTwin[T Lane] func(out *[64]T, bits uint64, a, b *[64]T) uint64
+
+// A laneJob is the arguments of one operation.
+type laneJob[T Lane] struct {
+	out  []T      // nil if the operation gives only bits
+	bits []uint64 // nil if it has no use for them
+	a, b []T
+	n    int
+
+	readsBits bool // rather than writes them
+	// doubts says that the kernels flag every row that they cannot vouch for, so
+	// that the twin must redo each word that has a flag.
+	doubts bool
+}
+
+// run gives whole words of rows to assembly, if there is any, and the rest to twin.
+func (j *laneJob[T]) run(kernels *laneKernels, twin laneTwin[T]) {
+	done := 0
+	byLevel, level := &kernels[reflect.TypeFor[T]().Kind()], Active()
+	if level > Portable && j.n >= 64 && byLevel[0] != nil {
+		done = j.n &^ 63
+		if j.bits != nil {
+			_ = j.bits[done/64-1]
+		}
+		repeated := isRepeated(j.a, done) | isRepeated(j.b, done)<<1
+		byLevel[level-AVX2](firstByte(j.out), unsafe.SliceData(j.bits), firstByte(j.a), firstByte(j.b), repeated, done)
 	}
-	repeated := 0
-	if len(a) == 1 {
-		repeated |= 1
-	} else {
-		_ = a[rows-1]
+	if done < j.n || j.doubts {
+		j.finish(twin, done)
 	}
-	if len(b) == 1 {
-		repeated |= 2
-	} else {
-		_ = b[rows-1]
+}
+
+// isRepeated returns 1 for a repeated operand, and checks the length of another.
+func isRepeated[T any](operand []T, rows int) int {
+	if len(operand) == 1 {
+		return 1
 	}
-	byLevel[level-AVX2](firstByte(out), unsafe.SliceData(bits), firstByte(a), firstByte(b), repeated, rows)
-	return rows
+	_ = operand[rows-1]
+	return 0
 }
 
 func firstByte[T any](s []T) *byte { return (*byte)(unsafe.Pointer(unsafe.SliceData(s))) }
 
-// rowMask returns what to AND a row with to index operand.
-func rowMask[T any](operand []T) int {
-	if len(operand) == 1 {
-		return 0
+// spareWords is room for a word's rows of two operands and a result.
+var spareWords = sync.Pool{New: func() any { return new([3][64]uint64) }}
+
+func (j *laneJob[T]) finish(twin laneTwin[T], done int) {
+	room := spareWords.Get().(*[3][64]uint64)
+	defer spareWords.Put(room)
+	spare := (*[3][64]T)(unsafe.Pointer(room))
+	repeatOver(&spare[0], j.a)
+	repeatOver(&spare[1], j.b)
+	if j.doubts {
+		for w, flags := range j.bits[:done/64] {
+			if flags != 0 {
+				j.runWord(twin, 64*w, spare)
+			}
+		}
 	}
-	return -1
+	for row := done; row < j.n; row += 64 {
+		j.runWord(twin, row, spare)
+	}
 }
+
+func repeatOver[T any](word *[64]T, operand []T) {
+	if len(operand) == 1 {
+		for i := range word {
+			word[i] = operand[0]
+		}
+	}
+}
+
+// runWord does the word that starts at row. A last, short one is done in spare.
+func (j *laneJob[T]) runWord(twin laneTwin[T], row int, spare *[3][64]T) {
+	size, out := min(64, j.n-row), &spare[2]
+	if j.out != nil && size == 64 {
+		out = (*[64]T)(j.out[row:])
+	}
+	var word uint64
+	if j.readsBits {
+		word = j.bits[row/64]
+	}
+	word = twin(out, word, wordOf(j.a, row, size, &spare[0]), wordOf(j.b, row, size, &spare[1]))
+	if j.bits != nil && !j.readsBits {
+		j.bits[row/64] = word & (^uint64(0) >> (64 - size))
+	}
+	if j.out != nil && size < 64 {
+		copy(j.out[row:], out[:size])
+	}
+}
+
+func wordOf[T any](operand []T, row, size int, spare *[64]T) *[64]T {
+	switch {
+	case len(operand) == 1:
+	case size == 64:
+		return (*[64]T)(operand[row:])
+	default:
+		copy(spare[:], operand[row:row+size])
+	}
+	return spare
+}
+
+// pushBit shifts a bit in at the top, so that after 64 the first is at the bottom.
+func pushBit(word, bit uint64) uint64 { return word>>1 | bit<<63 }
 
 func wordsFor(n int) int { return (n + 63) / 64 }
 

@@ -70,12 +70,12 @@ func (c *choice) eval(f frame) (arrow.ArrayData, error) {
 // narrow removes from rows those in which the condition is not true.
 func (f frame) narrow(rows bitset.Set, condition node) error {
 	defer f.releaseSince(f.mark())
-	d, err := condition.eval(f)
+	v, err := f.test(condition)
 	if err != nil {
 		return err
 	}
-	rows.Keep(f.truths(d))
-	rows.Keep(f.validity(d))
+	rows.Keep(v.Bits)
+	rows.Keep(v.Valid)
 	return nil
 }
 
@@ -125,14 +125,18 @@ func (m *merger) add(then node, rows bitset.Set, isFinal bool) error {
 }
 
 func (m *merger) assign(source arrow.ArrayData, rows bitset.Set) {
-	others := m.choices
-	if len(m.sources) == 0 {
-		others = []int32{-1}
+	if len(m.sources) == 1 {
+		m.chooseFirst()
 	}
-	simd.Blend(m.choices, rows, []int32{int32(len(m.sources))}, others)
+	if len(m.sources) > 0 {
+		simd.Blend(m.choices, rows, []int32{int32(len(m.sources))}, m.choices)
+	}
 	m.sources = append(m.sources, source)
 	m.filled.Include(rows)
 }
+
+// chooseFirst starts the choices, which a sole source mostly does without.
+func (m *merger) chooseFirst() { simd.Blend(m.choices, m.filled, []int32{0}, []int32{-1}) }
 
 func (m *merger) collapse() error {
 	merged, err := m.choose(m.sources, m.choices)
@@ -150,6 +154,8 @@ func (m *merger) result(t arrow.DataType) (arrow.ArrayData, error) {
 		return m.nulls(t)
 	case len(m.sources) == 1 && m.sources[0].Len() == m.rows:
 		return m.hide(m.sources[0], m.filled)
+	case len(m.sources) == 1:
+		m.chooseFirst()
 	}
 	return m.choose(m.sources, m.choices)
 }

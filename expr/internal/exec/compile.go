@@ -53,14 +53,10 @@ func Compile(text string, t *typed.Term) (*Tree, error) {
 }
 
 // Run evaluates the tree for every row of batch.
-func (t *Tree) Run(mem memory.Allocator, batch arrow.RecordBatch) (arrow.Array, error) {
-	return t.run(mem, batch, int(batch.NumRows()))
-}
-
-func (t *Tree) run(mem memory.Allocator, batch arrow.RecordBatch, rows int) (_ arrow.Array, err error) {
-	e := &evaluation{mem: mem, batch: batch, variables: make([]arrow.ArrayData, t.slots)}
+func (t *Tree) Run(mem memory.Allocator, batch arrow.RecordBatch) (_ arrow.Array, err error) {
+	e := newEvaluation(mem, batch, t.slots)
 	defer func() {
-		e.releaseSince(0)
+		e.close()
 		// Paths check the nodes that are computed with. Below those, arrow-go's
 		// constructors and Go's bounds checks are what notice a broken array.
 		switch cause := recover().(type) {
@@ -71,7 +67,7 @@ func (t *Tree) run(mem memory.Allocator, batch arrow.RecordBatch, rows int) (_ a
 			panic(cause)
 		}
 	}()
-	d, err := t.root.eval(frame{evaluation: e, rows: rows})
+	d, err := t.root.eval(frame{evaluation: e, rows: int(batch.NumRows())})
 	if err != nil {
 		return nil, err
 	}

@@ -12,11 +12,14 @@ package exec
 
 import (
 	"reflect"
+	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
+	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
@@ -44,7 +47,24 @@ type evaluation struct {
 	mem       memory.Allocator
 	batch     arrow.RecordBatch
 	variables []arrow.ArrayData
-	held      []holding // a stack
+	held      []holding      // a stack
+	vectors   []fused.Vector // a stack of the inputs of kernels
+}
+
+var evaluations = sync.Pool{New: func() any { return new(evaluation) }}
+
+func newEvaluation(mem memory.Allocator, batch arrow.RecordBatch, slots int) *evaluation {
+	e := evaluations.Get().(*evaluation)
+	e.mem, e.batch, e.variables = mem, batch, slices.Grow(e.variables[:0], slots)[:slots]
+	return e
+}
+
+// close releases all that e holds, and e itself.
+func (e *evaluation) close() {
+	e.releaseSince(0)
+	clear(e.variables)
+	e.mem, e.batch = nil, nil
+	evaluations.Put(e)
 }
 
 // A holding is an array, a buffer or a scratch block.

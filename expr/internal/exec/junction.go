@@ -15,11 +15,11 @@ func (c *compiler) junction(t *typed.Term) node {
 		j := bitset.NewJunction(t.Op == typed.Or, f.activeRows(), f.newSet(f.rows), f.newSet(f.rows))
 		for _, operand := range operands {
 			mark := f.mark()
-			d, err := operand.eval(f.where(j.Open))
+			v, err := f.where(j.Open).test(operand)
 			if err != nil {
 				return nil, err
 			}
-			undecided := j.Add(f.truths(d), f.validity(d))
+			undecided := j.Add(v.Bits, v.Valid)
 			if f.releaseSince(mark); !undecided {
 				break
 			}

@@ -75,7 +75,7 @@ type numbers interface {
 var numbersOf = [...]numbers{
 	Int8: integers[int8]{}, Int16: integers[int16]{}, Int32: integers[int32]{}, Int64: integers[int64]{},
 	Uint8: integers[uint8]{}, Uint16: integers[uint16]{}, Uint32: integers[uint32]{}, Uint64: integers[uint64]{},
-	Float32: floats[float32]{}, Float64: floats[float64]{},
+	Float32: floats[float32, int32]{}, Float64: floats[float64, int64]{},
 }
 
 // first returns the first n values of a register.

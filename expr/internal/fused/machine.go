@@ -1,7 +1,7 @@
 // Package fused evaluates trees of operations on booleans and machine numbers.
 //
 // A tree runs from top to bottom on one piece of the rows at a time, so that
-// what it computes on the way stays in the first-level cache and only its inputs
+// what it computes on the way stays in the cache and only its inputs
 // and its result touch memory. Every operation works on all the rows of a piece.
 // It is also told which rows matter, and may fail only for those: that is what
 // lets a CASE compute its branches in full and blend them.
@@ -13,7 +13,9 @@ import (
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 )
 
-// pieceRows makes a register of 64-bit values 8 KiB.
+// pieceRows makes a register of 64-bit values 64 KiB. With an eighth of that,
+// which would suit the first-level cache, the CASE benchmark takes 1.4 times as
+// long: memory delivers far less in short bursts.
 const (
 	pieceRows  = 8192
 	pieceWords = pieceRows / 64
@@ -60,16 +62,21 @@ type register struct {
 var machines = sync.Pool{New: func() any { return new(machine) }}
 
 // Run evaluates e, whose result is of the given kind, over n rows of inputs. It
-// fills out.Valid and either out.Data or out.Bits. Only the active rows, or all
-// if that is nil, can fail; the values of the others are arbitrary.
-func Run(e Expr, kind Kind, inputs []Vector, n int, active bitset.Set, out Vector) *Failure {
+// fills either out.Data or out.Bits, and fills out.Valid or makes it nil. Only the
+// active rows, or all if that is nil, can fail; the values of the others are arbitrary.
+func Run(e Expr, kind Kind, inputs []Vector, n int, active bitset.Set, out *Vector) *Failure {
 	m := machines.Get().(*machine)
 	m.inputs = inputs
+	hasNulls := false
 	for m.start = 0; m.start < n && m.failure == nil; m.start += pieceRows {
 		m.count = min(pieceRows, n-m.start)
 		m.words = bitset.Words(m.count)
-		m.piece(&m.output.room, &out, kind)
+		m.piece(&m.output.room, out, kind)
 		m.runPiece(e, kind, m.pieceOfSet(active))
+		hasNulls = hasNulls || m.output.Valid != nil
+	}
+	if !hasNulls {
+		out.Valid = nil
 	}
 	failure := m.failure
 	m.release()

@@ -19,10 +19,6 @@ func (lanes[T]) less(dst []uint64, x, y []byte, n int) {
 	simd.Less(dst, pool.As[T](x), pool.As[T](y), n)
 }
 
-func (lanes[T]) blend(dst []byte, mask []uint64, x, y []byte, n int) {
-	simd.Blend(first[T](dst, n), mask, pool.As[T](x), pool.As[T](y))
-}
-
 func (lanes[T]) convert(dst, src []byte, from Kind, n int) {
 	out := first[T](dst, n)
 	switch from {
@@ -50,6 +46,10 @@ func (lanes[T]) convert(dst, src []byte, from Kind, n int) {
 }
 
 type integers[T simd.Whole] struct{ lanes[T] }
+
+func (integers[T]) blend(dst []byte, mask []uint64, x, y []byte, n int) {
+	simd.Blend(first[T](dst, n), mask, pool.As[T](x), pool.As[T](y))
+}
 
 func (integers[T]) keys(dst []uint64, src []byte) { cast.Numbers(dst, first[T](src, len(dst))) }
 
@@ -82,10 +82,15 @@ func (integers[T]) unary(op Operator, dst []byte, flags *Vector, x []byte, n int
 	return true
 }
 
-type floats[T simd.Float] struct{ lanes[T] }
+// floats are blended as Bits, the integers of their width.
+type floats[T simd.Float, Bits simd.Whole] struct{ lanes[T] }
+
+func (floats[T, Bits]) blend(dst []byte, mask []uint64, x, y []byte, n int) {
+	integers[Bits]{}.blend(dst, mask, x, y, n)
+}
 
 // keys gives equal numbers the same bits: the two zeros, and every NaN.
-func (floats[T]) keys(dst []uint64, src []byte) {
+func (floats[T, _]) keys(dst []uint64, src []byte) {
 	for i, v := range first[T](src, len(dst)) {
 		wide := float64(v)
 		if math.IsNaN(wide) {
@@ -97,7 +102,7 @@ func (floats[T]) keys(dst []uint64, src []byte) {
 	}
 }
 
-func (floats[T]) binary(op Operator, dst []byte, failed []uint64, x, y []byte, n int) bool {
+func (floats[T, _]) binary(op Operator, dst []byte, failed []uint64, x, y []byte, n int) bool {
 	out, a, b := first[T](dst, n), pool.As[T](x), pool.As[T](y)
 	switch op {
 	case Add:
@@ -119,7 +124,7 @@ func (floats[T]) binary(op Operator, dst []byte, failed []uint64, x, y []byte, n
 	return op == Quotient
 }
 
-func (floats[T]) unary(op Operator, dst []byte, _ *Vector, x []byte, n int) bool {
+func (floats[T, _]) unary(op Operator, dst []byte, _ *Vector, x []byte, n int) bool {
 	out := first[T](dst, n)
 	for i, v := range first[T](x, n) {
 		if op == Abs {
