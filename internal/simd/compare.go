@@ -21,10 +21,10 @@ func Less[T Lane](dst []uint64, a, b []T, n int) {
 	j.run(&lessKernels, func(_ *[64]T, word uint64, a, b *[64]T) uint64 {
 		for i := range a {
 			x, y := a[i], b[i]
-			word = pushBit(word, bitOf(!(x >= y))&^bitOf(isNaN(x)))
+			word = pushBit(word, bitOf(x < y)|bitOf(isNaN(y))&^bitOf(isNaN(x)))
 		}
 		return word
 	})
 }
 
-func isNaN[T Lane](x T) bool { return x != x } //nolint:staticcheck // only NaN differs from itself
+func isNaN[T Lane](x T) bool { return x != x }

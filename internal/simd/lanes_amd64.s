@@ -131,7 +131,7 @@ loop:
 	RET
 
 // func equalInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·equalInt8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -141,40 +141,46 @@ TEXT ·equalInt8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTB (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTB (R8), Y0
+	VPBROADCASTB (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VPCMPEQB  Y1, Y0, Y0
-	VPMOVMSKB Y0, DX
-	MOVL      DX, (AX)
-	ADDQ      $0x04, AX
-	SUBQ      $0x20, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPEQB   Y1, Y0, Y0
+	VPMOVMSKB  Y0, DX
+	MOVL       DX, (AX)
+	ADDQ       $0x04, AX
+	SUBQ       $0x20, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalInt8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·equalInt8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -184,39 +190,45 @@ TEXT ·equalInt8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTB (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTB (R8), Z0
+	VPBROADCASTB (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPB    $0x00, Z1, Z0, K1
-	KMOVQ     K1, (AX)
-	ADDQ      $0x08, AX
-	SUBQ      $0x40, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPB     $0x00, Z1, Z0, K1
+	KMOVQ      K1, (AX)
+	ADDQ       $0x08, AX
+	SUBQ       $0x40, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalInt16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·equalInt16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -226,29 +238,35 @@ TEXT ·equalInt16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTW (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTW (R8), Y0
+	VPBROADCASTW (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
 	VMOVDQU      (SI), Y0
+	PREFETCHT0   (SI)(R8*1)
 	ADDQ         DI, SI
-	VMOVDQU      (R8), Y1
-	ADDQ         R9, R8
+	VMOVDQU      (R9), Y1
+	PREFETCHT0   (R9)(R11*1)
+	ADDQ         R10, R9
 	VPCMPEQW     Y1, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKSSWB    X1, X0, X1
@@ -261,7 +279,7 @@ loop:
 	RET
 
 // func equalInt16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·equalInt16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -271,39 +289,45 @@ TEXT ·equalInt16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTW (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTW (R8), Z0
+	VPBROADCASTW (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPW    $0x00, Z1, Z0, K1
-	KMOVD     K1, (AX)
-	ADDQ      $0x04, AX
-	SUBQ      $0x20, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPW     $0x00, Z1, Z0, K1
+	KMOVD      K1, (AX)
+	ADDQ       $0x04, AX
+	SUBQ       $0x20, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·equalInt32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -313,40 +337,46 @@ TEXT ·equalInt32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Y0
+	VPBROADCASTD (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VPCMPEQD  Y1, Y0, Y0
-	VMOVMSKPS Y0, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPEQD   Y1, Y0, Y0
+	VMOVMSKPS  Y0, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·equalInt32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -356,39 +386,45 @@ TEXT ·equalInt32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Z0
+	VPBROADCASTD (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPD    $0x00, Z1, Z0, K1
-	KMOVW     K1, (AX)
-	ADDQ      $0x02, AX
-	SUBQ      $0x10, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPD     $0x00, Z1, Z0, K1
+	KMOVW      K1, (AX)
+	ADDQ       $0x02, AX
+	SUBQ       $0x10, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·equalInt64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -398,48 +434,56 @@ TEXT ·equalInt64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Y0
+	VPBROADCASTQ (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VPCMPEQQ  Y1, Y0, Y0
-	VMOVDQU   (SI), Y1
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y2
-	ADDQ      R9, R8
-	VPCMPEQQ  Y2, Y1, Y1
-	VMOVMSKPD Y0, DX
-	VMOVMSKPD Y1, BX
-	SHLL      $0x04, BX
-	ORL       BX, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPEQQ   Y1, Y0, Y0
+	VMOVDQU    (SI), Y1
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y2
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPEQQ   Y2, Y1, Y1
+	VMOVMSKPD  Y0, DX
+	VMOVMSKPD  Y1, BX
+	SHLL       $0x04, BX
+	ORL        BX, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·equalInt64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -449,39 +493,45 @@ TEXT ·equalInt64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Z0
+	VPBROADCASTQ (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPQ    $0x00, Z1, Z0, K1
-	KMOVB     K1, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPQ     $0x00, Z1, Z0, K1
+	KMOVB      K1, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalFloat32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·equalFloat32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -491,44 +541,50 @@ TEXT ·equalFloat32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Y0
+	VPBROADCASTD (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VCMPPS    $0x03, Y0, Y0, Y2
-	VCMPPS    $0x03, Y1, Y1, Y3
-	VPAND     Y2, Y3, Y2
-	VCMPPS    $0x00, Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
-	VMOVMSKPS Y0, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPS     $0x03, Y0, Y0, Y2
+	VCMPPS     $0x03, Y1, Y1, Y3
+	VPAND      Y2, Y3, Y2
+	VCMPPS     $0x00, Y1, Y0, Y0
+	VPOR       Y0, Y2, Y0
+	VMOVMSKPS  Y0, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalFloat32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·equalFloat32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -538,43 +594,49 @@ TEXT ·equalFloat32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Z0
+	VPBROADCASTD (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VCMPPS    $0x03, Z0, Z0, K1
-	VCMPPS    $0x03, Z1, Z1, K2
-	KANDW     K1, K2, K1
-	VCMPPS    $0x00, Z1, Z0, K2
-	KORW      K2, K1, K1
-	KMOVW     K1, (AX)
-	ADDQ      $0x02, AX
-	SUBQ      $0x10, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPS     $0x03, Z0, Z0, K1
+	VCMPPS     $0x03, Z1, Z1, K2
+	KANDW      K1, K2, K1
+	VCMPPS     $0x00, Z1, Z0, K2
+	KORW       K2, K1, K1
+	KMOVW      K1, (AX)
+	ADDQ       $0x02, AX
+	SUBQ       $0x10, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalFloat64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·equalFloat64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -584,56 +646,64 @@ TEXT ·equalFloat64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Y0
+	VPBROADCASTQ (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VCMPPD    $0x03, Y0, Y0, Y2
-	VCMPPD    $0x03, Y1, Y1, Y3
-	VPAND     Y2, Y3, Y2
-	VCMPPD    $0x00, Y1, Y0, Y0
-	VPOR      Y0, Y2, Y0
-	VMOVDQU   (SI), Y1
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y2
-	ADDQ      R9, R8
-	VCMPPD    $0x03, Y1, Y1, Y3
-	VCMPPD    $0x03, Y2, Y2, Y4
-	VPAND     Y3, Y4, Y3
-	VCMPPD    $0x00, Y2, Y1, Y1
-	VPOR      Y1, Y3, Y1
-	VMOVMSKPD Y0, DX
-	VMOVMSKPD Y1, BX
-	SHLL      $0x04, BX
-	ORL       BX, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPD     $0x03, Y0, Y0, Y2
+	VCMPPD     $0x03, Y1, Y1, Y3
+	VPAND      Y2, Y3, Y2
+	VCMPPD     $0x00, Y1, Y0, Y0
+	VPOR       Y0, Y2, Y0
+	VMOVDQU    (SI), Y1
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y2
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPD     $0x03, Y1, Y1, Y3
+	VCMPPD     $0x03, Y2, Y2, Y4
+	VPAND      Y3, Y4, Y3
+	VCMPPD     $0x00, Y2, Y1, Y1
+	VPOR       Y1, Y3, Y1
+	VMOVMSKPD  Y0, DX
+	VMOVMSKPD  Y1, BX
+	SHLL       $0x04, BX
+	ORL        BX, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func equalFloat64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·equalFloat64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -643,43 +713,49 @@ TEXT ·equalFloat64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Z0
+	VPBROADCASTQ (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VCMPPD    $0x03, Z0, Z0, K1
-	VCMPPD    $0x03, Z1, Z1, K2
-	KANDW     K1, K2, K1
-	VCMPPD    $0x00, Z1, Z0, K2
-	KORW      K2, K1, K1
-	KMOVB     K1, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPD     $0x03, Z0, Z0, K1
+	VCMPPD     $0x03, Z1, Z1, K2
+	KANDW      K1, K2, K1
+	VCMPPD     $0x00, Z1, Z0, K2
+	KORW       K2, K1, K1
+	KMOVB      K1, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessInt8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -689,40 +765,46 @@ TEXT ·lessInt8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTB (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTB (R8), Y0
+	VPBROADCASTB (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VPCMPGTB  Y0, Y1, Y0
-	VPMOVMSKB Y0, DX
-	MOVL      DX, (AX)
-	ADDQ      $0x04, AX
-	SUBQ      $0x20, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPGTB   Y0, Y1, Y0
+	VPMOVMSKB  Y0, DX
+	MOVL       DX, (AX)
+	ADDQ       $0x04, AX
+	SUBQ       $0x20, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessInt8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·lessInt8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -732,39 +814,45 @@ TEXT ·lessInt8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTB (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTB (R8), Z0
+	VPBROADCASTB (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPB    $0x01, Z1, Z0, K1
-	KMOVQ     K1, (AX)
-	ADDQ      $0x08, AX
-	SUBQ      $0x40, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPB     $0x01, Z1, Z0, K1
+	KMOVQ      K1, (AX)
+	ADDQ       $0x08, AX
+	SUBQ       $0x40, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessInt16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessInt16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -774,29 +862,35 @@ TEXT ·lessInt16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTW (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTW (R8), Y0
+	VPBROADCASTW (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
 	VMOVDQU      (SI), Y0
+	PREFETCHT0   (SI)(R8*1)
 	ADDQ         DI, SI
-	VMOVDQU      (R8), Y1
-	ADDQ         R9, R8
+	VMOVDQU      (R9), Y1
+	PREFETCHT0   (R9)(R11*1)
+	ADDQ         R10, R9
 	VPCMPGTW     Y0, Y1, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VPACKSSWB    X1, X0, X1
@@ -809,7 +903,7 @@ loop:
 	RET
 
 // func lessInt16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·lessInt16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -819,39 +913,45 @@ TEXT ·lessInt16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTW (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTW (R8), Z0
+	VPBROADCASTW (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPW    $0x01, Z1, Z0, K1
-	KMOVD     K1, (AX)
-	ADDQ      $0x04, AX
-	SUBQ      $0x20, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPW     $0x01, Z1, Z0, K1
+	KMOVD      K1, (AX)
+	ADDQ       $0x04, AX
+	SUBQ       $0x20, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessInt32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -861,40 +961,46 @@ TEXT ·lessInt32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Y0
+	VPBROADCASTD (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VPCMPGTD  Y0, Y1, Y0
-	VMOVMSKPS Y0, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPGTD   Y0, Y1, Y0
+	VMOVMSKPS  Y0, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·lessInt32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -904,39 +1010,45 @@ TEXT ·lessInt32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Z0
+	VPBROADCASTD (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPD    $0x01, Z1, Z0, K1
-	KMOVW     K1, (AX)
-	ADDQ      $0x02, AX
-	SUBQ      $0x10, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPD     $0x01, Z1, Z0, K1
+	KMOVW      K1, (AX)
+	ADDQ       $0x02, AX
+	SUBQ       $0x10, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessInt64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -946,48 +1058,56 @@ TEXT ·lessInt64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Y0
+	VPBROADCASTQ (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VPCMPGTQ  Y0, Y1, Y0
-	VMOVDQU   (SI), Y1
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y2
-	ADDQ      R9, R8
-	VPCMPGTQ  Y1, Y2, Y1
-	VMOVMSKPD Y0, DX
-	VMOVMSKPD Y1, BX
-	SHLL      $0x04, BX
-	ORL       BX, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPGTQ   Y0, Y1, Y0
+	VMOVDQU    (SI), Y1
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y2
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPGTQ   Y1, Y2, Y1
+	VMOVMSKPD  Y0, DX
+	VMOVMSKPD  Y1, BX
+	SHLL       $0x04, BX
+	ORL        BX, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·lessInt64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -997,39 +1117,45 @@ TEXT ·lessInt64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Z0
+	VPBROADCASTQ (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPQ    $0x01, Z1, Z0, K1
-	KMOVB     K1, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPQ     $0x01, Z1, Z0, K1
+	KMOVB      K1, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessUint8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessUint8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1039,22 +1165,26 @@ TEXT ·lessUint8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTB (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTB (R8), Y0
+	VPBROADCASTB (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 	MOVQ         $0x0000000000000080, DX
@@ -1062,23 +1192,25 @@ bReady:
 	VPBROADCASTB X0, Y0
 
 loop:
-	VMOVDQU   (SI), Y1
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y2
-	ADDQ      R9, R8
-	VPXOR     Y0, Y2, Y2
-	VPXOR     Y0, Y1, Y1
-	VPCMPGTB  Y1, Y2, Y1
-	VPMOVMSKB Y1, DX
-	MOVL      DX, (AX)
-	ADDQ      $0x04, AX
-	SUBQ      $0x20, CX
-	JG        loop
+	VMOVDQU    (SI), Y1
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y2
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPXOR      Y0, Y2, Y2
+	VPXOR      Y0, Y1, Y1
+	VPCMPGTB   Y1, Y2, Y1
+	VPMOVMSKB  Y1, DX
+	MOVL       DX, (AX)
+	ADDQ       $0x04, AX
+	SUBQ       $0x20, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessUint8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·lessUint8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1088,39 +1220,45 @@ TEXT ·lessUint8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTB (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTB (R8), Z0
+	VPBROADCASTB (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPUB   $0x01, Z1, Z0, K1
-	KMOVQ     K1, (AX)
-	ADDQ      $0x08, AX
-	SUBQ      $0x40, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPUB    $0x01, Z1, Z0, K1
+	KMOVQ      K1, (AX)
+	ADDQ       $0x08, AX
+	SUBQ       $0x40, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessUint16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessUint16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1130,22 +1268,26 @@ TEXT ·lessUint16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTW (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTW (R8), Y0
+	VPBROADCASTW (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 	MOVQ         $0x0000000000008000, DX
@@ -1154,9 +1296,11 @@ bReady:
 
 loop:
 	VMOVDQU      (SI), Y1
+	PREFETCHT0   (SI)(R8*1)
 	ADDQ         DI, SI
-	VMOVDQU      (R8), Y2
-	ADDQ         R9, R8
+	VMOVDQU      (R9), Y2
+	PREFETCHT0   (R9)(R11*1)
+	ADDQ         R10, R9
 	VPXOR        Y0, Y2, Y2
 	VPXOR        Y0, Y1, Y1
 	VPCMPGTW     Y1, Y2, Y1
@@ -1171,7 +1315,7 @@ loop:
 	RET
 
 // func lessUint16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·lessUint16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1181,39 +1325,45 @@ TEXT ·lessUint16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTW (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTW (R8), Z0
+	VPBROADCASTW (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPUW   $0x01, Z1, Z0, K1
-	KMOVD     K1, (AX)
-	ADDQ      $0x04, AX
-	SUBQ      $0x20, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPUW    $0x01, Z1, Z0, K1
+	KMOVD      K1, (AX)
+	ADDQ       $0x04, AX
+	SUBQ       $0x20, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessUint32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessUint32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1223,22 +1373,26 @@ TEXT ·lessUint32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Y0
+	VPBROADCASTD (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 	MOVQ         $0x0000000080000000, DX
@@ -1246,23 +1400,25 @@ bReady:
 	VPBROADCASTD X0, Y0
 
 loop:
-	VMOVDQU   (SI), Y1
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y2
-	ADDQ      R9, R8
-	VPXOR     Y0, Y2, Y2
-	VPXOR     Y0, Y1, Y1
-	VPCMPGTD  Y1, Y2, Y1
-	VMOVMSKPS Y1, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y1
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y2
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPXOR      Y0, Y2, Y2
+	VPXOR      Y0, Y1, Y1
+	VPCMPGTD   Y1, Y2, Y1
+	VMOVMSKPS  Y1, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessUint32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·lessUint32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1272,39 +1428,45 @@ TEXT ·lessUint32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Z0
+	VPBROADCASTD (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPUD   $0x01, Z1, Z0, K1
-	KMOVW     K1, (AX)
-	ADDQ      $0x02, AX
-	SUBQ      $0x10, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPUD    $0x01, Z1, Z0, K1
+	KMOVW      K1, (AX)
+	ADDQ       $0x02, AX
+	SUBQ       $0x10, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessUint64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessUint64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1314,22 +1476,26 @@ TEXT ·lessUint64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Y0
+	VPBROADCASTQ (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 	MOVQ         $0x8000000000000000, DX
@@ -1337,33 +1503,37 @@ bReady:
 	VPBROADCASTQ X0, Y0
 
 loop:
-	VMOVDQU   (SI), Y1
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y2
-	ADDQ      R9, R8
-	VPXOR     Y0, Y2, Y2
-	VPXOR     Y0, Y1, Y1
-	VPCMPGTQ  Y1, Y2, Y1
-	VMOVDQU   (SI), Y2
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y3
-	ADDQ      R9, R8
-	VPXOR     Y0, Y3, Y3
-	VPXOR     Y0, Y2, Y2
-	VPCMPGTQ  Y2, Y3, Y2
-	VMOVMSKPD Y1, DX
-	VMOVMSKPD Y2, BX
-	SHLL      $0x04, BX
-	ORL       BX, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y1
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y2
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPXOR      Y0, Y2, Y2
+	VPXOR      Y0, Y1, Y1
+	VPCMPGTQ   Y1, Y2, Y1
+	VMOVDQU    (SI), Y2
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y3
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPXOR      Y0, Y3, Y3
+	VPXOR      Y0, Y2, Y2
+	VPCMPGTQ   Y2, Y3, Y2
+	VMOVMSKPD  Y1, DX
+	VMOVMSKPD  Y2, BX
+	SHLL       $0x04, BX
+	ORL        BX, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessUint64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·lessUint64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1373,39 +1543,45 @@ TEXT ·lessUint64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Z0
+	VPBROADCASTQ (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VPCMPUQ   $0x01, Z1, Z0, K1
-	KMOVB     K1, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VPCMPUQ    $0x01, Z1, Z0, K1
+	KMOVB      K1, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessFloat32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessFloat32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1415,42 +1591,48 @@ TEXT ·lessFloat32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Y0
+	VPBROADCASTD (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VCMPPS    $0x19, Y1, Y0, Y1
-	VCMPPS    $0x07, Y0, Y0, Y0
-	VPAND     Y1, Y0, Y0
-	VMOVMSKPS Y0, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPS     $0x19, Y1, Y0, Y1
+	VCMPPS     $0x07, Y0, Y0, Y0
+	VPAND      Y1, Y0, Y0
+	VMOVMSKPS  Y0, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessFloat32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·lessFloat32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1460,41 +1642,47 @@ TEXT ·lessFloat32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTD (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTD (R8), Z0
+	VPBROADCASTD (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VCMPPS    $0x19, Z1, Z0, K1
-	VCMPPS    $0x07, Z0, Z0, K2
-	KANDW     K1, K2, K1
-	KMOVW     K1, (AX)
-	ADDQ      $0x02, AX
-	SUBQ      $0x10, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPS     $0x19, Z1, Z0, K1
+	VCMPPS     $0x07, Z0, Z0, K2
+	KANDW      K1, K2, K1
+	KMOVW      K1, (AX)
+	ADDQ       $0x02, AX
+	SUBQ       $0x10, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessFloat64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lessFloat64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1504,52 +1692,60 @@ TEXT ·lessFloat64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000020, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Y0
 	VMOVDQU      Y0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000020, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000020, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Y0
+	VPBROADCASTQ (R9), Y0
 	VMOVDQU      Y0, 32(BX)
-	LEAQ         32(BX), R8
-	XORQ         R9, R9
+	LEAQ         32(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU   (SI), Y0
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y1
-	ADDQ      R9, R8
-	VCMPPD    $0x19, Y1, Y0, Y1
-	VCMPPD    $0x07, Y0, Y0, Y0
-	VPAND     Y1, Y0, Y0
-	VMOVDQU   (SI), Y1
-	ADDQ      DI, SI
-	VMOVDQU   (R8), Y2
-	ADDQ      R9, R8
-	VCMPPD    $0x19, Y2, Y1, Y2
-	VCMPPD    $0x07, Y1, Y1, Y1
-	VPAND     Y2, Y1, Y1
-	VMOVMSKPD Y0, DX
-	VMOVMSKPD Y1, BX
-	SHLL      $0x04, BX
-	ORL       BX, DX
-	MOVB      DL, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU    (SI), Y0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPD     $0x19, Y1, Y0, Y1
+	VCMPPD     $0x07, Y0, Y0, Y0
+	VPAND      Y1, Y0, Y0
+	VMOVDQU    (SI), Y1
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU    (R9), Y2
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPD     $0x19, Y2, Y1, Y2
+	VCMPPD     $0x07, Y1, Y1, Y1
+	VPAND      Y2, Y1, Y1
+	VMOVMSKPD  Y0, DX
+	VMOVMSKPD  Y1, BX
+	SHLL       $0x04, BX
+	ORL        BX, DX
+	MOVB       DL, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func lessFloat64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·lessFloat64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), AX
@@ -1559,41 +1755,47 @@ TEXT ·lessFloat64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, BX
 	MOVQ         a+16(FP), SI
 	MOVQ         $0x00000040, DI
+	MOVQ         $0x00001000, R8
 	TESTQ        $0x00000001, DX
 	JZ           aReady
 	VPBROADCASTQ (SI), Z0
 	VMOVDQU64    Z0, (BX)
 	LEAQ         (BX), SI
 	XORQ         DI, DI
+	XORQ         R8, R8
 
 aReady:
-	MOVQ         b+24(FP), R8
-	MOVQ         $0x00000040, R9
+	MOVQ         b+24(FP), R9
+	MOVQ         $0x00000040, R10
+	MOVQ         $0x00001000, R11
 	TESTQ        $0x00000002, DX
 	JZ           bReady
-	VPBROADCASTQ (R8), Z0
+	VPBROADCASTQ (R9), Z0
 	VMOVDQU64    Z0, 64(BX)
-	LEAQ         64(BX), R8
-	XORQ         R9, R9
+	LEAQ         64(BX), R9
+	XORQ         R10, R10
+	XORQ         R11, R11
 
 bReady:
 loop:
-	VMOVDQU64 (SI), Z0
-	ADDQ      DI, SI
-	VMOVDQU64 (R8), Z1
-	ADDQ      R9, R8
-	VCMPPD    $0x19, Z1, Z0, K1
-	VCMPPD    $0x07, Z0, Z0, K2
-	KANDW     K1, K2, K1
-	KMOVB     K1, (AX)
-	ADDQ      $0x01, AX
-	SUBQ      $0x08, CX
-	JG        loop
+	VMOVDQU64  (SI), Z0
+	PREFETCHT0 (SI)(R8*1)
+	ADDQ       DI, SI
+	VMOVDQU64  (R9), Z1
+	PREFETCHT0 (R9)(R11*1)
+	ADDQ       R10, R9
+	VCMPPD     $0x19, Z1, Z0, K1
+	VCMPPD     $0x07, Z0, Z0, K2
+	KANDW      K1, K2, K1
+	KMOVB      K1, (AX)
+	ADDQ       $0x01, AX
+	SUBQ       $0x08, CX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addInt8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -1603,45 +1805,51 @@ TEXT ·addInt8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Y0
+	VPBROADCASTB (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU   (DI), Y0
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y1
-	ADDQ      R10, R9
-	VPADDB    Y1, Y0, Y2
-	VPXOR     Y2, Y0, Y0
-	VPXOR     Y2, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VMOVDQU   Y2, (AX)
-	ADDQ      $0x20, AX
-	VPMOVMSKB Y0, BX
-	MOVL      BX, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDB     Y1, Y0, Y2
+	VPXOR      Y2, Y0, Y0
+	VPXOR      Y2, Y1, Y1
+	VPAND      Y1, Y0, Y0
+	VMOVDQU    Y2, (AX)
+	ADDQ       $0x20, AX
+	VPMOVMSKB  Y0, BX
+	MOVL       BX, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addInt8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·addInt8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -1651,45 +1859,51 @@ TEXT ·addInt8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Z0
+	VPBROADCASTB (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPADDB    Z1, Z0, Z2
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z2, Z1, Z1
-	VPANDQ    Z1, Z0, Z0
-	VPMOVB2M  Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVQ     K1, (CX)
-	ADDQ      $0x08, CX
-	SUBQ      $0x40, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDB     Z1, Z0, Z2
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z2, Z1, Z1
+	VPANDQ     Z1, Z0, Z0
+	VPMOVB2M   Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVQ      K1, (CX)
+	ADDQ       $0x08, CX
+	SUBQ       $0x40, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addInt16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addInt16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -1699,29 +1913,35 @@ TEXT ·addInt16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Y0
+	VPBROADCASTW (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
 	VMOVDQU      (DI), Y0
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y1
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y1
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPADDW       Y1, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y2, Y1, Y1
@@ -1739,7 +1959,7 @@ loop:
 	RET
 
 // func addInt16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·addInt16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -1749,45 +1969,51 @@ TEXT ·addInt16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Z0
+	VPBROADCASTW (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPADDW    Z1, Z0, Z2
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z2, Z1, Z1
-	VPANDQ    Z1, Z0, Z0
-	VPMOVW2M  Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVD     K1, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDW     Z1, Z0, Z2
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z2, Z1, Z1
+	VPANDQ     Z1, Z0, Z0
+	VPMOVW2M   Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVD      K1, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addInt32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -1797,45 +2023,51 @@ TEXT ·addInt32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU   (DI), Y0
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y1
-	ADDQ      R10, R9
-	VPADDD    Y1, Y0, Y2
-	VPXOR     Y2, Y0, Y0
-	VPXOR     Y2, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VMOVDQU   Y2, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPS Y0, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDD     Y1, Y0, Y2
+	VPXOR      Y2, Y0, Y0
+	VPXOR      Y2, Y1, Y1
+	VPAND      Y1, Y0, Y0
+	VMOVDQU    Y2, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPS  Y0, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·addInt32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -1845,45 +2077,51 @@ TEXT ·addInt32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPADDD    Z1, Z0, Z2
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z2, Z1, Z1
-	VPANDQ    Z1, Z0, Z0
-	VPMOVD2M  Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVW     K1, (CX)
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDD     Z1, Z0, Z2
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z2, Z1, Z1
+	VPANDQ     Z1, Z0, Z0
+	VPMOVD2M   Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVW      K1, (CX)
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addInt64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -1893,58 +2131,66 @@ TEXT ·addInt64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU   (DI), Y0
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y1
-	ADDQ      R10, R9
-	VPADDQ    Y1, Y0, Y2
-	VPXOR     Y2, Y0, Y0
-	VPXOR     Y2, Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VMOVDQU   Y2, (AX)
-	ADDQ      $0x20, AX
-	VMOVDQU   (DI), Y1
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y2
-	ADDQ      R10, R9
-	VPADDQ    Y2, Y1, Y3
-	VPXOR     Y3, Y1, Y1
-	VPXOR     Y3, Y2, Y2
-	VPAND     Y2, Y1, Y1
-	VMOVDQU   Y3, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPD Y0, BX
-	VMOVMSKPD Y1, SI
-	SHLL      $0x04, SI
-	ORL       SI, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDQ     Y1, Y0, Y2
+	VPXOR      Y2, Y0, Y0
+	VPXOR      Y2, Y1, Y1
+	VPAND      Y1, Y0, Y0
+	VMOVDQU    Y2, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDQ     Y2, Y1, Y3
+	VPXOR      Y3, Y1, Y1
+	VPXOR      Y3, Y2, Y2
+	VPAND      Y2, Y1, Y1
+	VMOVDQU    Y3, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPD  Y0, BX
+	VMOVMSKPD  Y1, SI
+	SHLL       $0x04, SI
+	ORL        SI, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·addInt64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -1954,45 +2200,51 @@ TEXT ·addInt64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPADDQ    Z1, Z0, Z2
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z2, Z1, Z1
-	VPANDQ    Z1, Z0, Z0
-	VPMOVQ2M  Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVB     K1, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDQ     Z1, Z0, Z2
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z2, Z1, Z1
+	VPANDQ     Z1, Z0, Z0
+	VPMOVQ2M   Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVB      K1, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addUint8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addUint8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2002,22 +2254,26 @@ TEXT ·addUint8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Y0
+	VPBROADCASTB (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000000000080, BX
@@ -2025,26 +2281,28 @@ bReady:
 	VPBROADCASTB X0, Y0
 
 loop:
-	VMOVDQU   (DI), Y1
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y2
-	ADDQ      R10, R9
-	VPADDB    Y2, Y1, Y2
-	VPXOR     Y0, Y1, Y1
-	VPXOR     Y0, Y2, Y3
-	VPCMPGTB  Y3, Y1, Y1
-	VMOVDQU   Y2, (AX)
-	ADDQ      $0x20, AX
-	VPMOVMSKB Y1, BX
-	MOVL      BX, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU    (DI), Y1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDB     Y2, Y1, Y2
+	VPXOR      Y0, Y1, Y1
+	VPXOR      Y0, Y2, Y3
+	VPCMPGTB   Y3, Y1, Y1
+	VMOVDQU    Y2, (AX)
+	ADDQ       $0x20, AX
+	VPMOVMSKB  Y1, BX
+	MOVL       BX, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addUint8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·addUint8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2054,42 +2312,48 @@ TEXT ·addUint8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Z0
+	VPBROADCASTB (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPADDB    Z1, Z0, Z1
-	VPCMPUB   $0x01, Z0, Z1, K1
-	VMOVDQU64 Z1, (AX)
-	ADDQ      $0x40, AX
-	KMOVQ     K1, (CX)
-	ADDQ      $0x08, CX
-	SUBQ      $0x40, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDB     Z1, Z0, Z1
+	VPCMPUB    $0x01, Z0, Z1, K1
+	VMOVDQU64  Z1, (AX)
+	ADDQ       $0x40, AX
+	KMOVQ      K1, (CX)
+	ADDQ       $0x08, CX
+	SUBQ       $0x40, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addUint16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addUint16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2099,22 +2363,26 @@ TEXT ·addUint16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Y0
+	VPBROADCASTW (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000000008000, BX
@@ -2123,9 +2391,11 @@ bReady:
 
 loop:
 	VMOVDQU      (DI), Y1
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y2
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y2
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPADDW       Y2, Y1, Y2
 	VPXOR        Y0, Y1, Y1
 	VPXOR        Y0, Y2, Y3
@@ -2143,7 +2413,7 @@ loop:
 	RET
 
 // func addUint16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·addUint16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2153,42 +2423,48 @@ TEXT ·addUint16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Z0
+	VPBROADCASTW (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPADDW    Z1, Z0, Z1
-	VPCMPUW   $0x01, Z0, Z1, K1
-	VMOVDQU64 Z1, (AX)
-	ADDQ      $0x40, AX
-	KMOVD     K1, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDW     Z1, Z0, Z1
+	VPCMPUW    $0x01, Z0, Z1, K1
+	VMOVDQU64  Z1, (AX)
+	ADDQ       $0x40, AX
+	KMOVD      K1, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addUint32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addUint32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2198,22 +2474,26 @@ TEXT ·addUint32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000080000000, BX
@@ -2221,26 +2501,28 @@ bReady:
 	VPBROADCASTD X0, Y0
 
 loop:
-	VMOVDQU   (DI), Y1
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y2
-	ADDQ      R10, R9
-	VPADDD    Y2, Y1, Y2
-	VPXOR     Y0, Y1, Y1
-	VPXOR     Y0, Y2, Y3
-	VPCMPGTD  Y3, Y1, Y1
-	VMOVDQU   Y2, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPS Y1, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDD     Y2, Y1, Y2
+	VPXOR      Y0, Y1, Y1
+	VPXOR      Y0, Y2, Y3
+	VPCMPGTD   Y3, Y1, Y1
+	VMOVDQU    Y2, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPS  Y1, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addUint32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·addUint32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2250,42 +2532,48 @@ TEXT ·addUint32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPADDD    Z1, Z0, Z1
-	VPCMPUD   $0x01, Z0, Z1, K1
-	VMOVDQU64 Z1, (AX)
-	ADDQ      $0x40, AX
-	KMOVW     K1, (CX)
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDD     Z1, Z0, Z1
+	VPCMPUD    $0x01, Z0, Z1, K1
+	VMOVDQU64  Z1, (AX)
+	ADDQ       $0x40, AX
+	KMOVW      K1, (CX)
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addUint64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addUint64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2295,22 +2583,26 @@ TEXT ·addUint64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x8000000000000000, BX
@@ -2318,39 +2610,43 @@ bReady:
 	VPBROADCASTQ X0, Y0
 
 loop:
-	VMOVDQU   (DI), Y1
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y2
-	ADDQ      R10, R9
-	VPADDQ    Y2, Y1, Y2
-	VPXOR     Y0, Y1, Y1
-	VPXOR     Y0, Y2, Y3
-	VPCMPGTQ  Y3, Y1, Y1
-	VMOVDQU   Y2, (AX)
-	ADDQ      $0x20, AX
-	VMOVDQU   (DI), Y2
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y3
-	ADDQ      R10, R9
-	VPADDQ    Y3, Y2, Y3
-	VPXOR     Y0, Y2, Y2
-	VPXOR     Y0, Y3, Y4
-	VPCMPGTQ  Y4, Y2, Y2
-	VMOVDQU   Y3, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPD Y1, BX
-	VMOVMSKPD Y2, SI
-	SHLL      $0x04, SI
-	ORL       SI, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDQ     Y2, Y1, Y2
+	VPXOR      Y0, Y1, Y1
+	VPXOR      Y0, Y2, Y3
+	VPCMPGTQ   Y3, Y1, Y1
+	VMOVDQU    Y2, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y2
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y3
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDQ     Y3, Y2, Y3
+	VPXOR      Y0, Y2, Y2
+	VPXOR      Y0, Y3, Y4
+	VPCMPGTQ   Y4, Y2, Y2
+	VMOVDQU    Y3, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPD  Y1, BX
+	VMOVMSKPD  Y2, SI
+	SHLL       $0x04, SI
+	ORL        SI, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addUint64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·addUint64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2360,42 +2656,48 @@ TEXT ·addUint64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPADDQ    Z1, Z0, Z1
-	VPCMPUQ   $0x01, Z0, Z1, K1
-	VMOVDQU64 Z1, (AX)
-	ADDQ      $0x40, AX
-	KMOVB     K1, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPADDQ     Z1, Z0, Z1
+	VPCMPUQ    $0x01, Z0, Z1, K1
+	VMOVDQU64  Z1, (AX)
+	ADDQ       $0x40, AX
+	KMOVB      K1, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addFloat32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addFloat32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2405,40 +2707,46 @@ TEXT ·addFloat32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VADDPS  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x01, CX
-	SUBQ    $0x08, DX
-	JG      loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VADDPS     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addFloat32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·addFloat32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2448,40 +2756,46 @@ TEXT ·addFloat32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VADDPS    Z1, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VADDPS     Z1, Z0, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addFloat64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addFloat64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2491,47 +2805,55 @@ TEXT ·addFloat64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VADDPD  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VADDPD  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x01, CX
-	SUBQ    $0x08, DX
-	JG      loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VADDPD     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VADDPD     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func addFloat64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·addFloat64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2541,40 +2863,46 @@ TEXT ·addFloat64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VADDPD    Z1, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VADDPD     Z1, Z0, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractInt8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2584,45 +2912,51 @@ TEXT ·subtractInt8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Y0
+	VPBROADCASTB (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU   (DI), Y0
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y1
-	ADDQ      R10, R9
-	VPSUBB    Y1, Y0, Y2
-	VPXOR     Y1, Y0, Y1
-	VPXOR     Y2, Y0, Y0
-	VPAND     Y0, Y1, Y0
-	VMOVDQU   Y2, (AX)
-	ADDQ      $0x20, AX
-	VPMOVMSKB Y0, BX
-	MOVL      BX, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBB     Y1, Y0, Y2
+	VPXOR      Y1, Y0, Y1
+	VPXOR      Y2, Y0, Y0
+	VPAND      Y0, Y1, Y0
+	VMOVDQU    Y2, (AX)
+	ADDQ       $0x20, AX
+	VPMOVMSKB  Y0, BX
+	MOVL       BX, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractInt8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·subtractInt8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2632,45 +2966,51 @@ TEXT ·subtractInt8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Z0
+	VPBROADCASTB (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPSUBB    Z1, Z0, Z2
-	VPXORQ    Z1, Z0, Z1
-	VPXORQ    Z2, Z0, Z0
-	VPANDQ    Z0, Z1, Z0
-	VPMOVB2M  Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVQ     K1, (CX)
-	ADDQ      $0x08, CX
-	SUBQ      $0x40, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBB     Z1, Z0, Z2
+	VPXORQ     Z1, Z0, Z1
+	VPXORQ     Z2, Z0, Z0
+	VPANDQ     Z0, Z1, Z0
+	VPMOVB2M   Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVQ      K1, (CX)
+	ADDQ       $0x08, CX
+	SUBQ       $0x40, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractInt16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractInt16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2680,29 +3020,35 @@ TEXT ·subtractInt16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Y0
+	VPBROADCASTW (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
 	VMOVDQU      (DI), Y0
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y1
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y1
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPSUBW       Y1, Y0, Y2
 	VPXOR        Y1, Y0, Y1
 	VPXOR        Y2, Y0, Y0
@@ -2720,7 +3066,7 @@ loop:
 	RET
 
 // func subtractInt16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·subtractInt16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2730,45 +3076,51 @@ TEXT ·subtractInt16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Z0
+	VPBROADCASTW (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPSUBW    Z1, Z0, Z2
-	VPXORQ    Z1, Z0, Z1
-	VPXORQ    Z2, Z0, Z0
-	VPANDQ    Z0, Z1, Z0
-	VPMOVW2M  Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVD     K1, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBW     Z1, Z0, Z2
+	VPXORQ     Z1, Z0, Z1
+	VPXORQ     Z2, Z0, Z0
+	VPANDQ     Z0, Z1, Z0
+	VPMOVW2M   Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVD      K1, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractInt32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2778,45 +3130,51 @@ TEXT ·subtractInt32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU   (DI), Y0
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y1
-	ADDQ      R10, R9
-	VPSUBD    Y1, Y0, Y2
-	VPXOR     Y1, Y0, Y1
-	VPXOR     Y2, Y0, Y0
-	VPAND     Y0, Y1, Y0
-	VMOVDQU   Y2, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPS Y0, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBD     Y1, Y0, Y2
+	VPXOR      Y1, Y0, Y1
+	VPXOR      Y2, Y0, Y0
+	VPAND      Y0, Y1, Y0
+	VMOVDQU    Y2, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPS  Y0, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·subtractInt32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2826,45 +3184,51 @@ TEXT ·subtractInt32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPSUBD    Z1, Z0, Z2
-	VPXORQ    Z1, Z0, Z1
-	VPXORQ    Z2, Z0, Z0
-	VPANDQ    Z0, Z1, Z0
-	VPMOVD2M  Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVW     K1, (CX)
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBD     Z1, Z0, Z2
+	VPXORQ     Z1, Z0, Z1
+	VPXORQ     Z2, Z0, Z0
+	VPANDQ     Z0, Z1, Z0
+	VPMOVD2M   Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVW      K1, (CX)
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractInt64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2874,58 +3238,66 @@ TEXT ·subtractInt64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU   (DI), Y0
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y1
-	ADDQ      R10, R9
-	VPSUBQ    Y1, Y0, Y2
-	VPXOR     Y1, Y0, Y1
-	VPXOR     Y2, Y0, Y0
-	VPAND     Y0, Y1, Y0
-	VMOVDQU   Y2, (AX)
-	ADDQ      $0x20, AX
-	VMOVDQU   (DI), Y1
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y2
-	ADDQ      R10, R9
-	VPSUBQ    Y2, Y1, Y3
-	VPXOR     Y2, Y1, Y2
-	VPXOR     Y3, Y1, Y1
-	VPAND     Y1, Y2, Y1
-	VMOVDQU   Y3, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPD Y0, BX
-	VMOVMSKPD Y1, SI
-	SHLL      $0x04, SI
-	ORL       SI, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBQ     Y1, Y0, Y2
+	VPXOR      Y1, Y0, Y1
+	VPXOR      Y2, Y0, Y0
+	VPAND      Y0, Y1, Y0
+	VMOVDQU    Y2, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBQ     Y2, Y1, Y3
+	VPXOR      Y2, Y1, Y2
+	VPXOR      Y3, Y1, Y1
+	VPAND      Y1, Y2, Y1
+	VMOVDQU    Y3, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPD  Y0, BX
+	VMOVMSKPD  Y1, SI
+	SHLL       $0x04, SI
+	ORL        SI, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·subtractInt64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2935,45 +3307,51 @@ TEXT ·subtractInt64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPSUBQ    Z1, Z0, Z2
-	VPXORQ    Z1, Z0, Z1
-	VPXORQ    Z2, Z0, Z0
-	VPANDQ    Z0, Z1, Z0
-	VPMOVQ2M  Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVB     K1, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBQ     Z1, Z0, Z2
+	VPXORQ     Z1, Z0, Z1
+	VPXORQ     Z2, Z0, Z0
+	VPANDQ     Z0, Z1, Z0
+	VPMOVQ2M   Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVB      K1, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractUint8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractUint8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -2983,22 +3361,26 @@ TEXT ·subtractUint8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Y0
+	VPBROADCASTB (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000000000080, BX
@@ -3006,26 +3388,28 @@ bReady:
 	VPBROADCASTB X0, Y0
 
 loop:
-	VMOVDQU   (DI), Y1
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y2
-	ADDQ      R10, R9
-	VPSUBB    Y2, Y1, Y3
-	VPXOR     Y0, Y2, Y2
-	VPXOR     Y0, Y1, Y1
-	VPCMPGTB  Y1, Y2, Y1
-	VMOVDQU   Y3, (AX)
-	ADDQ      $0x20, AX
-	VPMOVMSKB Y1, BX
-	MOVL      BX, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU    (DI), Y1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBB     Y2, Y1, Y3
+	VPXOR      Y0, Y2, Y2
+	VPXOR      Y0, Y1, Y1
+	VPCMPGTB   Y1, Y2, Y1
+	VMOVDQU    Y3, (AX)
+	ADDQ       $0x20, AX
+	VPMOVMSKB  Y1, BX
+	MOVL       BX, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractUint8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·subtractUint8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3035,42 +3419,48 @@ TEXT ·subtractUint8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Z0
+	VPBROADCASTB (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPSUBB    Z1, Z0, Z2
-	VPCMPUB   $0x01, Z1, Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVQ     K1, (CX)
-	ADDQ      $0x08, CX
-	SUBQ      $0x40, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBB     Z1, Z0, Z2
+	VPCMPUB    $0x01, Z1, Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVQ      K1, (CX)
+	ADDQ       $0x08, CX
+	SUBQ       $0x40, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractUint16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractUint16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3080,22 +3470,26 @@ TEXT ·subtractUint16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Y0
+	VPBROADCASTW (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000000008000, BX
@@ -3104,9 +3498,11 @@ bReady:
 
 loop:
 	VMOVDQU      (DI), Y1
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y2
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y2
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPSUBW       Y2, Y1, Y3
 	VPXOR        Y0, Y2, Y2
 	VPXOR        Y0, Y1, Y1
@@ -3124,7 +3520,7 @@ loop:
 	RET
 
 // func subtractUint16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·subtractUint16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3134,42 +3530,48 @@ TEXT ·subtractUint16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Z0
+	VPBROADCASTW (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPSUBW    Z1, Z0, Z2
-	VPCMPUW   $0x01, Z1, Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVD     K1, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBW     Z1, Z0, Z2
+	VPCMPUW    $0x01, Z1, Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVD      K1, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractUint32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractUint32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3179,22 +3581,26 @@ TEXT ·subtractUint32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000080000000, BX
@@ -3202,26 +3608,28 @@ bReady:
 	VPBROADCASTD X0, Y0
 
 loop:
-	VMOVDQU   (DI), Y1
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y2
-	ADDQ      R10, R9
-	VPSUBD    Y2, Y1, Y3
-	VPXOR     Y0, Y2, Y2
-	VPXOR     Y0, Y1, Y1
-	VPCMPGTD  Y1, Y2, Y1
-	VMOVDQU   Y3, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPS Y1, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBD     Y2, Y1, Y3
+	VPXOR      Y0, Y2, Y2
+	VPXOR      Y0, Y1, Y1
+	VPCMPGTD   Y1, Y2, Y1
+	VMOVDQU    Y3, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPS  Y1, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractUint32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·subtractUint32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3231,42 +3639,48 @@ TEXT ·subtractUint32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPSUBD    Z1, Z0, Z2
-	VPCMPUD   $0x01, Z1, Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVW     K1, (CX)
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBD     Z1, Z0, Z2
+	VPCMPUD    $0x01, Z1, Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVW      K1, (CX)
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractUint64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractUint64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3276,22 +3690,26 @@ TEXT ·subtractUint64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x8000000000000000, BX
@@ -3299,39 +3717,43 @@ bReady:
 	VPBROADCASTQ X0, Y0
 
 loop:
-	VMOVDQU   (DI), Y1
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y2
-	ADDQ      R10, R9
-	VPSUBQ    Y2, Y1, Y3
-	VPXOR     Y0, Y2, Y2
-	VPXOR     Y0, Y1, Y1
-	VPCMPGTQ  Y1, Y2, Y1
-	VMOVDQU   Y3, (AX)
-	ADDQ      $0x20, AX
-	VMOVDQU   (DI), Y2
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y3
-	ADDQ      R10, R9
-	VPSUBQ    Y3, Y2, Y4
-	VPXOR     Y0, Y3, Y3
-	VPXOR     Y0, Y2, Y2
-	VPCMPGTQ  Y2, Y3, Y2
-	VMOVDQU   Y4, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPD Y1, BX
-	VMOVMSKPD Y2, SI
-	SHLL      $0x04, SI
-	ORL       SI, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBQ     Y2, Y1, Y3
+	VPXOR      Y0, Y2, Y2
+	VPXOR      Y0, Y1, Y1
+	VPCMPGTQ   Y1, Y2, Y1
+	VMOVDQU    Y3, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y2
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y3
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBQ     Y3, Y2, Y4
+	VPXOR      Y0, Y3, Y3
+	VPXOR      Y0, Y2, Y2
+	VPCMPGTQ   Y2, Y3, Y2
+	VMOVDQU    Y4, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPD  Y1, BX
+	VMOVMSKPD  Y2, SI
+	SHLL       $0x04, SI
+	ORL        SI, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractUint64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·subtractUint64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3341,42 +3763,48 @@ TEXT ·subtractUint64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPSUBQ    Z1, Z0, Z2
-	VPCMPUQ   $0x01, Z1, Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVB     K1, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSUBQ     Z1, Z0, Z2
+	VPCMPUQ    $0x01, Z1, Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVB      K1, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractFloat32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractFloat32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3386,40 +3814,46 @@ TEXT ·subtractFloat32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VSUBPS  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x01, CX
-	SUBQ    $0x08, DX
-	JG      loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VSUBPS     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractFloat32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·subtractFloat32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3429,40 +3863,46 @@ TEXT ·subtractFloat32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VSUBPS    Z1, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VSUBPS     Z1, Z0, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractFloat64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractFloat64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3472,47 +3912,55 @@ TEXT ·subtractFloat64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VSUBPD  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VSUBPD  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x01, CX
-	SUBQ    $0x08, DX
-	JG      loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VSUBPD     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VSUBPD     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func subtractFloat64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·subtractFloat64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3522,40 +3970,46 @@ TEXT ·subtractFloat64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VSUBPD    Z1, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VSUBPD     Z1, Z0, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyInt8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3565,22 +4019,26 @@ TEXT ·multiplyInt8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Y0
+	VPBROADCASTB (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x00000000000000ff, BX
@@ -3597,39 +4055,41 @@ bReady:
 	VPBROADCASTB X3, Y3
 
 loop:
-	VMOVDQU   (DI), Y4
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y5
-	ADDQ      R10, R9
-	VPSLLW    $0x08, Y4, Y6
-	VPSRAW    $0x08, Y6, Y6
-	VPSLLW    $0x08, Y5, Y7
-	VPSRAW    $0x08, Y7, Y7
-	VPMULLW   Y7, Y6, Y6
-	VPSRAW    $0x08, Y4, Y4
-	VPSRAW    $0x08, Y5, Y5
-	VPMULLW   Y5, Y4, Y4
-	VPAND     Y0, Y6, Y5
-	VPSLLW    $0x08, Y4, Y7
-	VPOR      Y7, Y5, Y5
-	VPSRLW    $0x08, Y6, Y6
-	VPAND     Y1, Y4, Y4
-	VPOR      Y4, Y6, Y4
-	VPCMPGTB  Y5, Y3, Y6
-	VPCMPEQB  Y6, Y4, Y4
-	VPXOR     Y2, Y4, Y4
-	VMOVDQU   Y5, (AX)
-	ADDQ      $0x20, AX
-	VPMOVMSKB Y4, BX
-	MOVL      BX, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU    (DI), Y4
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y5
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSLLW     $0x08, Y4, Y6
+	VPSRAW     $0x08, Y6, Y6
+	VPSLLW     $0x08, Y5, Y7
+	VPSRAW     $0x08, Y7, Y7
+	VPMULLW    Y7, Y6, Y6
+	VPSRAW     $0x08, Y4, Y4
+	VPSRAW     $0x08, Y5, Y5
+	VPMULLW    Y5, Y4, Y4
+	VPAND      Y0, Y6, Y5
+	VPSLLW     $0x08, Y4, Y7
+	VPOR       Y7, Y5, Y5
+	VPSRLW     $0x08, Y6, Y6
+	VPAND      Y1, Y4, Y4
+	VPOR       Y4, Y6, Y4
+	VPCMPGTB   Y5, Y3, Y6
+	VPCMPEQB   Y6, Y4, Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    Y5, (AX)
+	ADDQ       $0x20, AX
+	VPMOVMSKB  Y4, BX
+	MOVL       BX, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyInt8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·multiplyInt8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3639,22 +4099,26 @@ TEXT ·multiplyInt8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Z0
+	VPBROADCASTB (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x00000000000000ff, BX
@@ -3668,38 +4132,40 @@ bReady:
 	VPBROADCASTB X2, Z2
 
 loop:
-	VMOVDQU64 (DI), Z3
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z4
-	ADDQ      R10, R9
-	VPSLLW    $0x08, Z3, Z5
-	VPSRAW    $0x08, Z5, Z5
-	VPSLLW    $0x08, Z4, Z6
-	VPSRAW    $0x08, Z6, Z6
-	VPMULLW   Z6, Z5, Z5
-	VPSRAW    $0x08, Z3, Z3
-	VPSRAW    $0x08, Z4, Z4
-	VPMULLW   Z4, Z3, Z3
-	VPANDQ    Z0, Z5, Z4
-	VPSLLW    $0x08, Z3, Z6
-	VPORQ     Z6, Z4, Z4
-	VPSRLW    $0x08, Z5, Z5
-	VPANDQ    Z1, Z3, Z3
-	VPORQ     Z3, Z5, Z3
-	VPCMPB    $0x01, Z2, Z4, K1
-	VPMOVM2B  K1, Z5
-	VPCMPB    $0x04, Z5, Z3, K1
-	VMOVDQU64 Z4, (AX)
-	ADDQ      $0x40, AX
-	KMOVQ     K1, (CX)
-	ADDQ      $0x08, CX
-	SUBQ      $0x40, DX
-	JG        loop
+	VMOVDQU64  (DI), Z3
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z4
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSLLW     $0x08, Z3, Z5
+	VPSRAW     $0x08, Z5, Z5
+	VPSLLW     $0x08, Z4, Z6
+	VPSRAW     $0x08, Z6, Z6
+	VPMULLW    Z6, Z5, Z5
+	VPSRAW     $0x08, Z3, Z3
+	VPSRAW     $0x08, Z4, Z4
+	VPMULLW    Z4, Z3, Z3
+	VPANDQ     Z0, Z5, Z4
+	VPSLLW     $0x08, Z3, Z6
+	VPORQ      Z6, Z4, Z4
+	VPSRLW     $0x08, Z5, Z5
+	VPANDQ     Z1, Z3, Z3
+	VPORQ      Z3, Z5, Z3
+	VPCMPB     $0x01, Z2, Z4, K1
+	VPMOVM2B   K1, Z5
+	VPCMPB     $0x04, Z5, Z3, K1
+	VMOVDQU64  Z4, (AX)
+	ADDQ       $0x40, AX
+	KMOVQ      K1, (CX)
+	ADDQ       $0x08, CX
+	SUBQ       $0x40, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyInt16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyInt16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3709,22 +4175,26 @@ TEXT ·multiplyInt16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Y0
+	VPBROADCASTW (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0xffffffffffffffff, BX
@@ -3736,9 +4206,11 @@ bReady:
 
 loop:
 	VMOVDQU      (DI), Y1
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y2
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y2
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPMULLW      Y2, Y1, Y3
 	VPMULHW      Y2, Y1, Y1
 	VPSRAW       $0x0f, Y3, Y2
@@ -3757,7 +4229,7 @@ loop:
 	RET
 
 // func multiplyInt16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·multiplyInt16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3767,22 +4239,26 @@ TEXT ·multiplyInt16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Z0
+	VPBROADCASTW (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000000000000, BX
@@ -3790,25 +4266,27 @@ bReady:
 	VPBROADCASTW X0, Z0
 
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VPMULLW   Z1, Z0, Z2
-	VPMULHW   Z1, Z0, Z0
-	VPSRAW    $0x0f, Z2, Z1
-	VPCMPW    $0x04, Z1, Z0, K1
-	VMOVDQU64 Z2, (AX)
-	ADDQ      $0x40, AX
-	KMOVD     K1, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULLW    Z1, Z0, Z2
+	VPMULHW    Z1, Z0, Z0
+	VPSRAW     $0x0f, Z2, Z1
+	VPCMPW     $0x04, Z1, Z0, K1
+	VMOVDQU64  Z2, (AX)
+	ADDQ       $0x40, AX
+	KMOVD      K1, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyInt32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3818,22 +4296,26 @@ TEXT ·multiplyInt32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x00000000ffffffff, BX
@@ -3850,35 +4332,37 @@ bReady:
 	VPBROADCASTD X3, Y3
 
 loop:
-	VMOVDQU   (DI), Y3
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y4
-	ADDQ      R10, R9
-	VPMULDQ   Y4, Y3, Y5
-	VPSRLQ    $0x20, Y3, Y3
-	VPSRLQ    $0x20, Y4, Y4
-	VPMULDQ   Y4, Y3, Y3
-	VPAND     Y0, Y5, Y4
-	VPSLLQ    $0x20, Y3, Y6
-	VPOR      Y6, Y4, Y4
-	VPSRLQ    $0x20, Y5, Y5
-	VPAND     Y1, Y3, Y3
-	VPOR      Y3, Y5, Y3
-	VPSRAD    $0x1f, Y4, Y5
-	VPCMPEQD  Y5, Y3, Y3
-	VPXOR     Y2, Y3, Y3
-	VMOVDQU   Y4, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPS Y3, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y3
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y4
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULDQ    Y4, Y3, Y5
+	VPSRLQ     $0x20, Y3, Y3
+	VPSRLQ     $0x20, Y4, Y4
+	VPMULDQ    Y4, Y3, Y3
+	VPAND      Y0, Y5, Y4
+	VPSLLQ     $0x20, Y3, Y6
+	VPOR       Y6, Y4, Y4
+	VPSRLQ     $0x20, Y5, Y5
+	VPAND      Y1, Y3, Y3
+	VPOR       Y3, Y5, Y3
+	VPSRAD     $0x1f, Y4, Y5
+	VPCMPEQD   Y5, Y3, Y3
+	VPXOR      Y2, Y3, Y3
+	VMOVDQU    Y4, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPS  Y3, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·multiplyInt32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3888,22 +4372,26 @@ TEXT ·multiplyInt32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x00000000ffffffff, BX
@@ -3917,33 +4405,35 @@ bReady:
 	VPBROADCASTD X2, Z2
 
 loop:
-	VMOVDQU64 (DI), Z2
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z3
-	ADDQ      R10, R9
-	VPMULDQ   Z3, Z2, Z4
-	VPSRLQ    $0x20, Z2, Z2
-	VPSRLQ    $0x20, Z3, Z3
-	VPMULDQ   Z3, Z2, Z2
-	VPANDQ    Z0, Z4, Z3
-	VPSLLQ    $0x20, Z2, Z5
-	VPORQ     Z5, Z3, Z3
-	VPSRLQ    $0x20, Z4, Z4
-	VPANDQ    Z1, Z2, Z2
-	VPORQ     Z2, Z4, Z2
-	VPSRAD    $0x1f, Z3, Z4
-	VPCMPD    $0x04, Z4, Z2, K1
-	VMOVDQU64 Z3, (AX)
-	ADDQ      $0x40, AX
-	KMOVW     K1, (CX)
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z2
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z3
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULDQ    Z3, Z2, Z4
+	VPSRLQ     $0x20, Z2, Z2
+	VPSRLQ     $0x20, Z3, Z3
+	VPMULDQ    Z3, Z2, Z2
+	VPANDQ     Z0, Z4, Z3
+	VPSLLQ     $0x20, Z2, Z5
+	VPORQ      Z5, Z3, Z3
+	VPSRLQ     $0x20, Z4, Z4
+	VPANDQ     Z1, Z2, Z2
+	VPORQ      Z2, Z4, Z2
+	VPSRAD     $0x1f, Z3, Z4
+	VPCMPD     $0x04, Z4, Z2, K1
+	VMOVDQU64  Z3, (AX)
+	ADDQ       $0x40, AX
+	KMOVW      K1, (CX)
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyInt64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -3953,22 +4443,26 @@ TEXT ·multiplyInt64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0xffffffffffffffff, BX
@@ -3982,45 +4476,49 @@ bReady:
 	VPBROADCASTQ X2, Y2
 
 loop:
-	VMOVDQU   (DI), Y3
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y4
-	ADDQ      R10, R9
-	VPMULDQ   Y4, Y3, Y5
-	VPADDQ    Y2, Y3, Y3
-	VPADDQ    Y2, Y4, Y4
-	VPOR      Y4, Y3, Y3
-	VPSRLQ    $0x20, Y3, Y3
-	VPCMPEQQ  Y1, Y3, Y3
-	VPXOR     Y0, Y3, Y3
-	VMOVDQU   Y5, (AX)
-	ADDQ      $0x20, AX
-	VMOVDQU   (DI), Y4
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y5
-	ADDQ      R10, R9
-	VPMULDQ   Y5, Y4, Y6
-	VPADDQ    Y2, Y4, Y4
-	VPADDQ    Y2, Y5, Y5
-	VPOR      Y5, Y4, Y4
-	VPSRLQ    $0x20, Y4, Y4
-	VPCMPEQQ  Y1, Y4, Y4
-	VPXOR     Y0, Y4, Y4
-	VMOVDQU   Y6, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPD Y3, BX
-	VMOVMSKPD Y4, SI
-	SHLL      $0x04, SI
-	ORL       SI, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y3
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y4
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULDQ    Y4, Y3, Y5
+	VPADDQ     Y2, Y3, Y3
+	VPADDQ     Y2, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPSRLQ     $0x20, Y3, Y3
+	VPCMPEQQ   Y1, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    Y5, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y4
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y5
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULDQ    Y5, Y4, Y6
+	VPADDQ     Y2, Y4, Y4
+	VPADDQ     Y2, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VPSRLQ     $0x20, Y4, Y4
+	VPCMPEQQ   Y1, Y4, Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    Y6, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPD  Y3, BX
+	VMOVMSKPD  Y4, SI
+	SHLL       $0x04, SI
+	ORL        SI, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·multiplyInt64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4030,22 +4528,26 @@ TEXT ·multiplyInt64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x47b0000000000000, BX
@@ -4053,27 +4555,29 @@ bReady:
 	VPBROADCASTQ X0, Z0
 
 loop:
-	VMOVDQU64 (DI), Z1
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z2
-	ADDQ      R10, R9
-	VCVTQQ2PD Z1, Z3
-	VCVTQQ2PD Z2, Z4
-	VMULPD    Z4, Z3, Z3
-	VPMULLQ   Z2, Z1, Z1
-	VMULPD    Z3, Z3, Z2
-	VCMPPD    $0x1d, Z0, Z2, K1
-	VMOVDQU64 Z1, (AX)
-	ADDQ      $0x40, AX
-	KMOVB     K1, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VCVTQQ2PD  Z1, Z3
+	VCVTQQ2PD  Z2, Z4
+	VMULPD     Z4, Z3, Z3
+	VPMULLQ    Z2, Z1, Z1
+	VMULPD     Z3, Z3, Z2
+	VCMPPD     $0x1d, Z0, Z2, K1
+	VMOVDQU64  Z1, (AX)
+	ADDQ       $0x40, AX
+	KMOVB      K1, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyUint8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyUint8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4083,22 +4587,26 @@ TEXT ·multiplyUint8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Y0
+	VPBROADCASTB (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x00000000000000ff, BX
@@ -4115,38 +4623,40 @@ bReady:
 	VPBROADCASTB X3, Y3
 
 loop:
-	VMOVDQU   (DI), Y4
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y5
-	ADDQ      R10, R9
-	VPSLLW    $0x08, Y4, Y6
-	VPSRLW    $0x08, Y6, Y6
-	VPSLLW    $0x08, Y5, Y7
-	VPSRLW    $0x08, Y7, Y7
-	VPMULLW   Y7, Y6, Y6
-	VPSRLW    $0x08, Y4, Y4
-	VPSRLW    $0x08, Y5, Y5
-	VPMULLW   Y5, Y4, Y4
-	VPAND     Y0, Y6, Y5
-	VPSLLW    $0x08, Y4, Y7
-	VPOR      Y7, Y5, Y5
-	VPSRLW    $0x08, Y6, Y6
-	VPAND     Y1, Y4, Y4
-	VPOR      Y4, Y6, Y4
-	VPCMPEQB  Y3, Y4, Y4
-	VPXOR     Y2, Y4, Y4
-	VMOVDQU   Y5, (AX)
-	ADDQ      $0x20, AX
-	VPMOVMSKB Y4, BX
-	MOVL      BX, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU    (DI), Y4
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y5
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSLLW     $0x08, Y4, Y6
+	VPSRLW     $0x08, Y6, Y6
+	VPSLLW     $0x08, Y5, Y7
+	VPSRLW     $0x08, Y7, Y7
+	VPMULLW    Y7, Y6, Y6
+	VPSRLW     $0x08, Y4, Y4
+	VPSRLW     $0x08, Y5, Y5
+	VPMULLW    Y5, Y4, Y4
+	VPAND      Y0, Y6, Y5
+	VPSLLW     $0x08, Y4, Y7
+	VPOR       Y7, Y5, Y5
+	VPSRLW     $0x08, Y6, Y6
+	VPAND      Y1, Y4, Y4
+	VPOR       Y4, Y6, Y4
+	VPCMPEQB   Y3, Y4, Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    Y5, (AX)
+	ADDQ       $0x20, AX
+	VPMOVMSKB  Y4, BX
+	MOVL       BX, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyUint8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·multiplyUint8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4156,22 +4666,26 @@ TEXT ·multiplyUint8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Z0
+	VPBROADCASTB (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x00000000000000ff, BX
@@ -4185,36 +4699,38 @@ bReady:
 	VPBROADCASTB X2, Z2
 
 loop:
-	VMOVDQU64 (DI), Z3
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z4
-	ADDQ      R10, R9
-	VPSLLW    $0x08, Z3, Z5
-	VPSRLW    $0x08, Z5, Z5
-	VPSLLW    $0x08, Z4, Z6
-	VPSRLW    $0x08, Z6, Z6
-	VPMULLW   Z6, Z5, Z5
-	VPSRLW    $0x08, Z3, Z3
-	VPSRLW    $0x08, Z4, Z4
-	VPMULLW   Z4, Z3, Z3
-	VPANDQ    Z0, Z5, Z4
-	VPSLLW    $0x08, Z3, Z6
-	VPORQ     Z6, Z4, Z4
-	VPSRLW    $0x08, Z5, Z5
-	VPANDQ    Z1, Z3, Z3
-	VPORQ     Z3, Z5, Z3
-	VPCMPUB   $0x04, Z2, Z3, K1
-	VMOVDQU64 Z4, (AX)
-	ADDQ      $0x40, AX
-	KMOVQ     K1, (CX)
-	ADDQ      $0x08, CX
-	SUBQ      $0x40, DX
-	JG        loop
+	VMOVDQU64  (DI), Z3
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z4
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPSLLW     $0x08, Z3, Z5
+	VPSRLW     $0x08, Z5, Z5
+	VPSLLW     $0x08, Z4, Z6
+	VPSRLW     $0x08, Z6, Z6
+	VPMULLW    Z6, Z5, Z5
+	VPSRLW     $0x08, Z3, Z3
+	VPSRLW     $0x08, Z4, Z4
+	VPMULLW    Z4, Z3, Z3
+	VPANDQ     Z0, Z5, Z4
+	VPSLLW     $0x08, Z3, Z6
+	VPORQ      Z6, Z4, Z4
+	VPSRLW     $0x08, Z5, Z5
+	VPANDQ     Z1, Z3, Z3
+	VPORQ      Z3, Z5, Z3
+	VPCMPUB    $0x04, Z2, Z3, K1
+	VMOVDQU64  Z4, (AX)
+	ADDQ       $0x40, AX
+	KMOVQ      K1, (CX)
+	ADDQ       $0x08, CX
+	SUBQ       $0x40, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyUint16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyUint16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4224,22 +4740,26 @@ TEXT ·multiplyUint16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Y0
+	VPBROADCASTW (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0xffffffffffffffff, BX
@@ -4251,9 +4771,11 @@ bReady:
 
 loop:
 	VMOVDQU      (DI), Y2
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y3
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y3
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPMULLW      Y3, Y2, Y4
 	VPMULHUW     Y3, Y2, Y2
 	VPCMPEQW     Y1, Y2, Y2
@@ -4271,7 +4793,7 @@ loop:
 	RET
 
 // func multiplyUint16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·multiplyUint16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4281,22 +4803,26 @@ TEXT ·multiplyUint16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Z0
+	VPBROADCASTW (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000000000000, BX
@@ -4304,24 +4830,26 @@ bReady:
 	VPBROADCASTW X0, Z0
 
 loop:
-	VMOVDQU64 (DI), Z1
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z2
-	ADDQ      R10, R9
-	VPMULLW   Z2, Z1, Z3
-	VPMULHUW  Z2, Z1, Z1
-	VPCMPUW   $0x04, Z0, Z1, K1
-	VMOVDQU64 Z3, (AX)
-	ADDQ      $0x40, AX
-	KMOVD     K1, (CX)
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU64  (DI), Z1
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULLW    Z2, Z1, Z3
+	VPMULHUW   Z2, Z1, Z1
+	VPCMPUW    $0x04, Z0, Z1, K1
+	VMOVDQU64  Z3, (AX)
+	ADDQ       $0x40, AX
+	KMOVD      K1, (CX)
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyUint32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyUint32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4331,22 +4859,26 @@ TEXT ·multiplyUint32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x00000000ffffffff, BX
@@ -4363,34 +4895,36 @@ bReady:
 	VPBROADCASTD X3, Y3
 
 loop:
-	VMOVDQU   (DI), Y4
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y5
-	ADDQ      R10, R9
-	VPMULUDQ  Y5, Y4, Y6
-	VPSRLQ    $0x20, Y4, Y4
-	VPSRLQ    $0x20, Y5, Y5
-	VPMULUDQ  Y5, Y4, Y4
-	VPAND     Y0, Y6, Y5
-	VPSLLQ    $0x20, Y4, Y7
-	VPOR      Y7, Y5, Y5
-	VPSRLQ    $0x20, Y6, Y6
-	VPAND     Y1, Y4, Y4
-	VPOR      Y4, Y6, Y4
-	VPCMPEQD  Y3, Y4, Y4
-	VPXOR     Y2, Y4, Y4
-	VMOVDQU   Y5, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPS Y4, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y4
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y5
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULUDQ   Y5, Y4, Y6
+	VPSRLQ     $0x20, Y4, Y4
+	VPSRLQ     $0x20, Y5, Y5
+	VPMULUDQ   Y5, Y4, Y4
+	VPAND      Y0, Y6, Y5
+	VPSLLQ     $0x20, Y4, Y7
+	VPOR       Y7, Y5, Y5
+	VPSRLQ     $0x20, Y6, Y6
+	VPAND      Y1, Y4, Y4
+	VPOR       Y4, Y6, Y4
+	VPCMPEQD   Y3, Y4, Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    Y5, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPS  Y4, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyUint32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·multiplyUint32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4400,22 +4934,26 @@ TEXT ·multiplyUint32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x00000000ffffffff, BX
@@ -4429,32 +4967,34 @@ bReady:
 	VPBROADCASTD X2, Z2
 
 loop:
-	VMOVDQU64 (DI), Z3
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z4
-	ADDQ      R10, R9
-	VPMULUDQ  Z4, Z3, Z5
-	VPSRLQ    $0x20, Z3, Z3
-	VPSRLQ    $0x20, Z4, Z4
-	VPMULUDQ  Z4, Z3, Z3
-	VPANDQ    Z0, Z5, Z4
-	VPSLLQ    $0x20, Z3, Z6
-	VPORQ     Z6, Z4, Z4
-	VPSRLQ    $0x20, Z5, Z5
-	VPANDQ    Z1, Z3, Z3
-	VPORQ     Z3, Z5, Z3
-	VPCMPUD   $0x04, Z2, Z3, K1
-	VMOVDQU64 Z4, (AX)
-	ADDQ      $0x40, AX
-	KMOVW     K1, (CX)
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z3
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z4
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULUDQ   Z4, Z3, Z5
+	VPSRLQ     $0x20, Z3, Z3
+	VPSRLQ     $0x20, Z4, Z4
+	VPMULUDQ   Z4, Z3, Z3
+	VPANDQ     Z0, Z5, Z4
+	VPSLLQ     $0x20, Z3, Z6
+	VPORQ      Z6, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPANDQ     Z1, Z3, Z3
+	VPORQ      Z3, Z5, Z3
+	VPCMPUD    $0x04, Z2, Z3, K1
+	VMOVDQU64  Z4, (AX)
+	ADDQ       $0x40, AX
+	KMOVW      K1, (CX)
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyUint64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyUint64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4464,22 +5004,26 @@ TEXT ·multiplyUint64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0xffffffffffffffff, BX
@@ -4490,41 +5034,45 @@ bReady:
 	VPBROADCASTQ X1, Y1
 
 loop:
-	VMOVDQU   (DI), Y2
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y3
-	ADDQ      R10, R9
-	VPMULUDQ  Y3, Y2, Y4
-	VPOR      Y3, Y2, Y2
-	VPSRLQ    $0x20, Y2, Y2
-	VPCMPEQQ  Y1, Y2, Y2
-	VPXOR     Y0, Y2, Y2
-	VMOVDQU   Y4, (AX)
-	ADDQ      $0x20, AX
-	VMOVDQU   (DI), Y3
-	ADDQ      R8, DI
-	VMOVDQU   (R9), Y4
-	ADDQ      R10, R9
-	VPMULUDQ  Y4, Y3, Y5
-	VPOR      Y4, Y3, Y3
-	VPSRLQ    $0x20, Y3, Y3
-	VPCMPEQQ  Y1, Y3, Y3
-	VPXOR     Y0, Y3, Y3
-	VMOVDQU   Y5, (AX)
-	ADDQ      $0x20, AX
-	VMOVMSKPD Y2, BX
-	VMOVMSKPD Y3, SI
-	SHLL      $0x04, SI
-	ORL       SI, BX
-	MOVB      BL, (CX)
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU    (DI), Y2
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y3
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULUDQ   Y3, Y2, Y4
+	VPOR       Y3, Y2, Y2
+	VPSRLQ     $0x20, Y2, Y2
+	VPCMPEQQ   Y1, Y2, Y2
+	VPXOR      Y0, Y2, Y2
+	VMOVDQU    Y4, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y3
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y4
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VPMULUDQ   Y4, Y3, Y5
+	VPOR       Y4, Y3, Y3
+	VPSRLQ     $0x20, Y3, Y3
+	VPCMPEQQ   Y1, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    Y5, (AX)
+	ADDQ       $0x20, AX
+	VMOVMSKPD  Y2, BX
+	VMOVMSKPD  Y3, SI
+	SHLL       $0x04, SI
+	ORL        SI, BX
+	MOVB       BL, (CX)
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyUint64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·multiplyUint64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4534,22 +5082,26 @@ TEXT ·multiplyUint64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x47b0000000000000, BX
@@ -4558,9 +5110,11 @@ bReady:
 
 loop:
 	VMOVDQU64  (DI), Z1
+	PREFETCHT0 (DI)(R9*1)
 	ADDQ       R8, DI
-	VMOVDQU64  (R9), Z2
-	ADDQ       R10, R9
+	VMOVDQU64  (R10), Z2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
 	VCVTUQQ2PD Z1, Z3
 	VCVTUQQ2PD Z2, Z4
 	VMULPD     Z4, Z3, Z3
@@ -4577,7 +5131,7 @@ loop:
 	RET
 
 // func multiplyFloat32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyFloat32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4587,40 +5141,46 @@ TEXT ·multiplyFloat32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VMULPS  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x01, CX
-	SUBQ    $0x08, DX
-	JG      loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VMULPS     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyFloat32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·multiplyFloat32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4630,40 +5190,46 @@ TEXT ·multiplyFloat32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VMULPS    Z1, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VMULPS     Z1, Z0, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyFloat64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·multiplyFloat64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4673,47 +5239,55 @@ TEXT ·multiplyFloat64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VMULPD  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VMULPD  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x01, CX
-	SUBQ    $0x08, DX
-	JG      loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VMULPD     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VMULPD     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func multiplyFloat64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·multiplyFloat64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4723,40 +5297,46 @@ TEXT ·multiplyFloat64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VMULPD    Z1, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VMULPD     Z1, Z0, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func divideFloat32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·divideFloat32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4766,40 +5346,46 @@ TEXT ·divideFloat32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VDIVPS  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x01, CX
-	SUBQ    $0x08, DX
-	JG      loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VDIVPS     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func divideFloat32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·divideFloat32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4809,40 +5395,46 @@ TEXT ·divideFloat32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VDIVPS    Z1, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VDIVPS     Z1, Z0, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func divideFloat64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·divideFloat64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4852,47 +5444,55 @@ TEXT ·divideFloat64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VDIVPD  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	VMOVDQU (DI), Y0
-	ADDQ    R8, DI
-	VMOVDQU (R9), Y1
-	ADDQ    R10, R9
-	VDIVPD  Y1, Y0, Y0
-	VMOVDQU Y0, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x01, CX
-	SUBQ    $0x08, DX
-	JG      loop
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VDIVPD     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	VMOVDQU    (DI), Y0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU    (R10), Y1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VDIVPD     Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func divideFloat64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·divideFloat64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4902,40 +5502,46 @@ TEXT ·divideFloat64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z1
-	ADDQ      R10, R9
-	VDIVPD    Z1, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z1
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	VDIVPD     Z1, Z0, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func quotientInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·quotientInt32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -4945,22 +5551,26 @@ TEXT ·quotientInt32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000080000000, BX
@@ -4969,9 +5579,11 @@ bReady:
 
 loop:
 	VMOVDQU      (DI), Y2
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y3
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y3
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VEXTRACTI128 $0x01, Y2, X4
 	VEXTRACTI128 $0x01, Y3, X5
 	VCVTDQ2PD    X2, Y2
@@ -4995,7 +5607,7 @@ loop:
 	RET
 
 // func quotientInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·quotientInt32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5005,22 +5617,26 @@ TEXT ·quotientInt32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000080000000, BX
@@ -5029,9 +5645,11 @@ bReady:
 
 loop:
 	VMOVDQU64     (DI), Z2
+	PREFETCHT0    (DI)(R9*1)
 	ADDQ          R8, DI
-	VMOVDQU64     (R9), Z3
-	ADDQ          R10, R9
+	VMOVDQU64     (R10), Z3
+	PREFETCHT0    (R10)(R12*1)
+	ADDQ          R11, R10
 	VEXTRACTI64X4 $0x01, Z2, Y4
 	VEXTRACTI64X4 $0x01, Z3, Y5
 	VCVTDQ2PD     Y2, Z2
@@ -5054,7 +5672,7 @@ loop:
 	RET
 
 // func quotientInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·quotientInt64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5064,22 +5682,26 @@ TEXT ·quotientInt64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0xffffffffffffffff, BX
@@ -5097,9 +5719,11 @@ bReady:
 
 loop:
 	VMOVDQU     (DI), Y4
+	PREFETCHT0  (DI)(R9*1)
 	ADDQ        R8, DI
-	VMOVDQU     (R9), Y5
-	ADDQ        R10, R9
+	VMOVDQU     (R10), Y5
+	PREFETCHT0  (R10)(R12*1)
+	ADDQ        R11, R10
 	VPSHUFD     $0x08, Y4, Y6
 	VPERMQ      $0x08, Y6, Y6
 	VPSHUFD     $0x08, Y5, Y7
@@ -5120,9 +5744,11 @@ loop:
 	VMOVDQU     Y6, (AX)
 	ADDQ        $0x20, AX
 	VMOVDQU     (DI), Y5
+	PREFETCHT0  (DI)(R9*1)
 	ADDQ        R8, DI
-	VMOVDQU     (R9), Y6
-	ADDQ        R10, R9
+	VMOVDQU     (R10), Y6
+	PREFETCHT0  (R10)(R12*1)
+	ADDQ        R11, R10
 	VPSHUFD     $0x08, Y5, Y7
 	VPERMQ      $0x08, Y7, Y7
 	VPSHUFD     $0x08, Y6, Y8
@@ -5154,7 +5780,7 @@ loop:
 	RET
 
 // func quotientInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·quotientInt64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5164,22 +5790,26 @@ TEXT ·quotientInt64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000000000000, BX
@@ -5191,9 +5821,11 @@ bReady:
 
 loop:
 	VMOVDQU64  (DI), Z2
+	PREFETCHT0 (DI)(R9*1)
 	ADDQ       R8, DI
-	VMOVDQU64  (R9), Z3
-	ADDQ       R10, R9
+	VMOVDQU64  (R10), Z3
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
 	VCVTQQ2PD  Z2, Z2
 	VCVTQQ2PD  Z3, Z4
 	VMULPD     Z2, Z2, Z5
@@ -5212,7 +5844,7 @@ loop:
 	RET
 
 // func remainderInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·remainderInt32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5222,22 +5854,26 @@ TEXT ·remainderInt32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000080000000, BX
@@ -5246,9 +5882,11 @@ bReady:
 
 loop:
 	VMOVDQU      (DI), Y2
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y3
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y3
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VEXTRACTI128 $0x01, Y2, X4
 	VEXTRACTI128 $0x01, Y3, X5
 	VCVTDQ2PD    X2, Y6
@@ -5274,7 +5912,7 @@ loop:
 	RET
 
 // func remainderInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·remainderInt32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5284,22 +5922,26 @@ TEXT ·remainderInt32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000080000000, BX
@@ -5308,9 +5950,11 @@ bReady:
 
 loop:
 	VMOVDQU64     (DI), Z2
+	PREFETCHT0    (DI)(R9*1)
 	ADDQ          R8, DI
-	VMOVDQU64     (R9), Z3
-	ADDQ          R10, R9
+	VMOVDQU64     (R10), Z3
+	PREFETCHT0    (R10)(R12*1)
+	ADDQ          R11, R10
 	VEXTRACTI64X4 $0x01, Z2, Y4
 	VEXTRACTI64X4 $0x01, Z3, Y5
 	VCVTDQ2PD     Y2, Z6
@@ -5335,7 +5979,7 @@ loop:
 	RET
 
 // func remainderInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·remainderInt64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5345,22 +5989,26 @@ TEXT ·remainderInt64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0xffffffffffffffff, BX
@@ -5378,9 +6026,11 @@ bReady:
 
 loop:
 	VMOVDQU     (DI), Y4
+	PREFETCHT0  (DI)(R9*1)
 	ADDQ        R8, DI
-	VMOVDQU     (R9), Y5
-	ADDQ        R10, R9
+	VMOVDQU     (R10), Y5
+	PREFETCHT0  (R10)(R12*1)
+	ADDQ        R11, R10
 	VPSHUFD     $0x08, Y4, Y6
 	VPERMQ      $0x08, Y6, Y6
 	VPSHUFD     $0x08, Y5, Y7
@@ -5403,9 +6053,11 @@ loop:
 	VMOVDQU     Y4, (AX)
 	ADDQ        $0x20, AX
 	VMOVDQU     (DI), Y4
+	PREFETCHT0  (DI)(R9*1)
 	ADDQ        R8, DI
-	VMOVDQU     (R9), Y5
-	ADDQ        R10, R9
+	VMOVDQU     (R10), Y5
+	PREFETCHT0  (R10)(R12*1)
+	ADDQ        R11, R10
 	VPSHUFD     $0x08, Y4, Y6
 	VPERMQ      $0x08, Y6, Y6
 	VPSHUFD     $0x08, Y5, Y8
@@ -5439,7 +6091,7 @@ loop:
 	RET
 
 // func remainderInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·remainderInt64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5449,22 +6101,26 @@ TEXT ·remainderInt64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 	MOVQ         $0x0000000000000000, BX
@@ -5476,9 +6132,11 @@ bReady:
 
 loop:
 	VMOVDQU64  (DI), Z2
+	PREFETCHT0 (DI)(R9*1)
 	ADDQ       R8, DI
-	VMOVDQU64  (R9), Z3
-	ADDQ       R10, R9
+	VMOVDQU64  (R10), Z3
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
 	VCVTQQ2PD  Z2, Z4
 	VCVTQQ2PD  Z3, Z5
 	VMULPD     Z4, Z4, Z6
@@ -5499,7 +6157,7 @@ loop:
 	RET
 
 // func blendInt8AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·blendInt8AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5509,29 +6167,35 @@ TEXT ·blendInt8AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Y0
+	VPBROADCASTB (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
 	VMOVDQU      (DI), Y0
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y1
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y1
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPBROADCASTD (CX), Y2
 	VPSHUFB      byteOfInt8<>+0(SB), Y2, Y2
 	VPAND        bitOfInt8Step0<>+0(SB), Y2, Y2
@@ -5552,7 +6216,7 @@ DATA bitOfInt8Step0<>+0(SB)/32, $"\x01\x02\x04\b\x10 @\x80\x01\x02\x04\b\x10 @\x
 GLOBL bitOfInt8Step0<>(SB), RODATA|NOPTR, $32
 
 // func blendInt8AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·blendInt8AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5562,41 +6226,47 @@ TEXT ·blendInt8AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTB (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTB (R9), Z0
+	VPBROADCASTB (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z2
-	ADDQ      R10, R9
-	KMOVQ     (CX), K1
-	VPBLENDMB Z0, Z2, K1, Z1
-	VMOVDQU64 Z1, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x08, CX
-	SUBQ      $0x40, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	KMOVQ      (CX), K1
+	VPBLENDMB  Z0, Z2, K1, Z1
+	VMOVDQU64  Z1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x08, CX
+	SUBQ       $0x40, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func blendInt16AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·blendInt16AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5606,29 +6276,35 @@ TEXT ·blendInt16AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Y0
+	VPBROADCASTW (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
 	VMOVDQU      (DI), Y0
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y1
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y1
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPBROADCASTW (CX), Y2
 	VPSHUFB      byteOfInt16<>+0(SB), Y2, Y2
 	VPAND        bitOfInt16Step0<>+0(SB), Y2, Y2
@@ -5649,7 +6325,7 @@ DATA bitOfInt16Step0<>+0(SB)/32, $"\x01\x01\x02\x02\x04\x04\b\b\x10\x10  @@\x80\
 GLOBL bitOfInt16Step0<>(SB), RODATA|NOPTR, $32
 
 // func blendInt16AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·blendInt16AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5659,41 +6335,47 @@ TEXT ·blendInt16AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTW (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTW (R9), Z0
+	VPBROADCASTW (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z2
-	ADDQ      R10, R9
-	KMOVD     (CX), K1
-	VPBLENDMW Z0, Z2, K1, Z1
-	VMOVDQU64 Z1, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x04, CX
-	SUBQ      $0x20, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	KMOVD      (CX), K1
+	VPBLENDMW  Z0, Z2, K1, Z1
+	VMOVDQU64  Z1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x04, CX
+	SUBQ       $0x20, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func blendInt32AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·blendInt32AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5703,29 +6385,35 @@ TEXT ·blendInt32AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Y0
+	VPBROADCASTD (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
 	VMOVDQU      (DI), Y0
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y1
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y1
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPBROADCASTB (CX), Y2
 	VPAND        bitOfInt32Step0<>+0(SB), Y2, Y2
 	VPCMPEQB     bitOfInt32Step0<>+0(SB), Y2, Y2
@@ -5742,7 +6430,7 @@ DATA bitOfInt32Step0<>+0(SB)/32, $"\x01\x01\x01\x01\x02\x02\x02\x02\x04\x04\x04\
 GLOBL bitOfInt32Step0<>(SB), RODATA|NOPTR, $32
 
 // func blendInt32AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·blendInt32AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5752,41 +6440,47 @@ TEXT ·blendInt32AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTD (R9), Z0
+	VPBROADCASTD (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z2
-	ADDQ      R10, R9
-	KMOVW     (CX), K1
-	VPBLENDMD Z0, Z2, K1, Z1
-	VMOVDQU64 Z1, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x02, CX
-	SUBQ      $0x10, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	KMOVW      (CX), K1
+	VPBLENDMD  Z0, Z2, K1, Z1
+	VMOVDQU64  Z1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x02, CX
+	SUBQ       $0x10, DX
+	JG         loop
 	VZEROUPPER
 	RET
 
 // func blendInt64AVX2(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·blendInt64AVX2(SB), NOSPLIT, $96-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5796,29 +6490,35 @@ TEXT ·blendInt64AVX2(SB), NOSPLIT, $96-48
 	ANDQ         $-32, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000020, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Y0
 	VMOVDQU      Y0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000020, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000020, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Y0
+	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, 32(SI)
-	LEAQ         32(SI), R9
-	XORQ         R10, R10
+	LEAQ         32(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
 	VMOVDQU      (DI), Y0
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y1
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y1
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPBROADCASTB (CX), Y2
 	VPAND        bitOfInt64Step0<>+0(SB), Y2, Y2
 	VPCMPEQB     bitOfInt64Step0<>+0(SB), Y2, Y2
@@ -5826,9 +6526,11 @@ loop:
 	VMOVDQU      Y0, (AX)
 	ADDQ         $0x20, AX
 	VMOVDQU      (DI), Y0
+	PREFETCHT0   (DI)(R9*1)
 	ADDQ         R8, DI
-	VMOVDQU      (R9), Y1
-	ADDQ         R10, R9
+	VMOVDQU      (R10), Y1
+	PREFETCHT0   (R10)(R12*1)
+	ADDQ         R11, R10
 	VPBROADCASTB (CX), Y2
 	VPAND        bitOfInt64Step1<>+0(SB), Y2, Y2
 	VPCMPEQB     bitOfInt64Step1<>+0(SB), Y2, Y2
@@ -5848,7 +6550,7 @@ DATA bitOfInt64Step1<>+0(SB)/32, $"\x10\x10\x10\x10\x10\x10\x10\x10        @@@@@
 GLOBL bitOfInt64Step1<>(SB), RODATA|NOPTR, $32
 
 // func blendInt64AVX512(out *byte, bits *uint64, a *byte, b *byte, repeated int, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·blendInt64AVX512(SB), NOSPLIT, $192-48
 	MOVQ         out+0(FP), AX
 	MOVQ         bits+8(FP), CX
@@ -5858,35 +6560,41 @@ TEXT ·blendInt64AVX512(SB), NOSPLIT, $192-48
 	ANDQ         $-64, SI
 	MOVQ         a+16(FP), DI
 	MOVQ         $0x00000040, R8
+	MOVQ         $0x00001000, R9
 	TESTQ        $0x00000001, BX
 	JZ           aReady
 	VPBROADCASTQ (DI), Z0
 	VMOVDQU64    Z0, (SI)
 	LEAQ         (SI), DI
 	XORQ         R8, R8
+	XORQ         R9, R9
 
 aReady:
-	MOVQ         b+24(FP), R9
-	MOVQ         $0x00000040, R10
+	MOVQ         b+24(FP), R10
+	MOVQ         $0x00000040, R11
+	MOVQ         $0x00001000, R12
 	TESTQ        $0x00000002, BX
 	JZ           bReady
-	VPBROADCASTQ (R9), Z0
+	VPBROADCASTQ (R10), Z0
 	VMOVDQU64    Z0, 64(SI)
-	LEAQ         64(SI), R9
-	XORQ         R10, R10
+	LEAQ         64(SI), R10
+	XORQ         R11, R11
+	XORQ         R12, R12
 
 bReady:
 loop:
-	VMOVDQU64 (DI), Z0
-	ADDQ      R8, DI
-	VMOVDQU64 (R9), Z2
-	ADDQ      R10, R9
-	KMOVB     (CX), K1
-	VPBLENDMQ Z0, Z2, K1, Z1
-	VMOVDQU64 Z1, (AX)
-	ADDQ      $0x40, AX
-	ADDQ      $0x01, CX
-	SUBQ      $0x08, DX
-	JG        loop
+	VMOVDQU64  (DI), Z0
+	PREFETCHT0 (DI)(R9*1)
+	ADDQ       R8, DI
+	VMOVDQU64  (R10), Z2
+	PREFETCHT0 (R10)(R12*1)
+	ADDQ       R11, R10
+	KMOVB      (CX), K1
+	VPBLENDMQ  Z0, Z2, K1, Z1
+	VMOVDQU64  Z1, (AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x01, CX
+	SUBQ       $0x08, DX
+	JG         loop
 	VZEROUPPER
 	RET

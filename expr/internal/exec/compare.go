@@ -6,7 +6,6 @@ import (
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
-	"github.com/broadhead-go/broadhead/internal/sql"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
 
@@ -71,20 +70,4 @@ func (c *compiler) compareBytes(t *typed.Term) node {
 		text.CompareColumns(holds, op, f.textOf(args[0]), f.textOf(args[1]))
 		return f.booleans(holds, f.allValid(args...)), nil
 	})
-}
-
-func textOp(operator sql.Op) text.Op {
-	switch operator {
-	case sql.Eq:
-		return text.Eq
-	case sql.Ne:
-		return text.Ne
-	case sql.Lt:
-		return text.Lt
-	case sql.Le:
-		return text.Le
-	case sql.Gt:
-		return text.Gt
-	}
-	return text.Ge
 }

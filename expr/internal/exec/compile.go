@@ -76,6 +76,9 @@ func (t *Tree) Run(mem memory.Allocator, batch arrow.RecordBatch) (_ arrow.Array
 
 // node returns a node that yields the part of t that is needed.
 func (c *compiler) node(t *typed.Term, n *need) node {
+	if c.err != nil {
+		return nil
+	}
 	if t.Op == typed.Null && n != nil {
 		t, n = typed.New(typed.Null, n.shape(t.Type).typ), nil // a null of a wide struct is wide
 	}

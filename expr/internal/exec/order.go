@@ -127,7 +127,7 @@ func orderBy[T any](x, y arrow.ArrayData, compare func(a, b T) int) order {
 
 // compareNumbers puts NaN last, where cmp.Compare puts it first.
 func compareNumbers[T simd.Lane](a, b T) int {
-	if a != a || b != b { //nolint:staticcheck // only NaN differs from itself
+	if a != a || b != b {
 		return cmp.Compare(b, a)
 	}
 	return cmp.Compare(a, b)

@@ -75,18 +75,3 @@ func refines(from, to arrow.DataType) bool {
 	}
 	return false
 }
-
-// mirrored returns the comparison that means the same with its operands swapped.
-func mirrored(operator sql.Op) sql.Op {
-	switch operator {
-	case sql.Lt:
-		return sql.Gt
-	case sql.Le:
-		return sql.Ge
-	case sql.Gt:
-		return sql.Lt
-	case sql.Ge:
-		return sql.Le
-	}
-	return operator
-}

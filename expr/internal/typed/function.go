@@ -64,12 +64,12 @@ func (b *Binder) call(e *sql.Call) (*Term, error) {
 }
 
 func (f function) arity() string {
-	switch {
-	case f.most == 1:
+	switch f.most {
+	case 1:
 		return "1 argument"
-	case f.most == f.least:
+	case f.least:
 		return fmt.Sprintf("%d arguments", f.least)
-	case f.most == math.MaxInt:
+	case math.MaxInt:
 		return fmt.Sprintf("%d or more arguments", f.least)
 	}
 	return fmt.Sprintf("%d or %d arguments", f.least, f.most)
@@ -92,7 +92,7 @@ func (b *Binder) length(e *sql.Call, args []*Term) (*Term, error) {
 	case x.isUntypedNull():
 		return null(bigint), nil
 	case IsString(x.Type), IsList(x.Type):
-		return New(Length, bigint, x), nil
+		return b.derive(Length, bigint, x), nil
 	}
 	return nil, b.expected(e, e.Name, "a string or a list", args[0])
 }

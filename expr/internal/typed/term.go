@@ -179,7 +179,8 @@ func Share(x *Term, body func(x *Term) *Term) *Term {
 
 // standIn returns a variable for x, or x itself if it costs nothing to repeat.
 func standIn(x *Term) *Term {
-	if x.Constant || x.Root() != nil {
+	// A constant that fails is computed at each mention, so it must be a small one.
+	if x.Root() != nil || x.Constant && (!x.Fallible || x.Op == Cast && x.Args[0].Op == Literal) {
 		return x
 	}
 	variable := New(Variable, x.Type)
