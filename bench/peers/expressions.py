@@ -158,7 +158,7 @@ def _with_pyarrow(table: Callable[[], Any], form: Any) -> Run:
         return lambda _: [form(batch) for batch in table().to_batches()]
     return _fastest(
         *(
-            lambda threads=threads: ds.dataset(table()).to_table({"value": form}, use_threads=threads)  # type: ignore[misc]
+            lambda threads=threads: ds.dataset(table()).to_table({"value": form}, use_threads=threads)
             for threads in (True, False)
         )
     )
