@@ -32,19 +32,20 @@ var update = flag.Bool("update", false, "rewrite the results in testdata/*.txt")
 
 // arrowTypes are types that SQL has no name for.
 var arrowTypes = map[string]arrow.DataType{
-	"null":            arrow.Null,
-	"float16":         arrow.FixedWidthTypes.Float16,
-	"decimal32":       &arrow.Decimal32Type{Precision: 9, Scale: 2},
-	"decimal64":       &arrow.Decimal64Type{Precision: 18, Scale: 2},
-	"date64":          arrow.FixedWidthTypes.Date64,
-	"time[s]":         arrow.FixedWidthTypes.Time32s,
-	"duration[s]":     arrow.FixedWidthTypes.Duration_s,
-	"month_day_nano":  arrow.FixedWidthTypes.MonthDayNanoInterval,
-	"timestamp[s,tz]": &arrow.TimestampType{Unit: arrow.Second, TimeZone: "+09:00"},
-	"fixed_binary[2]": &arrow.FixedSizeBinaryType{ByteWidth: 2},
-	"struct<view>":    relayout(typeNamed("STRUCT(foo VARCHAR)"), true),
-	"list<struct>":    arrow.ListOf(relayout(typeNamed("STRUCT(foo VARCHAR)"), true)),
-	"union":           arrow.SparseUnionOf(recordOf(arrow.PrimitiveTypes.Int32, arrow.BinaryTypes.String).Fields(), []arrow.UnionTypeCode{0, 1}),
+	"null":             arrow.Null,
+	"float16":          arrow.FixedWidthTypes.Float16,
+	"decimal32":        &arrow.Decimal32Type{Precision: 9, Scale: 2},
+	"decimal64":        &arrow.Decimal64Type{Precision: 18, Scale: 2},
+	"date64":           arrow.FixedWidthTypes.Date64,
+	"time[s]":          arrow.FixedWidthTypes.Time32s,
+	"duration[s]":      arrow.FixedWidthTypes.Duration_s,
+	"month_day_nano":   arrow.FixedWidthTypes.MonthDayNanoInterval,
+	"timestamp[s,tz]":  &arrow.TimestampType{Unit: arrow.Second, TimeZone: "+09:00"},
+	"fixed_binary[2]":  &arrow.FixedSizeBinaryType{ByteWidth: 2},
+	"struct<view>":     relayout(typeNamed("STRUCT(foo VARCHAR)"), true),
+	"list<struct>":     arrow.ListOf(relayout(typeNamed("STRUCT(foo VARCHAR)"), true)),
+	"struct<not_null>": arrow.StructOf(arrow.Field{Name: "f", Type: arrow.PrimitiveTypes.Int32}),
+	"union":            arrow.SparseUnionOf(recordOf(arrow.PrimitiveTypes.Int32, arrow.BinaryTypes.String).Fields(), []arrow.UnionTypeCode{0, 1}),
 }
 
 func typeNamed(name string) arrow.DataType { return must(sql.Parse("x::" + name)).(*sql.Cast).To }
