@@ -15,6 +15,11 @@ linters:
       require-specific: true
   exclusions:
     generated: strict
+    rules:
+      # avo's instructions are meant to be imported this way.
+      - linters: [revive, staticcheck]
+        path: _gen/
+        text: dot.imports
     presets:
       - std-error-handling
 formatters:
