@@ -147,10 +147,10 @@ def _fastest(*calls: Callable[[], object]) -> Run:
     return lambda _: chosen()
 
 
-def _on_both_engines(*queries: Any) -> Run:
-    return _fastest(
-        *(functools.partial(q.collect, engine=e) for q in queries for e in ("in-memory", "streaming"))
-    )
+def _with_polars(frame: Any, job: str, form: Any) -> Run:
+    # Unnesting first can be several times as fast as reaching into the struct for each field.
+    query = frame.unnest("s").select(_forms("flat", None).polars) if job == "nested" else frame.select(form)
+    return _fastest(*(functools.partial(query.collect, engine=e) for e in ("in-memory", "streaming")))
 
 
 def _with_pyarrow(table: Callable[[], Any], form: Any) -> Run:
@@ -218,7 +218,7 @@ def in_memory(path: str, sql: str, job: str, detail: Any = None) -> Contest:
         same=_same,
         peers={
             "pyarrow": _with_pyarrow(lambda: data.table, forms.pyarrow),
-            "Polars": _on_both_engines(data.frame.lazy().select(forms.polars)),
+            "Polars": _with_polars(data.frame.lazy(), job, forms.polars),
             "DuckDB": with_duckdb,
             "DataFusion": lambda _: _in_order(
                 data.datafusion.sql(f"SELECT {forms.datafusion or sql} FROM data")
@@ -240,7 +240,7 @@ def from_file(path: str, sql: str, job: str) -> Contest:
     return Contest(
         peers={
             "pyarrow": _with_pyarrow(lambda: as_arrow(path), forms.pyarrow),
-            "Polars": _on_both_engines(pl.scan_ipc(path).select(forms.polars)),
+            "Polars": _with_polars(pl.scan_ipc(path), job, forms.polars),
             "DuckDB": lambda _: connection.from_arrow(as_arrow(path)).project(sql).to_arrow_table(),
             "DataFusion": lambda _: _in_order(_datafusion_file(path, f"SELECT {sql} FROM data")),
         }
