@@ -195,14 +195,24 @@ def _in_order(frame: Any) -> list[Any]:
 
 @dataclass
 class Shuffled:
-    """A table of one boolean column whose rows are in no particular order."""
+    """A result of one column, whose rows are in no particular order."""
 
-    table: Any
+    result: Any
+
+
+def _sorted(result: Any) -> Any:
+    data = as_arrow(result)
+    column = data[0] if isinstance(data, pa.Table) else data
+    keys = pa.table({"value": column}).flatten()
+    order = pc.sort_indices(
+        keys, [(key.name, "ascending") for key in keys.schema if key.type.num_fields == 0]
+    )
+    return column.take(order)
 
 
 def _same(want: Any, got: Any) -> bool:
     if isinstance(got, Shuffled):
-        return bool(len(want) == len(got.table) and pc.sum(want) == pc.sum(got.table[0]))
+        return same_arrow(_sorted(want), _sorted(got.result))
     return same_arrow(want, got)
 
 
@@ -227,10 +237,11 @@ def in_memory(path: str, sql: str, job: str, detail: Any = None) -> Contest:
     )
 
 
-def _datafusion_file(path: str, sql: str) -> Any:
+def _datafusion_file(path: str, sql: str) -> list[Any]:
+    """Return the batches of a query. Threads take parts of the file in any order."""
     session = _session()
     session.register_arrow("data", path)
-    return session.sql(sql)
+    return _in_order(session.sql(sql))
 
 
 def from_file(path: str, sql: str, job: str) -> Contest:
@@ -238,12 +249,13 @@ def from_file(path: str, sql: str, job: str) -> Contest:
     _load.cache_clear()
     forms, connection = _forms(job, None), duckdb.connect()
     return Contest(
+        same=_same,
         peers={
             "pyarrow": _with_pyarrow(lambda: as_arrow(path), forms.pyarrow),
             "Polars": _with_polars(pl.scan_ipc(path), job, forms.polars),
             "DuckDB": lambda _: connection.from_arrow(as_arrow(path)).project(sql).to_arrow_table(),
-            "DataFusion": lambda _: _in_order(_datafusion_file(path, f"SELECT {sql} FROM data")),
-        }
+            "DataFusion": lambda _: Shuffled(_datafusion_file(path, f"SELECT {sql} FROM data")),
+        },
     )
 
 
@@ -273,14 +285,15 @@ def file_to_file(path: str, out: str, below: int) -> Contest:
     def with_duckdb(_: int) -> str:
         return save("duckdb", connection.from_arrow(as_arrow(path)).filter(where).to_arrow_reader())
 
-    def with_datafusion(_: int) -> str:
-        return save("datafusion", _in_order(_datafusion_file(path, f"SELECT * FROM data WHERE {where}")))
+    def with_datafusion(_: int) -> Shuffled:
+        return Shuffled(save("datafusion", _datafusion_file(path, f"SELECT * FROM data WHERE {where}")))
 
     def remove_outputs() -> None:
         for written in Path(out).parent.glob(f"{Path(out).name}-*"):
             written.unlink()
 
     return Contest(
+        same=_same,
         reset=remove_outputs,
         peers={
             "pyarrow": _fastest(lambda: with_pyarrow(True), lambda: with_pyarrow(False)),
