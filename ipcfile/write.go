@@ -1,6 +1,7 @@
 package ipcfile
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -46,6 +47,7 @@ type Writer struct {
 	eager  bool // whether each batch is sent on at once
 	err    error
 
+	parallel body.Loop
 	encoded  *encode.Schema
 	messages encode.Messages
 	bodies   []*body.Body // for batches, their dictionaries, the dictionaries in those, …
@@ -83,6 +85,8 @@ func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer
 	_, hasBuffer := w.(interface{ Buffered() int }) // as a bufio.Writer does
 	writer.out = output{destination: w, unbuffered: hasBuffer, buffer: buffer, pending: buffer.Bytes[:0]}
 	writer.eager = writer.stream
+	crew := newCrew(writer.threads)
+	writer.parallel = func(n int, task func(int) error) error { return crew.each(context.Background(), n, task) }
 	writer.bodyAt(0, nil).Reserve(writer.encoded.Extent)
 	if writer.indexed() && writer.threads > 1 && writer.encoded.Extent.Node >= wideSchema {
 		buf, pos := writer.encoded.Table()
@@ -124,7 +128,7 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 // Close completes the file or stream. Calling it again does nothing.
 func (w *Writer) Close() error {
 	if w.err == nil {
-		if err := w.finish(); err != nil {
+		if err := guard(w.finish); err != nil {
 			w.stop(err)
 		} else {
 			w.stop(errWriterClosed)
@@ -186,7 +190,10 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 			return fmt.Errorf("column %.100q: %w", w.schema.Field(i).Name, err)
 		}
 	}
-	described, parts := content.Finish(batch.NumRows(), codec.Codec(w.compression), w.threads)
+	described, parts, err := content.Finish(batch.NumRows(), codec.Codec(w.compression), w.parallel)
+	if err != nil {
+		return err
+	}
 	header, err := w.messages.RecordBatch(described)
 	if err != nil {
 		return err

@@ -92,7 +92,10 @@ func (w *Writer) writeDictionary(field *encode.Dictionary, values arrow.ArrayDat
 	if err := content.Add(values, values.Len()); err != nil {
 		return fmt.Errorf("dictionary: %w", err)
 	}
-	described, parts := content.Finish(int64(values.Len()), codec.Codec(w.compression), w.threads)
+	described, parts, err := content.Finish(int64(values.Len()), codec.Codec(w.compression), w.parallel)
+	if err != nil {
+		return err
+	}
 	header, err := w.messages.Dictionary(field.ID, described)
 	if err != nil {
 		return err

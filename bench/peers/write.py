@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 import pyarrow as pa
-
 from contest import Contest, Run, as_arrow, same_arrow
 
 BUFFER_SIZE = 256 << 10
@@ -26,19 +25,23 @@ def orders(rng: np.random.Generator) -> Iterator[Any]:
         offsets = np.concatenate([[0], rng.integers(0, 17, rows).cumsum()]).astype(np.int32)
         n = int(offsets[-1])
         items = pa.StructArray.from_arrays([rng.integers(0, 1000, n), _words(rng, n)], ["x", "y"])
-        children = [rng.integers(0, 1000, rows) for _ in range(8)] + [pa.ListArray.from_arrays(offsets, items)]
+        children = [rng.integers(0, 1000, rows) for _ in range(8)]
+        children.append(pa.ListArray.from_arrays(offsets, items))
         yield pa.record_batch({"s": pa.StructArray.from_arrays(children, [*"abcdefgh", "items"])})
 
 
 def tiny_batches(rng: np.random.Generator) -> Iterator[Any]:
     n = 20_000 * 8
-    columns = {f"n{i}": rng.integers(0, 1000, n) for i in range(6)} | {f"w{i}": _words(rng, n) for i in range(2)}
+    columns = {f"n{i}": rng.integers(0, 1000, n) for i in range(6)}
+    columns |= {f"w{i}": _words(rng, n) for i in range(2)}
     yield from pa.table(columns).to_batches(max_chunksize=8)
 
 
 def string_views(rng: np.random.Generator) -> Iterator[Any]:
     for _ in range(16):
-        short, long = (_words(rng, 65_536, prefix).cast(pa.string_view()) for prefix in ("w", "a longer word " * 2))
+        short, long = (
+            _words(rng, 65_536, prefix).cast(pa.string_view()) for prefix in ("w", "a longer word " * 2)
+        )
         yield pa.record_batch({"short": short, "long": long})
 
 
@@ -61,7 +64,10 @@ def generate(path: str, workload: str) -> None:
     """Write a workload as a stream, which can hold any of them."""
     batches = globals()[workload](np.random.default_rng(1))
     first = next(batches)
-    with pa.output_stream(path, buffer_size=BUFFER_SIZE) as sink, pa.ipc.new_stream(sink, first.schema) as writer:
+    with (
+        pa.output_stream(path, buffer_size=BUFFER_SIZE) as sink,
+        pa.ipc.new_stream(sink, first.schema) as writer,
+    ):
         writer.write_batch(first)
         del first
         for batch in batches:
@@ -91,7 +97,10 @@ def contest(source: str, folder: str, compression: str, stream: bool) -> Contest
     new = pa.ipc.new_stream if stream else pa.ipc.new_file
 
     def with_pyarrow() -> None:
-        with pa.output_stream(out, buffer_size=BUFFER_SIZE) as sink, new(sink, table.schema, options=options) as w:
+        with (
+            pa.output_stream(out, buffer_size=BUFFER_SIZE) as sink,
+            new(sink, table.schema, options=options) as w,
+        ):
             w.write_table(table)
 
     def entrant(write: Callable[[], object]) -> Run:

@@ -71,16 +71,18 @@ func (b *Body) Add(data arrow.ArrayData, rows int) error {
 	return b.err
 }
 
-// Finish compresses the buffers, on up to the given number of threads. It
-// returns their description and their bytes, valid until Reset.
-func (b *Body) Finish(rows int64, c codec.Codec, threads int) (*encode.Batch, [][]byte) {
-	b.compress(c, threads)
+// Finish compresses the buffers, and returns their description and their bytes,
+// valid until Reset.
+func (b *Body) Finish(rows int64, c codec.Codec, each Loop) (*encode.Batch, [][]byte, error) {
+	if err := b.compress(c, each); err != nil {
+		return nil, nil, err
+	}
 	sizes := slices.Grow(b.batch.BufferSizes[:0], len(b.parts))
 	for _, part := range b.parts {
 		sizes = append(sizes, int64(len(part)))
 	}
 	b.batch.Rows, b.batch.BufferSizes = rows, sizes
-	return &b.batch, b.parts
+	return &b.batch, b.parts, nil
 }
 
 // Reset empties the body and gives back the memory that it took.

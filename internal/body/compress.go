@@ -3,8 +3,6 @@ package body
 import (
 	"encoding/binary"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/broadhead-go/broadhead/internal/codec"
 	"github.com/broadhead-go/broadhead/internal/meta"
@@ -18,6 +16,9 @@ const (
 	groupSize = 64 << 10
 )
 
+// A Loop calls task for 0 to n-1, on as many threads as it likes.
+type Loop func(n int, task func(i int) error) error
+
 // A group is some neighbouring buffers, and the room to compress them into.
 type group struct {
 	parts [][]byte
@@ -29,28 +30,20 @@ type group struct {
 // The format also lets a buffer that does not shrink be stored bare, behind a
 // length of -1. Both codecs store such data for a few bytes more, and in a way
 // that every reader understands.
-func (b *Body) compress(c codec.Codec, threads int) {
+func (b *Body) compress(c codec.Codec, each Loop) error {
 	b.batch.Compression = [...]meta.Compression{
 		codec.None: meta.NoCompression, codec.LZ4: meta.LZ4Frame, codec.Zstd: meta.Zstd,
 	}[c]
 	if c == codec.None {
-		return
+		return nil
 	}
 	groups := b.groups()
 	// The largest go first, so that the threads finish together.
 	slices.SortFunc(groups, func(x, y group) int { return len(y.room) - len(x.room) })
-	var next atomic.Int64
-	work := func() {
-		for i := next.Add(1); i <= int64(len(groups)); i = next.Add(1) {
-			groups[i-1].compress(c)
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(threads, len(groups)) - 1 {
-		helpers.Go(work)
-	}
-	work()
-	helpers.Wait()
+	return each(len(groups), func(i int) error {
+		groups[i].compress(c)
+		return nil
+	})
 }
 
 func (b *Body) groups() []group {

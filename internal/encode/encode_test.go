@@ -80,7 +80,7 @@ func TestInnerDictionariesAreNumberedFirst(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	deep := arrow.DataType(arrow.Null)
+	deep := arrow.PrimitiveTypes.Int8
 	for range meta.MaxNesting {
 		deep = arrow.ListOf(deep)
 	}
