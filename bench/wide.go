@@ -30,7 +30,8 @@ func init() {
 	})
 	register(table{
 		name: "wide-most", order: 12, title: "Much of a million columns", run: wideMostColumns,
-		method: "The same on the file of a million fields, where building the result's schema and arrays is most of the work.",
+		method: "The same on the file of a million fields, where building the result's schema and arrays is most of the work. " +
+			"Polars is left out beyond 1%, where it is slower than pyarrow and a run takes it many seconds.",
 	})
 	register(table{
 		name: "wide-shapes", order: 13, title: "Other kinds of width", run: wideShapes,
@@ -214,7 +215,9 @@ func wideShares(s *session, shape wideShape) error {
 	for _, percent := range []int{1, 50, 100} {
 		for _, access := range []string{"copy", "map"} {
 			name := fmt.Sprintf("%d%% of %d fields × %d rows, %s", percent, shape.fields, shape.batches*shape.rows, access)
-			if !s.wants(name) {
+			// A run on a million columns takes seconds, so fewer are timed there.
+			slow := shape.fields >= 1_000_000
+			if !s.wants(name) || slow && access == "map" && percent < 100 {
 				continue
 			}
 			path, err := s.wideFile(shape)
@@ -231,7 +234,7 @@ func wideShares(s *session, shape wideShape) error {
 			}
 			err = s.measure(cell{
 				name: name, entrants: []entrant{wideScan("Broadhead", path, wideQuery(positions...), opts...)},
-				peers: "wide.read", args: args{"path": path, "positions": positions, "access": access},
+				peers: "wide.read", args: args{"path": path, "positions": positions, "access": access, "polars": !slow || percent == 1},
 			})
 			if err != nil {
 				return err
