@@ -72,19 +72,19 @@ func (a *answer) save(r result) error {
 		}
 		defer rows.Release()
 		a.Kind = "column"
-		return writeStream(a.Path, rows)
+		return writeBatches(a.Path, rows, ipcfile.AsStream())
 	case batches:
 		a.Kind = "table"
-		return writeStream(a.Path, r)
+		return writeBatches(a.Path, r, ipcfile.AsStream())
 	}
 	return fmt.Errorf("a %T cannot be compared", r)
 }
 
-func writeStream(path string, rows batches) error {
+func writeBatches(path string, rows batches, opts ...ipcfile.WriterOption) error {
 	if len(rows) == 0 {
 		return fmt.Errorf("the result has no batches")
 	}
-	w, err := ipcfile.Create(path, rows[0].Schema(), ipcfile.AsStream())
+	w, err := ipcfile.Create(path, rows[0].Schema(), opts...)
 	if err != nil {
 		return err
 	}

@@ -61,17 +61,7 @@ func (s *session) wideIndexed(plain string) (string, error) {
 			return err
 		}
 		defer rows.Release()
-		w, err := ipcfile.Create(path, rows[0].Schema())
-		if err != nil {
-			return err
-		}
-		defer w.Abort()
-		for _, batch := range rows {
-			if err := w.Write(batch); err != nil {
-				return err
-			}
-		}
-		return w.Close()
+		return writeBatches(path, rows)
 	})
 }
 
