@@ -27,7 +27,7 @@ def _broadhead(command: str, path: str, positions: list[int] | None) -> dict[str
     os.environ["BROADHEAD_COMMAND"] = command
     sys.path.insert(0, str(Path(__file__).parents[2] / "python" / "src"))
     read_table = importlib.import_module("broadhead").read_table
-    names = positions and [f"f{i}" for i in positions]
+    names = [f"f{i}" for i in positions] if positions else None
     idle = importlib.import_module("broadhead._process").idle
 
     def first_call(_: int) -> object:

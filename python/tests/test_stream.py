@@ -197,6 +197,14 @@ def test_keyboard_interrupt(tmp_path):
     assert commands() == []
 
 
+def test_pipe_of_the_caller(file, table):
+    output, input_ = os.pipe()
+    with open(output, "rb"):
+        with open(input_, "wb") as sink:
+            sink.write(file.read_bytes())
+        assert read_table(f"/dev/fd/{output}").equals(table)
+
+
 def test_threads(big_file):
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         tables = pool.map(lambda i: read_table(big_file, offset=i, limit=300_000), range(16))

@@ -3,6 +3,7 @@
 import base64
 import operator
 import os
+import sys
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -29,8 +30,13 @@ def working_directory() -> Request:
 
 
 def _encode(path: Path) -> str:
-    # File names need not be text, so they travel as bytes.
-    return base64.b64encode(os.fsencode(path)).decode()
+    name = os.fsencode(path)  # it need not be text, so it travels as bytes
+    if name == b"/dev/stdin" or name.startswith((b"/dev/fd/", b"/proc/self/fd/")):
+        # To the command, such a name would mean a descriptor of its own.
+        if sys.platform != "linux":
+            raise ValueError(f"{path!r} cannot be read on this system; use a named pipe or a file")
+        name = b"/proc/%d/fd/%s" % (os.getpid(), os.path.basename(name).replace(b"stdin", b"0"))
+    return base64.b64encode(name).decode()
 
 
 def query(
