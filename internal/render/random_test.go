@@ -101,7 +101,7 @@ func sameLeaf(typ arrow.DataType, got, want any) bool {
 func TestRandomArraysReadBack(t *testing.T) {
 	simdtest.EachLevel(t, func(t *testing.T) {
 		r, types := rand.New(rand.NewPCG(7, 7)), arrowtest.Types()
-		for range 400 {
+		for i := 0; i < 400 && (i < 40 || !testing.Short()); i++ {
 			types = append(types, arrowtest.Type(r, 3))
 		}
 		for _, typ := range types {
