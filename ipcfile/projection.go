@@ -45,7 +45,9 @@ type group struct {
 // enough that their entries stay in the processor's cache.
 const groupSize = 2048
 
-// Schema returns the schema of what is read, with the file's metadata.
+// Schema returns the schema of what is read, with the file's metadata. If some
+// columns are left out, so is a "pandas" entry of over 256 KiB, which describes
+// them all; [Reader.Metadata] has it.
 func (p *Projection) Schema() *arrow.Schema { return p.schema }
 
 // ProjectAll returns the projection of every column.
@@ -122,7 +124,11 @@ func fileOrder(picks []Pick) []uint64 {
 }
 
 func (p *Projection) finish(planner *planner, fields []arrow.Field, o *outline) {
-	metadata := o.metadata(planner.buf)
+	decode := o.metadata
+	if len(fields) < o.Fields.Len {
+		decode = o.abridgedMetadata
+	}
+	metadata := decode(planner.buf)
 	if planner.buf.Err() != nil {
 		return
 	}

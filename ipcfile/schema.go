@@ -32,18 +32,30 @@ type outline struct {
 	table                 int
 	version               meta.Version
 	batches, dictionaries meta.Vector
-	decoded               atomic.Pointer[arrow.Metadata]
+	decoded, abridged     atomic.Pointer[arrow.Metadata]
 }
 
-// metadata returns the schema's metadata. It is copied only once, because pandas
-// puts a description of every column there.
+// maxPandasEntry is the size of pandas' description of about 2,000 columns.
+const maxPandasEntry = 256 << 10
+
+// metadata returns the schema's metadata, which it copies only once.
 func (o *outline) metadata(b *meta.Buf) arrow.Metadata {
-	if decoded := o.decoded.Load(); decoded != nil {
+	return o.decodeOnce(&o.decoded, b, meta.MaxSize)
+}
+
+// abridgedMetadata is the metadata for only some of the columns. pandas describes
+// every column in one entry, which in a wide file would cost more than they do.
+func (o *outline) abridgedMetadata(b *meta.Buf) arrow.Metadata {
+	return o.decodeOnce(&o.abridged, b, maxPandasEntry)
+}
+
+func (o *outline) decodeOnce(cache *atomic.Pointer[arrow.Metadata], b *meta.Buf, pandasLimit int) arrow.Metadata {
+	if decoded := cache.Load(); decoded != nil {
 		return *decoded
 	}
-	decoded := b.Metadata(o.Metadata)
+	decoded := b.MetadataExcept(o.Metadata, "pandas", pandasLimit)
 	if b.Err() == nil {
-		o.decoded.Store(&decoded)
+		cache.Store(&decoded)
 	}
 	return decoded
 }

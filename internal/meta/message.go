@@ -62,7 +62,11 @@ func (b *Buf) Schema(pos int) Schema {
 }
 
 // Metadata copies a vector of KeyValue tables.
-func (b *Buf) Metadata(v Vector) arrow.Metadata {
+func (b *Buf) Metadata(v Vector) arrow.Metadata { return b.MetadataExcept(v, "", MaxSize) }
+
+// MetadataExcept is Metadata without the entry of one key if its value is longer
+// than limit. That value is then not even loaded.
+func (b *Buf) MetadataExcept(v Vector, key string, limit int) arrow.Metadata {
 	if v.Len == 0 {
 		return arrow.Metadata{}
 	}
@@ -70,8 +74,9 @@ func (b *Buf) Metadata(v Vector) arrow.Metadata {
 	for i := 0; i < v.Len && b.err == nil; i++ {
 		b.spend(tableCost)
 		pair := b.Table(b.Element(v, i))
-		keys = append(keys, string(pair.String(KeyValueKey)))
-		values = append(values, string(pair.String(KeyValueValue)))
+		if name := string(pair.String(KeyValueKey)); name != key || pair.Vector(KeyValueValue, 1).Len <= limit {
+			keys, values = append(keys, name), append(values, string(pair.String(KeyValueValue)))
+		}
 	}
 	return arrow.NewMetadata(keys, values)
 }

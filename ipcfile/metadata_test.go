@@ -1,0 +1,26 @@
+package ipcfile_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+func TestSomeColumnsDoNotPayForPandasDescriptionOfAll(t *testing.T) {
+	for size, want := range map[int][]string{100: {"pandas", "origin"}, 4 << 20: {"origin"}} {
+		metadata := arrow.NewMetadata([]string{"pandas", "origin"}, []string{strings.Repeat("x", size), "here"})
+		batch := numbered(5000)
+		batch = array.NewRecordBatch(arrow.NewSchema(batch.Schema().Fields(), &metadata), batch.Columns(), 1)
+		r := ok(fromBytes(encoded(twice(batch))))
+		if keys := ok(projectNames(r, "f7")).Schema().Metadata().Keys(); !slices.Equal(keys, want) || r.BytesRead() > 64<<10 {
+			t.Errorf("one column has the entries %q, after reading %d bytes", keys, r.BytesRead())
+		}
+		if !ok(projectNames(r)).Schema().Metadata().Equal(metadata) || !ok(r.Metadata(t.Context())).Equal(metadata) {
+			t.Errorf("an entry of %d bytes is missing from the whole", size)
+		}
+		succeed(r.Close())
+	}
+}
