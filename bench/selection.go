@@ -64,8 +64,9 @@ func init() {
 	)
 	register(table{
 		name: "filter", order: 30, title: "Filter, nested types",
-		method: common + masks + "An order is `struct<a..h: int64, items: list<struct<x: int64, y: utf8>>>`. " + floor,
-		run:    selectionGrid{shapes: nestedShapes, selectors: filterMasks, levels: true, vortex: true}.run,
+		method: common + masks + "An order is `struct<a..h: int64, items: list<struct<x: int64, y: utf8>>>`. " +
+			"arrow-go is left out of the large cases, and Vortex of maps and the largest orders. " + floor,
+		run: selectionGrid{shapes: nestedShapes, selectors: filterMasks, levels: true, vortex: true}.run,
 	})
 	register(table{
 		name: "take", order: 32, title: "Take, nested types", method: common + indices + floor,
@@ -84,7 +85,7 @@ func init() {
 	})
 	register(table{
 		name: "take-flat", order: 36, title: "Take, flat types", method: common + indices,
-		run: selectionGrid{shapes: flatShapes, selectors: takeIndices, levels: true}.run,
+		run: selectionGrid{shapes: flatShapes, selectors: takeIndices}.run,
 	})
 	register(table{
 		name: "filter-scaling", order: 40, title: "Filter, as types grow deeper and wider",
@@ -198,7 +199,9 @@ func (g selectionGrid) measure(s *session, name string, values arrow.Array, valu
 	}
 	if !g.goOnly {
 		c.entrants = append(c.entrants, plainCopy(kept))
-		c.peers, c.args = "selection.select", args{"values": valuesPath, "selectors": selectorsPath, "with_vortex": g.vortex}
+		// Vortex takes seconds for each call on the largest workload.
+		withVortex := g.vortex && values.Data().SizeInBytes() < 256<<20
+		c.peers, c.args = "selection.select", args{"values": valuesPath, "selectors": selectorsPath, "with_vortex": withVortex}
 	}
 	if err := s.measure(c); err != nil {
 		return err

@@ -300,6 +300,34 @@ func TestBadMerges(t *testing.T) {
 	expectError(t, "overflowing dictionary", err, arrow.ErrInvalid, "129", "int8")
 }
 
+func TestBadChunks(t *testing.T) {
+	with := selection.WithAllocator(arrowtest.Allocator(t))
+	chunked := func(a arrow.Array) *arrow.Chunked { return arrow.NewChunked(a.DataType(), []arrow.Array{a, a}) }
+	bad := listOf(counting(6), 0, 9)
+	table := array.NewTableFromSlice(arrow.NewSchema([]arrow.Field{{Name: "v", Type: bad.DataType()}}, nil), [][]arrow.Array{{bad, bad}})
+
+	_, err := selection.FilterChunked(chunked(counting(3)), chunked(maskOf("TF")), with)
+	expectError(t, "short mask", err, arrow.ErrInvalid, "4", "6")
+	_, err = selection.FilterChunked(chunked(counting(3)), chunked(counting(3)), with)
+	expectError(t, "numbers as a mask", err, arrow.ErrType, "int32")
+	_, err = selection.TakeChunked(chunked(counting(3)), chunked(numbers(7)), with)
+	expectError(t, "large index", err, arrow.ErrIndex, "7", "6")
+	_, err = selection.FilterTable(table, chunked(maskOf("T")), with)
+	expectError(t, "bad column, filtered", err, arrow.ErrInvalid, `"v"`, "9")
+	_, err = selection.TakeTable(table, chunked(numbers(1)), with)
+	expectError(t, "bad column, taken", err, arrow.ErrInvalid, `"v"`, "9")
+}
+
+func TestNullsFromNoChunks(t *testing.T) {
+	typ := &arrow.DictionaryType{IndexType: i32, ValueType: utf8}
+	indices := arrow.NewChunked(i32, []arrow.Array{arrowtest.FromJSON(t, i32, `[null, null]`)})
+	got, err := selection.TakeChunked(arrow.NewChunked(typ, nil), indices)
+	if err != nil || got.Len() != 2 || got.NullN() != 2 {
+		t.Fatalf("got %v, %v; want two nulls", got, err)
+	}
+	got.Release()
+}
+
 func TestDictionariesAreUnified(t *testing.T) {
 	first := dictionaryOf(i32, `[1, null, 0]`, arrowtest.FromJSON(t, utf8, `["a", "b", "unused"]`))
 	second := dictionaryOf(i32, `[0, 1]`, arrowtest.FromJSON(t, utf8, `["c", "a"]`))
