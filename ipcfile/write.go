@@ -30,8 +30,11 @@ var errWriterClosed = errors.New("the writer is closed")
 // for concurrent use.
 //
 // Only the rows of a batch are written, never the rest of the memory that a
-// slice or a filtered array shares. Dictionaries are the exception: like the
-// levels of a factor, they are written whole, with values that no row uses.
+// slice or a filtered array shares. Nor is any value that lies under a null, at
+// any level: it becomes zero or empty, and only the type codes of unions and the
+// lengths of runs remain under a null parent. Dictionaries are the exception:
+// like the levels of a factor, they are written whole, with values that no row
+// uses.
 //
 // When the dictionary of a column changes between batches, a stream replaces
 // it. A file ends with one dictionary that has the values of all; that fails if

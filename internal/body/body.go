@@ -1,8 +1,8 @@
 // Package body flattens arrays into the nodes and buffers of an IPC message.
 //
 // A body holds the rows that it was given and nothing else: slices are trimmed,
-// offsets start at zero, and the spare bits of bitmaps are clear. Wherever an
-// array's own memory already qualifies, the body points into it.
+// offsets start at zero, the spare bits of bitmaps are clear, and nothing lies
+// under a null. Wherever an array's own memory already qualifies, the body points into it.
 package body
 
 import (
@@ -67,7 +67,7 @@ var idleParts sync.Pool
 
 // Add appends the first rows of an array, which must stay alive until Reset.
 func (b *Body) Add(data arrow.ArrayData, rows int) error {
-	b.add(data, 0, rows)
+	b.add(data, span{0, rows}, nil)
 	return b.err
 }
 

@@ -14,59 +14,35 @@ import (
 )
 
 func (b *Body) addIndices(r *rows, t *arrow.DictionaryType, indices []byte) {
-	dictionary, size := r.Dictionary().(*array.Data), 0
-	if dictionary != nil {
-		size = dictionary.Len()
-	}
-	mapping, err := b.Resolve(dictionary)
-	if b.fail(err); b.err != nil {
+	mapping, err := b.Resolve(r.Dictionary().(*array.Data))
+	if b.fail(err); b.err != nil || mapping == nil {
+		b.put(indices)
 		return
 	}
 	switch t.BitWidth() {
 	case 8:
-		indices = mapIndices[uint8](b, r, indices, size, mapping)
+		indices = mapIndices[uint8](b, indices, mapping)
 	case 16:
-		indices = mapIndices[uint16](b, r, indices, size, mapping)
+		indices = mapIndices[uint16](b, indices, mapping)
 	case 32:
-		indices = mapIndices[uint32](b, r, indices, size, mapping)
+		indices = mapIndices[uint32](b, indices, mapping)
 	default:
-		indices = mapIndices[uint64](b, r, indices, size, mapping)
+		indices = mapIndices[uint64](b, indices, mapping)
 	}
 	b.put(indices)
 }
 
-// mapIndices passes indices through mapping, if there is one. It also clears
-// those under nulls that are out of range, which some readers refuse.
-func mapIndices[T uint8 | uint16 | uint32 | uint64](b *Body, r *rows, part []byte, size int, mapping []int64) []byte {
+// mapIndices passes indices through mapping.
+func mapIndices[T uint8 | uint16 | uint32 | uint64](b *Body, part []byte, mapping []int64) []byte {
 	indices := pool.As[T](part)
-	if mapping == nil && r.validity == nil {
-		return part
-	}
-	_, highest := simd.MinMax(indices)
-	inRange := uint64(highest) < uint64(size)
-	if inRange && mapping == nil {
-		return part
+	if _, highest := simd.MinMax(indices); uint64(highest) >= uint64(len(mapping)) {
+		b.fail(fmt.Errorf("a row has index %d, but the dictionary has %d values", highest, len(mapping)))
+		return nil
 	}
 	part = b.scratch(len(part))
 	mapped := pool.As[T](part)[:len(indices)]
-	if inRange {
-		for i, index := range indices {
-			mapped[i] = T(mapping[index])
-		}
-		return part
-	}
 	for i, index := range indices {
-		switch {
-		case uint64(index) >= uint64(size):
-			if !r.isNull(i) {
-				b.fail(fmt.Errorf("row %d has index %d, but the dictionary has %d values", i, index, size))
-				return nil
-			}
-			index = 0
-		case mapping != nil:
-			index = T(mapping[index])
-		}
-		mapped[i] = index
+		mapped[i] = T(mapping[index])
 	}
 	return part
 }

@@ -16,12 +16,10 @@ import (
 // rows are some consecutive rows of an array.
 type rows struct {
 	*array.Data
-	start    int // counted from the start of the buffers, not of the array
-	n        int
-	validity []byte // from bit 0, once addNode has run; nil if no row is null
+	start int // counted from the start of the buffers, not of the array
+	n     int
+	shown []byte // from bit 0, the rows that are not hidden; nil for all
 }
-
-func (r *rows) isNull(i int) bool { return r.validity != nil && r.validity[i>>3]>>(i&7)&1 == 0 }
 
 func (r *rows) bytes(slot int) []byte {
 	if buffers := r.Buffers(); slot < len(buffers) && buffers[slot] != nil {
@@ -37,9 +35,11 @@ func storageType(t arrow.DataType) arrow.DataType {
 	return t
 }
 
-// add appends n rows of an array, and whatever they reach of its children.
-func (b *Body) add(data arrow.ArrayData, from, n int) {
-	r := rows{Data: data.(*array.Data), n: n}
+// add appends some rows of an array, and whatever they reach of its children.
+// Unless shown is nil, it has a bit for each row, clear where the parent hides it.
+func (b *Body) add(data arrow.ArrayData, s span, shown []byte) {
+	from, n := s.from, s.n
+	r := rows{Data: data.(*array.Data), n: n, shown: shown}
 	if from < 0 || n < 0 || from+n > r.Len() {
 		b.fail(fmt.Errorf("an array of %d rows is expected to have rows %d to %d", r.Len(), from, from+n))
 	}
@@ -52,17 +52,19 @@ func (b *Body) add(data arrow.ArrayData, from, n int) {
 	b.addNode(&r, layout)
 	switch layout {
 	case meta.LayoutBool:
-		b.put(b.bitmap(&r, 1))
+		b.put(b.shownBits(&r, b.bitmap(&r, 1)))
 	case meta.LayoutFixed:
-		if values := b.values(&r, 1, t.(arrow.FixedWidthDataType).BitWidth()/8); t.ID() == arrow.DICTIONARY {
+		if values := b.shownValues(&r, 1, t.(arrow.FixedWidthDataType).BitWidth()/8); t.ID() == arrow.DICTIONARY {
 			b.addIndices(&r, t.(*arrow.DictionaryType), values)
 		} else {
 			b.put(values)
 		}
 	case meta.LayoutBinary:
-		b.addBytes(&r, addOffsets[int32](b, &r))
+		bytes, gaps := addOffsets[int32](b, &r)
+		b.addBytes(&r, bytes, gaps)
 	case meta.LayoutLargeBinary:
-		b.addBytes(&r, addOffsets[int64](b, &r))
+		bytes, gaps := addOffsets[int64](b, &r)
+		b.addBytes(&r, bytes, gaps)
 	case meta.LayoutView:
 		b.addViews(r)
 	default:
@@ -77,17 +79,18 @@ func (b *Body) addNested(r *rows, t arrow.DataType, layout meta.Layout) {
 	}
 	switch layout {
 	case meta.LayoutList:
-		b.addChildren(r, addOffsets[int32](b, r))
+		elements, gaps := addOffsets[int32](b, r)
+		b.addElements(r, elements, gaps)
 	case meta.LayoutLargeList:
-		b.addChildren(r, addOffsets[int64](b, r))
+		elements, gaps := addOffsets[int64](b, r)
+		b.addElements(r, elements, gaps)
 	case meta.LayoutFixedSizeList:
 		size := int(t.(*arrow.FixedSizeListType).Len())
-		b.addChildren(r, span{r.start * size, r.n * size})
+		b.addChildren(r, span{r.start * size, r.n * size}, b.shownElements(r, size))
 	case meta.LayoutSparseUnion:
-		b.put(b.values(r, 1, 1))
-		fallthrough
+		b.addSparseUnion(r, t.(arrow.UnionType))
 	case meta.LayoutStruct:
-		b.addChildren(r, span{r.start, r.n})
+		b.addChildren(r, span{r.start, r.n}, r.shown)
 	case meta.LayoutListView:
 		b.addListViews(*r, t.ID() == arrow.LARGE_LIST_VIEW)
 	case meta.LayoutDenseUnion:
@@ -104,25 +107,32 @@ func (b *Body) addNode(r *rows, layout meta.Layout) {
 	case layout == meta.LayoutNull:
 		nulls = r.n
 	case layout.HasValidity():
-		nulls = b.findNulls(r)
-		b.put(r.validity)
+		nulls = b.addValidity(r)
 	}
 	b.batch.Nodes = append(b.batch.Nodes, encode.Node{Length: int64(r.n), Nulls: int64(nulls)})
 }
 
-// findNulls sets r.validity. It counts for itself, since a slice does not know.
-func (b *Body) findNulls(r *rows) int {
-	if r.NullN() == 0 || r.NullN() < 0 && r.bytes(0) == nil {
+// addValidity appends the validity of r, hides its null rows, and counts them,
+// which a slice has not done. If there are any, the rows that the parent hides
+// become null too. If not, they stay valid, as a field may not be nullable.
+func (b *Body) addValidity(r *rows) (nulls int) {
+	var validity []byte
+	if r.NullN() > 0 || r.NullN() < 0 && r.bytes(0) != nil {
+		validity = b.bitmap(r, 0)
+	}
+	if validity != nil {
+		nulls = r.n - simd.CountBits(validity, 0, r.n)
+	}
+	if nulls == 0 {
+		b.put(nil)
 		return 0
 	}
-	validity := b.bitmap(r, 0)
-	if validity == nil {
-		return 0
+	if r.shown != nil {
+		validity = b.shownBits(r, validity)
+		nulls = r.n - simd.CountBits(validity, 0, r.n)
 	}
-	nulls := r.n - simd.CountBits(validity, 0, r.n)
-	if nulls > 0 {
-		r.validity = validity
-	}
+	r.shown = validity
+	b.put(validity)
 	return nulls
 }
 
@@ -163,61 +173,68 @@ func (b *Body) bitmap(r *rows, slot int) []byte {
 // A span is a range of bytes, or of the rows of a child.
 type span struct{ from, n int }
 
-// addOffsets appends the offsets of r, starting from 0, and returns their span.
-func addOffsets[T int32 | int64](b *Body, r *rows) span {
+// addOffsets appends the offsets of r, starting from 0. It returns their span,
+// and the gaps that hidden rows leave in it.
+func addOffsets[T int32 | int64](b *Body, r *rows) (whole span, gaps []span) {
 	width := len(pool.Bytes([]T{0}))
 	if r.n == 0 {
-		zero := b.scratch(width)
-		clear(zero)
-		b.put(zero)
-		return span{}
+		b.put(b.filled(8*width, false))
+		return span{}, nil
 	}
 	part := b.window(r, 1, r.start*width, (r.n+1)*width)
 	if part == nil {
-		return span{}
+		return span{}, nil
 	}
 	offsets := pool.As[T](part)
-	first := offsets[0]
-	if first != 0 {
-		part = b.scratch(len(part))
-		rebased := pool.As[T](part)[:len(offsets)]
+	first, written := offsets[0], []T(nil)
+	if r.shown != nil {
+		written, gaps = closeGaps(b, r, offsets)
+	}
+	if written == nil && first != 0 {
+		written = pool.As[T](b.scratch(len(part)))[:len(offsets)]
 		for i, offset := range offsets {
-			rebased[i] = offset - first
+			written[i] = offset - first
 		}
 	}
+	if written != nil {
+		part = pool.Bytes(written)
+	}
 	b.put(part)
-	return span{int(first), int(offsets[r.n] - first)}
+	return span{int(first), int(offsets[r.n] - first)}, gaps
 }
 
-func (b *Body) addBytes(r *rows, s span) { b.put(b.window(r, 2, s.from, s.n)) }
-
-func (b *Body) addChildren(r *rows, s span) {
+func (b *Body) addChildren(r *rows, s span, shown []byte) {
 	if s.n == 0 {
 		s.from = 0
 	}
 	for _, child := range r.Children() {
-		b.add(child, s.from, s.n)
+		b.add(child, s, shown)
+	}
+}
+
+func (b *Body) addSparseUnion(r *rows, t arrow.UnionType) {
+	codes := b.values(r, 1, 1)
+	b.put(codes)
+	for i, child := range r.Children() {
+		b.add(child, span{r.start, r.n}, b.shownMembers(r, codes, nil, t.TypeCodes()[i], len(codes)))
 	}
 }
 
 func (b *Body) addRuns(r *rows) {
 	ends := rows{Data: r.Children()[0].(*array.Data)}
 	ends.start, ends.n = ends.Offset(), ends.Len()
-	var runs span
 	switch ends.DataType().ID() {
 	case arrow.INT16:
-		runs = addRunEnds(b, r, pool.As[int16](b.values(&ends, 1, 2)))
+		addRunsEnding(b, r, pool.As[int16](b.values(&ends, 1, 2)))
 	case arrow.INT32:
-		runs = addRunEnds(b, r, pool.As[int32](b.values(&ends, 1, 4)))
+		addRunsEnding(b, r, pool.As[int32](b.values(&ends, 1, 4)))
 	default:
-		runs = addRunEnds(b, r, pool.As[int64](b.values(&ends, 1, 8)))
+		addRunsEnding(b, r, pool.As[int64](b.values(&ends, 1, 8)))
 	}
-	b.add(r.Children()[1], runs.from, runs.n)
 }
 
-// addRunEnds appends the ends of the runs that r touches, cut to r, and returns
-// which runs those are.
-func addRunEnds[T int16 | int32 | int64](b *Body, r *rows, ends []T) span {
+// addRunsEnding appends the runs that r touches, cut to r.
+func addRunsEnding[T int16 | int32 | int64](b *Body, r *rows, ends []T) {
 	runOf := func(row int) int {
 		return sort.Search(len(ends), func(i int) bool { return int(ends[i]) > row })
 	}
@@ -226,7 +243,7 @@ func addRunEnds[T int16 | int32 | int64](b *Body, r *rows, ends []T) span {
 		first, last := runOf(r.start), runOf(r.start+r.n-1)
 		if last == len(ends) || last < first {
 			b.fail(fmt.Errorf("%d runs do not cover %d rows", len(ends), r.start+r.n))
-			return span{}
+			return
 		}
 		runs = span{first, last + 1 - first}
 	}
@@ -241,5 +258,5 @@ func addRunEnds[T int16 | int32 | int64](b *Body, r *rows, ends []T) span {
 	b.batch.Nodes = append(b.batch.Nodes, encode.Node{Length: int64(runs.n)})
 	b.put(nil)
 	b.put(pool.Bytes(ends))
-	return runs
+	b.add(r.Children()[1], runs, shownRuns(b, r, ends))
 }

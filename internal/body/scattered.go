@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/validate"
@@ -17,10 +18,14 @@ import (
 // that mark, they cover a prefix of the data without a gap, and cutting the data
 // there is enough. Otherwise the array is compacted.
 
-// compact replaces r with a copy that holds only what its rows reach.
-func (b *Body) compact(r *rows) bool {
-	from := int64(r.start - r.Offset())
-	data := array.NewSliceData(r.Data, from, from+int64(r.n))
+// compact replaces r with a copy that holds only what its rows reach. The given
+// buffers, which follow the validity, stand in for those of r.
+func (b *Body) compact(r *rows, parts ...[]byte) bool {
+	buffers := make([]*memory.Buffer, 1, 1+len(parts))
+	for _, part := range parts {
+		buffers = append(buffers, memory.NewBufferBytes(part))
+	}
+	data := array.NewData(storageType(r.DataType()), r.n, buffers, r.Children(), 0, 0)
 	defer data.Release()
 	if b.fail(validate.Node(data)); b.err != nil {
 		return false
@@ -40,7 +45,7 @@ func (b *Body) compact(r *rows) bool {
 func (b *Body) addViews(r rows) {
 	first := len(b.parts)
 	b.putViews(&r)
-	if !cutViewData(&r, b.parts[first], b.parts[first+1:]) && b.compact(&r) {
+	if !cutViewData(b.parts[first], b.parts[first+1:]) && b.compact(&r, b.parts[first:]...) {
 		b.parts = emptiedFrom(b.parts, first)
 		b.putViews(&r)
 	}
@@ -51,24 +56,18 @@ func (b *Body) addViews(r rows) {
 }
 
 func (b *Body) putViews(r *rows) {
-	b.put(b.values(r, 1, arrow.ViewHeaderSizeBytes))
+	b.put(b.shownValues(r, 1, arrow.ViewHeaderSizeBytes))
 	for slot := 2; slot < len(r.Buffers()); slot++ {
 		b.put(r.bytes(slot))
 	}
 }
 
 // cutViewData shortens each data buffer to what the views reach, if they leave
-// no gap, and those under nulls are empty.
-func cutViewData(r *rows, views []byte, data [][]byte) bool {
-	all := pool.As[arrow.ViewHeader](views)
-	for i := 0; r.validity != nil && i < len(all); i++ {
-		if r.isNull(i) && all[i] != (arrow.ViewHeader{}) {
-			return false
-		}
-	}
+// no gap.
+func cutViewData(views []byte, data [][]byte) bool {
 	var few [8]int
 	reached := slices.Grow(few[:0], 1+len(data))[:1+len(data)]
-	if !viewReach(reached, all) {
+	if !viewReach(reached, pool.As[arrow.ViewHeader](views)) {
 		return false
 	}
 	for i := range data {
@@ -115,22 +114,22 @@ func (b *Body) addListViews(r rows, large bool) {
 	if large {
 		width, reach = 8, listViewReach[int64]
 	}
-	elements, ok := reach(&r, b.values(&r, 1, width), b.values(&r, 2, width))
-	if !ok && b.compact(&r) {
-		elements = r.Children()[0].Len()
+	offsets, sizes := b.shownValues(&r, 1, width), b.shownValues(&r, 2, width)
+	elements, ok := reach(offsets, sizes)
+	if !ok && b.compact(&r, offsets, sizes) {
+		offsets, sizes, elements = b.shownValues(&r, 1, width), b.values(&r, 2, width), r.Children()[0].Len()
 	}
-	b.put(b.values(&r, 1, width))
-	b.put(b.values(&r, 2, width))
-	b.add(r.Children()[0], 0, elements)
+	b.put(offsets)
+	b.put(sizes)
+	b.add(r.Children()[0], span{0, elements}, nil)
 }
 
-// listViewReach returns how many elements the lists cover, if they leave no
-// gap, and those under nulls are empty.
-func listViewReach[T int32 | int64](r *rows, offsetBytes, sizeBytes []byte) (reached int, ok bool) {
+// listViewReach returns how many elements the lists cover, if they leave no gap.
+func listViewReach[T int32 | int64](offsetBytes, sizeBytes []byte) (reached int, ok bool) {
 	offsets, sizes := pool.As[T](offsetBytes), pool.As[T](sizeBytes)
 	for i := range min(len(offsets), len(sizes)) {
 		offset, size := int(offsets[i]), int(sizes[i])
-		if uint(offset) > uint(reached) || size < 0 || size > 0 && r.isNull(i) {
+		if uint(offset) > uint(reached) || size < 0 {
 			return 0, false
 		}
 		reached = max(reached, offset+size)
@@ -140,15 +139,25 @@ func listViewReach[T int32 | int64](r *rows, offsetBytes, sizeBytes []byte) (rea
 
 func (b *Body) addDenseUnion(r rows, t arrow.UnionType) {
 	var reached [256]int
-	whole := !unionReach(&reached, b.values(&r, 1, 1), pool.As[int32](b.values(&r, 2, 4))) && b.compact(&r)
-	b.put(b.values(&r, 1, 1))
-	b.put(b.values(&r, 2, 4))
+	codes, offsets := b.values(&r, 1, 1), b.values(&r, 2, 4)
+	whole := !unionReach(&reached, codes, pool.As[int32](offsets)) && b.compact(&r, codes, offsets)
+	if b.err != nil {
+		return
+	}
+	codes, offsets = b.values(&r, 1, 1), b.values(&r, 2, 4)
+	b.put(codes)
+	b.put(offsets)
 	for i, child := range r.Children() {
-		n := reached[uint8(t.TypeCodes()[i])]
+		code := t.TypeCodes()[i]
+		n := reached[uint8(code)]
 		if whole {
 			n = child.Len()
 		}
-		b.add(child, 0, n)
+		var shown []byte
+		if r.shown != nil {
+			shown = b.shownMembers(&r, codes, pool.As[int32](offsets), code, n)
+		}
+		b.add(child, span{0, n}, shown)
 	}
 }
 
