@@ -59,8 +59,7 @@ def remote(command: str, path: str, positions: list[int]) -> Contest:
     with contextlib.ExitStack() as stack:
         endpoint = stack.enter_context(seaweed.serve())
         direct = seaweed.file_system(endpoint)
-        direct.create_dir("bench")
-        pyarrow.fs.copy_files(path, "bench/data.arrow", destination_filesystem=direct)
+        pyarrow.fs.copy_files(path, "bucket/data.arrow", destination_filesystem=direct)
 
         endpoint = stack.enter_context(_delayed(endpoint))
         delayed = seaweed.file_system(endpoint)
@@ -69,10 +68,10 @@ def remote(command: str, path: str, positions: list[int]) -> Contest:
 
         def with_pyarrow(_: int) -> pa.Table:
             options = pa.ipc.IpcReadOptions(included_fields=positions)
-            with delayed.open_input_file("bench/data.arrow") as source:
+            with delayed.open_input_file("bucket/data.arrow") as source:
                 return pa.ipc.open_file(source, options=options).read_all()
 
-        ours = _broadhead(command, "s3://bench/data.arrow", positions)
+        ours = _broadhead(command, "s3://bucket/data.arrow", positions)
         return Contest(ours=ours, peers={"pyarrow": with_pyarrow}, close=stack.pop_all().close)
 
 

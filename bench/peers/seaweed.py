@@ -17,6 +17,7 @@ HOST = "127.0.0.1"
 ACCESS_KEY = "broadhead-test-id"
 SECRET_KEY = "broadhead-test-secret"
 REGION = "us-east-1"
+BUCKET = "bucket"  # the first write to a second one waits many seconds for volumes
 
 PARTS = ("master", "volume", "filer", "s3")
 PORTS = [f"{part}.port{kind}" for part in PARTS for kind in ("", ".grpc")]
@@ -51,7 +52,7 @@ def file_system(endpoint: str) -> S3FileSystem:
 
 @contextlib.contextmanager
 def serve() -> Iterator[str]:
-    """Starts a server with no data, and yields its endpoint once it takes writes."""
+    """Starts a server with one bucket, and yields its endpoint once it takes writes."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         ports = dict(zip(PORTS, free_ports(len(PORTS)), strict=True))
@@ -101,8 +102,8 @@ def wait_until_ready(server: "subprocess.Popen[bytes]", port: int) -> bool:
         try:
             socket.create_connection((HOST, port)).close()
             files = file_system(f"http://{HOST}:{port}")
-            files.create_dir("ready")
-            with files.open_output_stream("ready/probe") as probe:
+            files.create_dir(BUCKET)
+            with files.open_output_stream(f"{BUCKET}/probe") as probe:
                 probe.write(b"ready")
             return True
         except OSError:

@@ -46,9 +46,7 @@ def s3(command):
     with seaweed.serve() as endpoint, pytest.MonkeyPatch.context() as patch:
         for name, value in seaweed.environment(endpoint).items():
             patch.setenv(name, value)
-        files = seaweed.file_system(endpoint)
-        files.create_dir("bucket")
-        yield files
+        yield seaweed.file_system(endpoint)
 
 
 @pytest.fixture
