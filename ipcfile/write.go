@@ -178,7 +178,9 @@ func (w *Writer) begin() {
 	if !w.stream {
 		w.out.write([]byte(meta.Magic))
 	}
-	w.out.write(w.encoded.Message())
+	message := w.encoded.Message()
+	w.out.expect(int64(len(message)))
+	w.out.write(message)
 }
 
 func (w *Writer) writeBatch(batch arrow.RecordBatch) error {

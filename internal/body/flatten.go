@@ -29,7 +29,7 @@ func (r *rows) bytes(slot int) []byte {
 }
 
 func storageType(t arrow.DataType) arrow.DataType {
-	if t.ID() == arrow.EXTENSION {
+	for t.ID() == arrow.EXTENSION {
 		return t.(arrow.ExtensionType).StorageType()
 	}
 	return t
