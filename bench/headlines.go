@@ -12,7 +12,18 @@ type headline struct {
 }
 
 func headlines() []headline {
-	return []headline{}
+	return []headline{
+		{label: "One column of a million, with an index", table: "wide", cell: "1000000 fields"},
+		{label: "One column of a million, with none", table: "wide", cell: "1000000 fields", entrant: "no index"},
+		{label: "The same from Python, with an index, first call", table: "python", cell: "1 of 1000000 fields, indexed", entrant: "Broadhead, first call"},
+		{label: "181 of 22,285 columns under zstd, with no index", table: "wide-many", cell: "gene sets"},
+		{label: "Writing a million columns", table: "write", cell: "1,000,000 fields"},
+		{label: "Filter on nested types, geometric mean", table: "filter", group: "Filter"},
+		{label: "Take on nested types, geometric mean", table: "take", group: "Take"},
+		{label: "Filter on flat types, geometric mean", table: "filter-flat", group: "Filter"},
+		{label: "CASE over a nested struct, from the file", table: "case", cell: "nested, from the file, 524288 rows", entrant: "Scan"},
+		{label: "CSV output, geometric mean", table: "command", group: "csv"},
+	}
 }
 
 // A bar is a headline with its measured ratio.
