@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from unittest import mock
 
 import numpy as np
@@ -22,11 +23,15 @@ from contest import Contest, Run
 DELAY = 0.020
 
 
-def _broadhead(command: str, path: str, positions: list[int] | None) -> dict[str, Run]:
-    """Use the package in this checkout, with the command that the harness built."""
+def package(command: str) -> ModuleType:
+    """Return the package in this checkout, set to use the command that the harness built."""
     os.environ["BROADHEAD_COMMAND"] = command
     sys.path.insert(0, str(Path(__file__).parents[2] / "python" / "src"))
-    read_table = importlib.import_module("broadhead").read_table
+    return importlib.import_module("broadhead")
+
+
+def _broadhead(command: str, path: str, positions: list[int] | None) -> dict[str, Run]:
+    read_table = package(command).read_table
     names = [f"f{i}" for i in positions] if positions else None
     idle = importlib.import_module("broadhead._process").idle
 

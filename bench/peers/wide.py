@@ -78,7 +78,8 @@ def _spread(width: int) -> list[int]:
     return [*range(0, width - 1, width // COMPARED + 1), width - 1]
 
 
-def _same(expected: Any, actual: Any) -> bool:
+def same(expected: Any, actual: Any) -> bool:
+    """Compare up to COMPARED columns, spread over the width."""
     return same_arrow(_sample(expected), _sample(actual))
 
 
@@ -113,7 +114,7 @@ def read(
             peers["Polars"] = lambda _: pl.read_ipc(path, columns=names)
     if access != "copy":
         peers["pyarrow, mapped"] = _pyarrow(path, positions, mapped=True)
-    return Contest(peers=peers, same=_same, reset=(lambda: evict(path)) if cold else None)
+    return Contest(peers=peers, same=same, reset=(lambda: evict(path)) if cold else None)
 
 
 def read_one(path: str, position: int, *, other_formats: bool) -> Contest:
