@@ -22,7 +22,9 @@ type executor struct {
 // execute appends the result of one task to out, which is in several batches if
 // computing it was spread over threads.
 func (e *executor) execute(ctx context.Context, out []arrow.RecordBatch, t task) ([]arrow.RecordBatch, error) {
-	defer e.batchesRead.Add(1)
+	if !t.more {
+		defer e.batchesRead.Add(1)
+	}
 	e.rowsRead.Add(t.to - t.from)
 	if t.binding.where != nil {
 		return e.filter(ctx, out, t)
@@ -48,7 +50,7 @@ func (e *executor) filter(ctx context.Context, out []arrow.RecordBatch, t task) 
 	defer early.Release()
 	mask, err := e.evaluateCondition(b.where, early)
 	if err != nil {
-		return out, t.locate(ctx, err, inWhere, func(row int64) int64 { return row })
+		return out, t.locate(ctx, err, inWhere, func(row int64) int64 { return t.from + row })
 	}
 	mask, kept := keepFirst(mask, t.most, e.options.mem)
 	defer mask.Release()
@@ -59,7 +61,7 @@ func (e *executor) filter(ctx context.Context, out []arrow.RecordBatch, t task) 
 		return append(out, array.NewRecordBatch(e.counted, nil, kept)), nil
 	}
 
-	late, err := b.late.readWhere(ctx, t.batch, mask)
+	late, err := b.late.readWhere(ctx, t.batch, t.from, mask)
 	if err != nil {
 		return out, err
 	}
@@ -72,7 +74,7 @@ func (e *executor) filter(ctx context.Context, out []arrow.RecordBatch, t task) 
 		defer reused.Release()
 	}
 	out, err = e.assemble(out, b, late, reused)
-	return out, t.locate(ctx, err, inSelect, func(row int64) int64 { return int64(nthKept(mask, row)) })
+	return out, t.locate(ctx, err, inSelect, func(row int64) int64 { return t.from + int64(nthKept(mask, row)) })
 }
 
 // reuse filters the columns of the early batch that the result needs.

@@ -185,6 +185,34 @@ func TestALargeBatchIsSpreadOverThreads(t *testing.T) {
 	runCases(t, []arrow.RecordBatch{batch, batch.NewSlice(0, 0)}, []queryCase{
 		{query{Where: "id % 133334 = 0"}, "id=[0 133334 266668 400002]"},
 		{query{Columns: []string{"id"}, Select: "-id AS n", Where: "id > 0", Offset: rows - 3}, "id=[400001 400002] n=[-400001 -400002]"},
-		{query{Select: "(id // 3000)::TINYINT"}, "error: 384000"},
+		{query{Select: "id + 1 AS n", Offset: 199_999, Limit: 1}, "n=[200000]"},
+		{query{Select: "(id // 3000)::TINYINT"}, "error: row 384000:"},
+		{query{Where: "(id // 3000)::TINYINT < 0"}, "error: row 384000:"},
+		{query{Select: "(id // 3000)::TINYINT", Where: "id % 2 = 1"}, "error: row 384001:"},
 	})
+}
+
+// A long batch is read in pieces, whose rows are picked or filtered by density.
+func TestPiecesOfALongBatch(t *testing.T) {
+	const rows = 140_001
+	random := rand.New(rand.NewPCG(7, 8))
+	fields := []arrow.Field{
+		{Name: "k", Type: arrow.PrimitiveTypes.Uint16}, column("items", itemsOf),
+		column("view", arrow.BinaryTypes.StringView), column("flag", arrow.FixedWidthTypes.Boolean),
+	}
+	keys := array.NewUint16Builder(memory.DefaultAllocator)
+	for range rows {
+		keys.Append(uint16(random.IntN(10_000)))
+	}
+	columns := []arrow.Array{keys.NewArray()}
+	for _, f := range fields[1:] {
+		columns = append(columns, arrowtest.Array(random, nil, f.Type, rows))
+	}
+	batch := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, rows)
+	f := open(t, save(t, "data.arrow", []arrow.RecordBatch{batch}))
+	for _, q := range []query{{Where: "k < 3"}, {Where: "k < 100"}, {Where: "k < 2000"}} {
+		whole, err := array.NewRecordReader(batch.Schema(), []arrow.RecordBatch{batch})
+		must(t, err)
+		expect(t, q, text(f.Scan(t.Context(), q)), text(broadhead.Apply(t.Context(), whole, q)))
+	}
 }

@@ -180,7 +180,7 @@ func (s *scheduler) run(j *job) {
 		if err == nil {
 			j.out, err = s.executor.execute(s.ctx, j.out, t)
 		}
-		t.batch.Release()
+		t.release()
 	}
 	if err != nil {
 		j.err = err

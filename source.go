@@ -65,5 +65,8 @@ type stored interface {
 type projection interface {
 	Schema() *arrow.Schema
 	readRange(ctx context.Context, b stored, from, to int64) (arrow.RecordBatch, error)
-	readWhere(ctx context.Context, b stored, mask *array.Boolean) (arrow.RecordBatch, error)
+	// readWhere applies mask to the rows that start at from.
+	readWhere(ctx context.Context, b stored, from int64, mask *array.Boolean) (arrow.RecordBatch, error)
+	// divisible is as [ipcfile.Batch.Divisible].
+	divisible(b stored) bool
 }

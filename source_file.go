@@ -59,6 +59,8 @@ func (p fileProjection) readRange(ctx context.Context, b stored, from, to int64)
 	return b.(*ipcfile.Batch).ReadRange(ctx, p.Projection, from, to)
 }
 
-func (p fileProjection) readWhere(ctx context.Context, b stored, mask *array.Boolean) (arrow.RecordBatch, error) {
-	return b.(*ipcfile.Batch).ReadWhere(ctx, p.Projection, mask)
+func (p fileProjection) readWhere(ctx context.Context, b stored, from int64, mask *array.Boolean) (arrow.RecordBatch, error) {
+	return b.(*ipcfile.Batch).ReadRangeWhere(ctx, p.Projection, from, mask)
 }
+
+func (p fileProjection) divisible(b stored) bool { return b.(*ipcfile.Batch).Divisible(p.Projection) }

@@ -79,6 +79,7 @@ type memoryProjection struct {
 }
 
 func (p memoryProjection) Schema() *arrow.Schema { return p.schema }
+func (memoryProjection) divisible(stored) bool   { return false }
 
 func (p memoryProjection) readRange(_ context.Context, b stored, from, to int64) (arrow.RecordBatch, error) {
 	batch, err := p.read(b.(arrow.RecordBatch))
@@ -88,8 +89,8 @@ func (p memoryProjection) readRange(_ context.Context, b stored, from, to int64)
 	return slice(batch, from, to), nil
 }
 
-func (p memoryProjection) readWhere(_ context.Context, b stored, mask *array.Boolean) (arrow.RecordBatch, error) {
-	batch, err := p.read(b.(arrow.RecordBatch))
+func (p memoryProjection) readWhere(ctx context.Context, b stored, from int64, mask *array.Boolean) (arrow.RecordBatch, error) {
+	batch, err := p.readRange(ctx, b, from, from+int64(mask.Len()))
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// A task is the work on one batch of an input.
+// A task is the work on one batch of an input, or on a piece of one.
 type task struct {
 	binding *binding
 	batch   stored
@@ -15,10 +15,26 @@ type task struct {
 	// -1 if earlier batches were skipped unseen.
 	firstRow int64
 
-	// from and to are the rows to return, if there is no condition. With one,
-	// no row is needed after the first most that meet it.
+	// The rows are those from one up to another. With a condition, none is
+	// needed after the first most that meet it.
 	from, to, most int64
+
+	piece bool // the batch is shared with other tasks, and needs no release
+	more  bool // another piece of it follows
 }
+
+func (t task) release() {
+	if !t.piece {
+		t.batch.Release()
+	}
+}
+
+// A query with expressions takes a long batch in pieces. They stay in the
+// processor's cache between reading and evaluating, and spread over threads.
+const (
+	minPieceRows = 1 << 16
+	maxPieces    = 256 // bounds the cost of a column that has to be read whole after all
+)
 
 // A walk goes through the batches that a query covers. Without a condition it
 // also applies the offset and the limit, and skips what they leave out unread.
@@ -30,6 +46,7 @@ type walk struct {
 	cursor cursor
 	number int
 	row    int64
+	rest   task // what remains of a batch that is taken in pieces
 
 	// What remains of each, as the walk goes on.
 	skipBatches, batches int
@@ -62,6 +79,9 @@ func (r *request) rowLimit() int64 {
 
 // next returns the next task, whose batch is nil after the last.
 func (w *walk) next(ctx context.Context) (task, error) {
+	if w.rest.more {
+		return w.nextPiece(), nil
+	}
 	for len(w.inputs) > 0 && w.batches > 0 && w.rows > 0 {
 		if err := ctx.Err(); err != nil {
 			return task{}, err
@@ -84,12 +104,31 @@ func (w *walk) next(ctx context.Context) (task, error) {
 		if w.number++; w.row >= 0 {
 			w.row += batch.NumRows()
 		}
-		if w.cover(&t) {
+		switch {
+		case !w.cover(&t):
+			batch.Release()
+		case t.worthDividing():
+			w.rest = t
+			return w.nextPiece(), nil
+		default:
 			return t, nil
 		}
-		batch.Release()
 	}
 	return task{}, nil
+}
+
+func (t task) worthDividing() bool {
+	b := t.binding
+	return t.to-t.from >= 2*minPieceRows && (b.where != nil || len(b.programs) > 0) &&
+		b.late.divisible(t.batch) && (b.early == nil || b.early.divisible(t.batch))
+}
+
+func (w *walk) nextPiece() task {
+	t := w.rest
+	t.to = t.from + min(t.to-t.from, max(minPieceRows, t.batch.NumRows()/maxPieces))
+	t.piece, t.more = true, t.to < w.rest.to
+	w.rest.from, w.rest.more = t.to, t.more
+	return t
 }
 
 // enter starts on an input, past as much as can be skipped without looking.

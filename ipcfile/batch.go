@@ -43,8 +43,8 @@ func (b *Batch) Read(ctx context.Context, p *Projection) (arrow.RecordBatch, err
 // ReadRange reads the rows from one up to another. Where the data is not
 // compressed, it leaves the bytes of other rows alone.
 func (b *Batch) ReadRange(ctx context.Context, p *Projection, from, to int64) (arrow.RecordBatch, error) {
-	if from < 0 || from > to || to > b.NumRows() {
-		return nil, b.failed(fmt.Errorf("rows %d to %d are out of range: there are %d", from, to, b.NumRows()))
+	if err := b.checkRange(from, to); err != nil {
+		return nil, err
 	}
 	if to-from == b.NumRows() {
 		return b.Read(ctx, p)
@@ -58,12 +58,34 @@ func (b *Batch) ReadWhere(ctx context.Context, p *Projection, mask *array.Boolea
 	if int64(mask.Len()) != b.NumRows() {
 		return nil, b.failed(fmt.Errorf("the mask has %d rows, but the batch has %d", mask.Len(), b.NumRows()))
 	}
-	rows := maskOfRows(mask, b.r.mem)
+	return b.ReadRangeWhere(ctx, p, 0, mask)
+}
+
+// ReadRangeWhere is [Batch.ReadWhere] for a mask over only the rows that start
+// at from.
+func (b *Batch) ReadRangeWhere(ctx context.Context, p *Projection, from int64, mask *array.Boolean) (arrow.RecordBatch, error) {
+	if err := b.checkRange(from, from+int64(mask.Len())); err != nil {
+		return nil, err
+	}
+	rows := maskOfRows(from, mask, b.r.mem)
 	defer rows.release()
 	if rows.count == b.NumRows() {
 		return b.Read(ctx, p)
 	}
 	return b.read(ctx, p, rows)
+}
+
+func (b *Batch) checkRange(from, to int64) error {
+	if from < 0 || from > to || to > b.NumRows() {
+		return b.failed(fmt.Errorf("rows %d to %d are out of range: there are %d", from, to, b.NumRows()))
+	}
+	return nil
+}
+
+// Divisible reports whether reading the projection a range at a time costs no
+// more than reading it at once. Such a batch holds nothing to release.
+func (b *Batch) Divisible(p *Projection) bool {
+	return b.r.Access() == AccessLocal && !b.r.mapping && (&job{r: b.r, message: b.message}).canPick(p.plan)
 }
 
 // Size returns how many bytes the projection's buffers take in the file,

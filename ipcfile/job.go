@@ -165,7 +165,7 @@ func (g *groupReader) column(n int) (arrow.Array, error) {
 		}
 	}
 	if g.rows != nil {
-		return g.rows.apply(data)
+		return g.rows.ofColumn(data)
 	}
 	return array.MakeFromData(data), nil
 }

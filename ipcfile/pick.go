@@ -2,6 +2,7 @@ package ipcfile
 
 import (
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -26,38 +27,61 @@ const (
 // alwaysPick lets tests reach this code with small columns.
 var alwaysPick bool
 
-// worthPicking reports whether to pick the chosen rows out of the column at
-// node n, rather than load all of it.
+// canPick reports whether some rows of a plan's arrays can be read without the rest.
+func (j *job) canPick(plan []node) bool {
+	return j.message.Compression == meta.NoCompression && !j.bigEndian() && !slices.ContainsFunc(plan, func(n node) bool {
+		// Their rows are not in the order of their children's.
+		return n.layout == meta.LayoutListView || n.layout == meta.LayoutDenseUnion || n.layout == meta.LayoutRunEnd
+	})
+}
+
+// worthPicking reports whether to pick the chosen rows, or their window, out of
+// the column at node n, rather than load all of it.
 func (g *groupReader) worthPicking(n int) bool {
 	m, rows := g.message, g.rows
-	if m.Compression != meta.NoCompression || g.bigEndian() || g.r.mapping && rows.predicate == nil {
+	if !g.canPick(g.plan[n:n+int(g.plan[n].size)]) || g.r.mapping && rows.predicate == nil {
 		return false
 	}
-	var buffers int64
 	for _, s := range g.buffersUnder(n) {
-		if buffers += min(s.Size, 1); s.Size > 0 && (m.bodyOffset+s.Offset)%8 != 0 {
+		if s.Size > 0 && (m.bodyOffset+s.Offset)%8 != 0 {
 			return false
 		}
 	}
-	for _, node := range g.plan[n : n+int(g.plan[n].size)] {
-		if node.layout == meta.LayoutListView || node.layout == meta.LayoutDenseUnion || node.layout == meta.LayoutRunEnd {
-			return false // their rows are not in the order of their children's
-		}
-	}
-	if alwaysPick {
+	// For a larger window, a slice of the whole costs no second copy.
+	if rows.windowSize() <= m.Rows/2 && g.costOfRuns(n, 1) < sizeOf(g.buffersUnder(n)) {
 		return true
 	}
-	size, perBuffer := sizeOf(g.buffersUnder(n)), int64(costPerBuffer)
-	if m.body.Slow() {
+	return alwaysPick || rows.predicate != nil && g.worthRuns(n)
+}
+
+// worthRuns reports whether a mask's runs cost less than all of its window.
+func (g *groupReader) worthRuns(n int) bool {
+	share := float64(g.rows.windowSize()) / float64(g.message.Rows)
+	return alwaysPick || float64(g.costOfRuns(n, g.rows.runCount)) < share*float64(sizeOf(g.buffersUnder(n)))
+}
+
+func (g *groupReader) costOfRuns(n, runs int) (cost int64) {
+	perBuffer := int64(costPerBuffer)
+	if g.message.body.Slow() {
 		perBuffer = costPerTrip
 	}
-	if rows.predicate == nil && rows.count > m.Rows/2 {
-		return false // a slice of the whole costs no second copy
+	for _, s := range g.buffersUnder(n) {
+		if s.Size > 0 {
+			cost += perBuffer + int64(runs)*costPerRun
+		}
 	}
-	return size > buffers*(perBuffer+int64(rows.runCount)*costPerRun)
+	return cost
 }
 
 func (g *groupReader) pickColumn(n int) (arrow.Array, error) {
+	if rows := g.rows; !g.worthRuns(n) {
+		window, err := g.pick(n, []simd.Run{rows.window}, rows.windowSize())
+		if err != nil {
+			return nil, err
+		}
+		defer window.Release()
+		return rows.ofWindow(window)
+	}
 	data, err := g.pick(n, g.rows.runs(), g.rows.count)
 	if err != nil {
 		return nil, err

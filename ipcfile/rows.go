@@ -12,8 +12,10 @@ import (
 	"github.com/broadhead-go/broadhead/selection"
 )
 
-// A rowChoice is the rows of a batch that a read keeps: a range, or a mask.
+// A rowChoice is the rows of a batch that a read keeps: all those of a window, or
+// those of it that a mask picks.
 type rowChoice struct {
+	window   simd.Run
 	count    int64
 	runCount int
 	// runs and predicate are made when a column first needs them.
@@ -25,13 +27,13 @@ type rowChoice struct {
 
 func rangeOfRows(from, to int64) *rowChoice {
 	runs := []simd.Run{{Start: from, End: to}}
-	return &rowChoice{count: to - from, runCount: 1, runs: func() []simd.Run { return runs }}
+	return &rowChoice{window: runs[0], count: to - from, runCount: 1, runs: func() []simd.Run { return runs }}
 }
 
-func maskOfRows(mask *array.Boolean, mem memory.Allocator) *rowChoice {
+func maskOfRows(from int64, mask *array.Boolean, mem memory.Allocator) *rowChoice {
 	data, n := mask.Data(), mask.Len()
 	bits := pool.Get(nil, (n+63)/64*8)
-	c := &rowChoice{cleanUp: []func(){bits.Free}}
+	c := &rowChoice{window: simd.Run{Start: from, End: from + int64(n)}, cleanUp: []func(){bits.Free}}
 	if n > 0 {
 		values, valid := data.Buffers()[1].Bytes(), data.Buffers()[1].Bytes()
 		if data.Buffers()[0] != nil && data.NullN() != 0 {
@@ -46,6 +48,10 @@ func maskOfRows(mask *array.Boolean, mem memory.Allocator) *rowChoice {
 	c.runs = sync.OnceValue(func() []simd.Run {
 		runs, block := newRuns(runCount)
 		simd.RunsOfMask(runs, words)
+		for i := 0; from > 0 && i < len(runs); i++ {
+			runs[i].Start += from
+			runs[i].End += from
+		}
 		c.onRelease(block.Free)
 		return runs
 	})
@@ -77,19 +83,28 @@ func (c *rowChoice) release() {
 	}
 }
 
-// apply returns the chosen rows of a whole column.
-func (c *rowChoice) apply(whole arrow.ArrayData) (arrow.Array, error) {
-	if c.predicate == nil {
-		run := c.runs()[0]
-		slice := array.NewSliceData(whole, run.Start, run.End)
-		defer slice.Release()
-		return array.MakeFromData(slice), nil
+func (c *rowChoice) windowSize() int64 { return c.window.End - c.window.Start }
+
+// ofColumn returns the chosen rows of a whole column.
+func (c *rowChoice) ofColumn(whole arrow.ArrayData) (arrow.Array, error) {
+	if c.windowSize() == int64(whole.Len()) {
+		return c.ofWindow(whole)
 	}
+	window := array.NewSliceData(whole, c.window.Start, c.window.End)
+	defer window.Release()
+	return c.ofWindow(window)
+}
+
+// ofWindow returns the chosen rows, given those of the window.
+func (c *rowChoice) ofWindow(window arrow.ArrayData) (arrow.Array, error) {
+	values := array.MakeFromData(window)
+	if c.predicate == nil {
+		return values, nil
+	}
+	defer values.Release()
 	predicate, err := c.predicate()
 	if err != nil {
 		return nil, err
 	}
-	values := array.MakeFromData(whole)
-	defer values.Release()
 	return predicate.Filter(values)
 }
