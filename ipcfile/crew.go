@@ -2,10 +2,10 @@ package ipcfile
 
 import (
 	"context"
-	"errors"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/broadhead-go/broadhead/internal/fault"
 )
 
 // A crew lends goroutines to loops. A loop never waits for one, so loops may
@@ -28,11 +28,11 @@ func (c *crew) hire() bool {
 	return false
 }
 
-// each calls task for 0 to n-1, under [guard], and stops at the first error. A
+// each calls task for 0 to n-1, under [fault.Guard], and stops at the first error. A
 // nil crew runs them in turn.
 func (c *crew) each(ctx context.Context, n int, task func(i int) error) error {
 	if c == nil || n <= 1 {
-		return guard(func() (err error) {
+		return fault.Guard(func() (err error) {
 			for i := 0; i < n && err == nil; i++ {
 				if err = ctx.Err(); err == nil {
 					err = task(i)
@@ -58,7 +58,7 @@ type loop struct {
 }
 
 func (l *loop) work(ctx context.Context) {
-	err := guard(func() error {
+	err := fault.Guard(func() error {
 		for i := l.next.Add(1); i <= l.n; i = l.next.Add(1) {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -79,20 +79,4 @@ func (l *loop) work(ctx context.Context) {
 		l.next.Store(l.n)
 		l.failure.Do(func() { l.err = err })
 	}
-}
-
-var errFault = errors.New("the file shrank or became unreadable while it was being read")
-
-// guard runs f, and turns a fault in a memory mapping into an error.
-func guard(f func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if p := recover(); p != nil {
-			if _, isFault := p.(interface{ Addr() uintptr }); !isFault {
-				panic(p)
-			}
-			err = errFault
-		}
-	}()
-	return f()
 }

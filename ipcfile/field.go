@@ -169,7 +169,7 @@ func eachChild[T any](ctx context.Context, f *Field, yield func(T, error) bool, 
 	}
 }
 
-// someChildren works in rounds, because the caller's code must not run under [guard].
+// someChildren works in rounds, because the caller's code must not run under [fault.Guard].
 func someChildren[T any](ctx context.Context, f *Field, first, end int, yield func(T, error) bool, convert converter[T]) (more bool, err error) {
 	const roundSize = 512
 	if first == end {

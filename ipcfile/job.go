@@ -172,9 +172,9 @@ func (g *groupReader) column(n int) (arrow.Array, error) {
 
 // blame names the column in an error about one buffer.
 func (g *groupReader) blame(p *Projection, s share, err error) error {
-	if fault, ok := errors.AsType[bufferError](err); ok {
+	if bad, ok := errors.AsType[bufferError](err); ok {
 		for column, n := range columnsOf(g.plan, s.firstColumn, s.first) {
-			if fault.buffer < g.entries[n+int(g.plan[n].size)].first {
+			if bad.buffer < g.entries[n+int(g.plan[n].size)].first {
 				return columnError(p, column, err)
 			}
 		}

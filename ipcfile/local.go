@@ -58,7 +58,7 @@ type identity struct {
 }
 
 // mapSpan maps part of a file into memory until the buffer's last Release. It
-// returns nil if that cannot be done. Touch the bytes only under [guard].
+// returns nil if that cannot be done. Touch the bytes only under [fault.Guard].
 func (s *store) mapSpan(want span) *memory.Buffer {
 	if s.file == nil || want.Size == 0 {
 		return nil

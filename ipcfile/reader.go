@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/fault"
 	"github.com/broadhead-go/broadhead/internal/meta"
 )
 
@@ -120,7 +121,7 @@ func (r *Reader) named(err error) error {
 		return err
 	}
 	// A file that changes under a reader looks damaged, but is not.
-	if errors.Is(err, ErrCorrupt) || errors.Is(err, errFault) {
+	if errors.Is(err, ErrCorrupt) || errors.Is(err, fault.Err) {
 		if changed := r.input.unchanged(); changed != nil && !r.closed.Load() {
 			err = changed
 		}

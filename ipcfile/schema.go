@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/fault"
 	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
@@ -179,9 +180,9 @@ func (s *schemaBytes) around(need span, misses int) span {
 	return span{Offset: start, Size: min(need.End()+size/2, s.place.End()) - start}
 }
 
-// run calls decode under [guard] and returns the cursor's first failure.
+// run calls decode under [fault.Guard] and returns the cursor's first failure.
 func (c *schemaCursor) run(decode func(b *meta.Buf, o *outline)) error {
-	return guard(func() error {
+	return fault.Guard(func() error {
 		o := c.r.schema.outline.Load()
 		if o == nil {
 			if o = c.decodeOutline(); c.buf.Err() != nil {
@@ -220,12 +221,12 @@ func (r *Reader) withSchema(ctx context.Context, visits int, decode func(b *meta
 	return c.run(decode)
 }
 
-// withFooter runs use, under [guard], on all the bytes of the footer.
+// withFooter runs use, under [fault.Guard], on all the bytes of the footer.
 func (r *Reader) withFooter(ctx context.Context, use func(footer []byte) error) error {
 	whole, err := r.schema.retainWhole(ctx, true)
 	if err != nil {
 		return err
 	}
 	defer whole.Release()
-	return guard(func() error { return use(whole.Bytes()) })
+	return fault.Guard(func() error { return use(whole.Bytes()) })
 }

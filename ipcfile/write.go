@@ -15,6 +15,7 @@ import (
 	"github.com/broadhead-go/broadhead/internal/body"
 	"github.com/broadhead-go/broadhead/internal/codec"
 	"github.com/broadhead-go/broadhead/internal/encode"
+	"github.com/broadhead-go/broadhead/internal/fault"
 	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
@@ -122,7 +123,7 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 	if w.err != nil {
 		return w.err
 	}
-	if err := guard(func() error { return w.writeBatch(batch) }); err != nil {
+	if err := fault.Guard(func() error { return w.writeBatch(batch) }); err != nil {
 		w.stop(err)
 	}
 	return w.err
@@ -131,7 +132,7 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 // Close completes the file or stream. Calling it again does nothing.
 func (w *Writer) Close() error {
 	if w.err == nil {
-		if err := guard(w.finish); err != nil {
+		if err := fault.Guard(w.finish); err != nil {
 			w.stop(err)
 		} else {
 			w.stop(errWriterClosed)

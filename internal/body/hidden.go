@@ -1,6 +1,7 @@
 package body
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"iter"
@@ -22,10 +23,17 @@ import (
 // and copies nothing unless one of them holds something.
 
 // hidden yields the hidden rows in order.
-func (r *rows) hidden() iter.Seq[int] {
+func (r *rows) hidden() iter.Seq[int] { return r.suspects(func(int, int) bool { return false }) }
+
+// suspects is hidden, less the blocks of hidden rows that are empty as a whole.
+func (r *rows) suspects(empty func(from, to int) bool) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at := 0; at < len(r.shown); at += 8 {
-			for word := ^wordAt(r.shown, at); word != 0; word &= word - 1 {
+			word := ^wordAt(r.shown, at)
+			if end := 8*at + 64; ^word == 0 && end <= r.n && empty(8*at, end) {
+				continue
+			}
+			for ; word != 0; word &= word - 1 {
 				if row := 8*at + bits.TrailingZeros64(word); row >= r.n || !yield(row) {
 					return
 				}
@@ -96,7 +104,8 @@ func (b *Body) shownValues(r *rows, slot, width int) []byte {
 func zeroHidden[T comparable](b *Body, r *rows, part []byte) []byte {
 	var zero T
 	values, dirty := pool.As[T](part), false
-	for row := range r.hidden() {
+	var zeros [64]T
+	for row := range r.suspects(func(from, to int) bool { return bytes.Equal(pool.Bytes(values[from:to]), pool.Bytes(zeros[:])) }) {
 		if dirty = values[row] != zero; dirty {
 			break
 		}
@@ -121,7 +130,7 @@ func closeGaps[T int32 | int64](b *Body, r *rows, offsets []T) (closed []T, gaps
 			closed[done] = offsets[done] - shift
 		}
 	}
-	for row := range r.hidden() {
+	for row := range r.suspects(func(from, to int) bool { return offsets[from] == offsets[to] }) {
 		size := offsets[row+1] - offsets[row]
 		if size == 0 {
 			continue

@@ -164,18 +164,26 @@ func (c clientCall) read(ctx context.Context, files inputs) error {
 	if err != nil {
 		return err
 	}
+	defer w.Abort()
+	joiner := client.NewJoiner(func(batch arrow.RecordBatch) error { return cmp.Or(w.Write(batch), data.Drain()) })
+	defer joiner.Release()
 	err = result{plan: plan, noRows: c.Limit != nil && *c.Limit == 0}.each(ctx, func(batch arrow.RecordBatch) error {
 		if noColumns {
 			batch = array.NewRecordBatch(schema, nil, batch.NumRows())
 			defer batch.Release()
 		}
-		if err := cmp.Or(w.Write(batch), data.Drain()); err != nil || !c.Stream {
+		if err := joiner.Add(batch); err != nil || !c.Stream {
+			return err
+		}
+		if err := joiner.Flush(); err != nil {
 			return err
 		}
 		return c.conn.Flush()
 	})
+	if err == nil {
+		err = joiner.Flush()
+	}
 	if err != nil {
-		w.Abort()
 		return err
 	}
 	return cmp.Or(w.Close(), data.Drain())

@@ -82,6 +82,9 @@ func (c *chunk) Reallocate(size int, b []byte) []byte {
 // allocate returns new aligned memory. Go aligns our sizes without being asked,
 // but does not promise to.
 func allocate(size int) []byte {
+	if b := slabs.cut(size); b != nil {
+		return b
+	}
 	b := make([]byte, size)
 	if address(b)%alignment != 0 {
 		b = memory.NewGoAllocator().Allocate(size)

@@ -2,13 +2,18 @@ package pool
 
 import "golang.org/x/sys/unix"
 
-const hugePage = 2 << 20
+const hasHugePages = true
 
-// adviseHugePages asks for huge pages under the part of b that can have them.
-// The first touch of small pages costs several times the copy that causes it.
-func adviseHugePages(b []byte) {
+// adviseHugePages asks for huge pages under the part of b that can have them, and
+// returns that part. The first touch of small pages costs several times the copy
+// that causes it.
+func adviseHugePages(b []byte) []byte {
 	skip := int(-address(b) % hugePage)
-	if whole := (len(b) - skip) / hugePage; whole > 0 {
-		_ = unix.Madvise(b[skip:skip+whole*hugePage], unix.MADV_HUGEPAGE) // only advice
+	whole := (len(b) - skip) / hugePage
+	if whole <= 0 {
+		return nil
 	}
+	b = b[skip : skip+whole*hugePage]
+	_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // only advice
+	return b
 }

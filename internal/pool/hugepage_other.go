@@ -2,4 +2,6 @@
 
 package pool
 
-func adviseHugePages([]byte) {}
+const hasHugePages = false
+
+func adviseHugePages([]byte) []byte { return nil }

@@ -15,6 +15,8 @@ const (
 
 	// alignment is what Arrow recommends for a buffer's address and padding.
 	alignment = 64
+
+	hugePage = 2 << 20
 )
 
 // A Block is memory that is still being filled. It ends with one call to either

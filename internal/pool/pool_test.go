@@ -83,11 +83,28 @@ func TestMemoryGoesBackAfterABurst(t *testing.T) {
 	var stats runtime.MemStats
 	for range 1000 {
 		runtime.GC()
-		if runtime.ReadMemStats(&stats); stats.HeapAlloc < 32<<20 {
+		if runtime.ReadMemStats(&stats); stats.HeapAlloc < 16<<20+maxSlabs*(slabSize+hugePage) {
 			return
 		}
 	}
 	t.Errorf("the heap still holds %d bytes, %d of them on the shelf", stats.HeapAlloc, large.idle())
+}
+
+func TestSlabsAreBoundedAndNeverShared(t *testing.T) {
+	var s slabCutter
+	seen := map[uintptr]bool{}
+	var chunks [][]byte // keeps the addresses taken
+	for range 1000 {
+		if b := s.cut(256 << 10); b != nil {
+			if cap(b) != 256<<10 || seen[address(b)] {
+				t.Fatalf("a chunk of %d bytes at %#x", cap(b), address(b))
+			}
+			seen[address(b)], chunks = true, append(chunks, b)
+		}
+	}
+	if total := len(chunks) * 256 << 10; total > maxSlabs*(slabSize+hugePage) || hasHugePages && total < maxSlabs*slabSize {
+		t.Errorf("%d bytes came from slabs", total)
+	}
 }
 
 func TestViews(t *testing.T) {

@@ -1,0 +1,110 @@
+package client
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/fault"
+	"github.com/broadhead-go/broadhead/selection"
+)
+
+const (
+	// pyarrow takes as long over each array as copying this many bytes does.
+	smallArraySize = 2 << 10
+	// maxJoinedArrays bounds what waits, and so keeps it in the processor's cache.
+	maxJoinedArrays = 1024
+)
+
+// A Joiner joins neighbouring small batches on their way to a client.
+type Joiner struct {
+	send    func(arrow.RecordBatch) error
+	waiting []arrow.RecordBatch
+}
+
+// NewJoiner returns a joiner that passes batches to send.
+func NewJoiner(send func(arrow.RecordBatch) error) *Joiner { return &Joiner{send: send} }
+
+// Add sends a batch, now or at the latest in Flush.
+func (j *Joiner) Add(batch arrow.RecordBatch) error {
+	if !joinable(batch) {
+		if err := j.Flush(); err != nil {
+			return err
+		}
+		return j.send(batch)
+	}
+	batch.Retain()
+	if j.waiting = append(j.waiting, batch); len(j.waiting)*max(int(batch.NumCols()), 1) < maxJoinedArrays {
+		return nil
+	}
+	return j.Flush()
+}
+
+func joinable(batch arrow.RecordBatch) bool {
+	var size uint64
+	for _, column := range batch.Columns() {
+		if !plain(column.Data()) {
+			return false
+		}
+		size += column.Data().SizeInBytes()
+	}
+	return size <= smallArraySize*uint64(batch.NumCols())
+}
+
+// plain reports whether joining such arrays can neither overflow a narrow integer
+// nor reorder a dictionary.
+func plain(data arrow.ArrayData) bool {
+	switch data.DataType().ID() {
+	case arrow.DICTIONARY, arrow.RUN_END_ENCODED, arrow.EXTENSION, arrow.NULL:
+		return false
+	}
+	for _, child := range data.Children() {
+		if !plain(child) {
+			return false
+		}
+	}
+	return true
+}
+
+// Flush sends the batches that wait, as one.
+func (j *Joiner) Flush() error {
+	defer j.Release()
+	switch len(j.waiting) {
+	case 0:
+		return nil
+	case 1:
+		return j.send(j.waiting[0])
+	}
+	return fault.Guard(j.sendJoined) // the batches may point into a mapping
+}
+
+func (j *Joiner) sendJoined() error {
+	schema, parts := j.waiting[0].Schema(), make([]arrow.Array, len(j.waiting))
+	columns := make([]arrow.Array, schema.NumFields())
+	for i := range columns {
+		for k, batch := range j.waiting {
+			parts[k] = batch.Column(i)
+		}
+		column, err := selection.Concat(parts)
+		if err != nil {
+			return err
+		}
+		defer column.Release()
+		columns[i] = column
+	}
+	var rows int64
+	for _, batch := range j.waiting {
+		rows += batch.NumRows()
+	}
+	joined := array.NewRecordBatch(schema, columns, rows)
+	defer joined.Release()
+	return j.send(joined)
+}
+
+// Release drops the batches that wait.
+func (j *Joiner) Release() {
+	for _, batch := range j.waiting {
+		batch.Release()
+	}
+	clear(j.waiting)
+	j.waiting = j.waiting[:0]
+}
