@@ -54,7 +54,7 @@ def _plain_peers(path: str, columns: list[str] | None) -> dict[str, Run]:
             "Polars": lambda _: pl.read_ipc_stream(path),
         }
     places = {name: i for i, name in enumerate(pa.ipc.open_file(path).schema.names)}
-    options = pa.ipc.IpcReadOptions(included_fields=columns and [places[name] for name in columns])
+    options = pa.ipc.IpcReadOptions(included_fields=[places[name] for name in columns or []])
     peers: dict[str, Run] = {
         "pyarrow": lambda _: pa.ipc.open_file(pa.OSFile(path), options=options).read_all()
     }

@@ -106,7 +106,7 @@ def read(
     path: str, positions: list[int] | None, access: str = "any", *, cold: bool = False, polars: bool = True
 ) -> Contest:
     """Read the columns at some positions, or all. Access is "copy", "map" or "any"."""
-    names = positions and [f"f{i}" for i in positions]
+    names = [f"f{i}" for i in positions] if positions else None
     peers: dict[str, Run] = {}
     if access != "map":
         peers["pyarrow"] = _pyarrow(path, positions, mapped=False)
