@@ -186,3 +186,12 @@ def test_large_results_read_from_the_file(tmp_path, columns, offset, threads):
 def test_import_is_cheap():
     script = "import sys, broadhead; assert 'pyarrow' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], cwd=ROOT / "python" / "src", check=True)
+
+
+def test_polars_128_bit_integers_are_named_and_spare_the_other_columns(tmp_path):
+    polars = pytest.importorskip("polars")
+    file = tmp_path / "a.arrow"
+    polars.DataFrame({"big": polars.Series([1], dtype=polars.Int128), "k": [2]}).write_ipc(file)
+    assert read_table(file, ["k"])["k"].to_pylist() == [2]
+    with pytest.raises(BroadheadError, match='"big" holds 128-bit integers'):
+        read_table(file)
