@@ -19,8 +19,7 @@ import (
 func appendOthers[F field[F]](ctx context.Context, p *Plan, plain int, others []catalog[F]) error {
 	bindings, failures := make([]*binding, len(others)), make([]error, len(others))
 	var group errgroup.Group
-	_, concurrency := others[0].access()
-	group.SetLimit(concurrency)
+	group.SetLimit(others[0].concurrency(0))
 	for i, c := range others {
 		group.Go(func() error {
 			bindings[i], failures[i] = bindLike(ctx, c, p.request, p.bindings[0], plain)

@@ -64,12 +64,12 @@ func (s *scheduler) init(ctx context.Context, e *executor) {
 	s.executor, s.threads = e, e.options.threads
 	s.walk = newWalk(e.Plan)
 	for _, b := range e.bindings {
-		switch kind, concurrency := b.source.access(); kind {
+		switch b.source.access() {
 		case ipcfile.AccessSequential:
 			s.sequential = true
 		case ipcfile.AccessRemote:
-			// With a limit, the first batch may be all that is needed.
-			s.threads, s.eager = max(s.threads, concurrency), e.request.Limit == 0
+			s.threads = max(s.threads, b.source.concurrency(b.late.Schema().NumFields()+len(b.reused)))
+			s.eager = e.request.Limit == 0 // otherwise the first batch may be all that is needed
 		}
 	}
 }

@@ -41,9 +41,10 @@ type catalog[F field[F]] interface {
 type source interface {
 	// name is what errors call the input, or "".
 	name() string
-	// access says how far a scan should read ahead, and for a remote source
-	// how many batches at once.
-	access() (kind ipcfile.Access, concurrency int)
+	access() ipcfile.Access
+	// concurrency is how many batches are worth reading at once, for so many of
+	// their columns.
+	concurrency(columns int) int
 	// numBatches is -1 if the batches can be neither counted nor skipped
 	// without going through them.
 	numBatches() int

@@ -12,10 +12,19 @@ import (
 // fileSource is the input that an [ipcfile.Reader] is.
 type fileSource struct{ *ipcfile.Reader }
 
-func (s fileSource) name() string                  { return s.Name() }
-func (s fileSource) root() ipcfile.Field           { return s.Root() }
-func (s fileSource) numBatches() int               { return s.NumBatches() }
-func (s fileSource) access() (ipcfile.Access, int) { return s.Access(), s.Concurrency() }
+func (s fileSource) name() string           { return s.Name() }
+func (s fileSource) root() ipcfile.Field    { return s.Root() }
+func (s fileSource) numBatches() int        { return s.NumBatches() }
+func (s fileSource) access() ipcfile.Access { return s.Access() }
+
+// maxBytesAhead bounds what a scan of a remote object holds to hide its latency.
+const maxBytesAhead = 256 << 20
+
+// concurrency takes all batches, and all columns, to be of one size.
+func (s fileSource) concurrency(columns int) int {
+	perColumn := s.Size() / int64(max(s.NumBatches(), 1)) / int64(max(s.Root().NumChildren(), 1))
+	return int(min(int64(s.Concurrency()), max(maxBytesAhead/max(perColumn*int64(columns), 1), 2)))
+}
 
 func (s fileSource) seekRow(ctx context.Context, row int64) (int, int64, error) {
 	return s.SeekRow(ctx, row)

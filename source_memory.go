@@ -41,10 +41,11 @@ type memorySource struct {
 	mem    memory.Allocator
 }
 
-func (memorySource) name() string                  { return "" }
-func (memorySource) numBatches() int               { return -1 }
-func (memorySource) access() (ipcfile.Access, int) { return ipcfile.AccessSequential, 1 }
-func (s memorySource) root() memoryField           { return memoryField{children: s.schema} }
+func (memorySource) name() string           { return "" }
+func (memorySource) numBatches() int        { return -1 }
+func (memorySource) access() ipcfile.Access { return ipcfile.AccessSequential }
+func (memorySource) concurrency(int) int    { return 1 }
+func (s memorySource) root() memoryField    { return memoryField{children: s.schema} }
 
 func (memorySource) seekRow(context.Context, int64) (int, int64, error) { return 0, 0, nil }
 

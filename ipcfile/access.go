@@ -15,6 +15,14 @@ const (
 	AccessSequential
 )
 
+// Size returns the size of the input in bytes, or -1 for a stream in a pipe.
+func (r *Reader) Size() int64 {
+	if r.input == nil {
+		return -1
+	}
+	return r.input.size
+}
+
 // Access returns the kind of access that the reader has to its input.
 func (r *Reader) Access() Access {
 	switch {

@@ -2,8 +2,8 @@ package main
 
 import (
 	"github.com/broadhead-go/broadhead/internal/simd/_gen/family"
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // reads as assembly
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // reads as assembly
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
 )
 
 // members probes a table for 64 keys to each word of dst. It is scalar, because

@@ -1,9 +1,9 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
-	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // reads as assembly
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
 
 	"github.com/broadhead-go/broadhead/internal/simd/_gen/family"
 )

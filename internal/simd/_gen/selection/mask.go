@@ -1,9 +1,9 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive // reads as assembly
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
-	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // reads as assembly
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
 )
 
 // countRuns also reads the word before mask.

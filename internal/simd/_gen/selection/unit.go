@@ -3,10 +3,10 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build" //nolint:revive // reads as assembly
+	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive // reads as assembly
-	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // reads as assembly
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
 
 	"github.com/broadhead-go/broadhead/internal/simd/_gen/family"
 )
