@@ -21,6 +21,7 @@ func FuzzEval(f *testing.F) {
 		}
 		f.Add(e.sql, uint8(len(tables)-1), uint8(0))
 	}
+	f.Add("NULL::INTEGER[99999999]", uint8(0), uint8(0))
 	f.Fuzz(func(t *testing.T, text string, table, encoding uint8) {
 		batch := tables[int(table)%len(tables)]
 		batch = mapColumns(batch, int(batch.NumRows()), func(a arrow.Array) arrow.Array {

@@ -126,6 +126,8 @@ func TestErrors(t *testing.T) {
 		{"1 + §lambda x: x", "only be an argument"},
 		{"len(s.§*)", "whole item"},
 		{"a::§foo", "expected a type"},
+		{"a::int[§99999999]", "a length from 1 to 100000"},
+		{"a::struct(x int[500], y int[500])[§101]", "a length from 1 to 100"},
 		{"a::decimal(5, §6)", "a scale from 0 to 5"},
 		{"a + §\xff", "not valid UTF-8"},
 	} {

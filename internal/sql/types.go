@@ -10,6 +10,10 @@ import (
 // maxTypeDepth bounds the nesting of a type name. Few Arrow readers go deeper.
 const maxTypeDepth = 64
 
+// maxFixedValues bounds the values in one row of a fixed-size list, all of which
+// even a NULL takes room for. It is DuckDB's limit for one level.
+const maxFixedValues = 100_000
+
 // plainType returns the Arrow type for one of DuckDB's type names, in lower
 // case and without parameters, or nil.
 func plainType(name string) arrow.DataType {
@@ -77,13 +81,27 @@ func (p *parser) nestedType(depth int) arrow.DataType {
 		depth++
 		p.checkTypeDepth(depth)
 		if p.tok.kind == tokenNumber {
-			t = arrow.FixedSizeListOf(p.parameter("a length", 1, math.MaxInt32), t)
+			t = arrow.FixedSizeListOf(p.parameter("a length", 1, max(maxFixedValues/fixedValues(t), 1)), t)
 		} else {
 			t = arrow.ListOf(t)
 		}
 		p.expect("]")
 	}
 	return t
+}
+
+// fixedValues returns how many values a row of t takes room for, up to the limit.
+func fixedValues(t arrow.DataType) int32 {
+	var n int32
+	switch t := t.(type) {
+	case *arrow.FixedSizeListType:
+		n = t.Len() * fixedValues(t.Elem())
+	case *arrow.StructType:
+		for _, f := range t.Fields() {
+			n = min(n+fixedValues(f.Type), maxFixedValues)
+		}
+	}
+	return max(n, 1)
 }
 
 func (p *parser) checkTypeDepth(depth int) {
