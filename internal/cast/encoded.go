@@ -133,7 +133,7 @@ func emptyOf(t arrow.DataType) arrow.ArrayData {
 	}
 	buffers := make([]*memory.Buffer, count)
 	for i := 1; i < count; i++ {
-		buffers[i] = memory.NewBufferBytes(make([]byte, arrow.Int64SizeBytes)) // room for one offset
+		buffers[i] = memory.NewBufferBytes(make([]byte, arrow.Decimal256SizeBytes)) // arrow-go points at a whole value or offset
 	}
 	var children []arrow.ArrayData
 	if parent, ok := storage.(arrow.NestedType); ok {
