@@ -15,7 +15,7 @@ func headlines() []headline {
 	return []headline{
 		{label: "One column of a million, with an index", table: "wide", cell: "1000000 fields"},
 		{label: "One column of a million, with none", table: "wide", cell: "1000000 fields", entrant: "no index"},
-		{label: "The same from Python, with an index, first call", table: "python", cell: "1 of 1000000 fields, indexed", entrant: "Broadhead, first call"},
+		{label: "One of a million from Python, indexed, first call", table: "python", cell: "1 of 1000000 fields, indexed", entrant: "Broadhead, first call"},
 		{label: "181 of 22,285 columns under zstd, with no index", table: "wide-many", cell: "gene sets"},
 		{label: "Writing a million columns", table: "write", cell: "1,000,000 fields"},
 		{label: "Filter on nested types, geometric mean", table: "filter", group: "Filter"},
