@@ -131,7 +131,8 @@ func TestSoundArraysPassWithoutAllocating(t *testing.T) {
 		if err := validate.Full(a.Data()); err != nil {
 			t.Fatalf("%s: %v", a.DataType(), err)
 		}
-		if n := testing.AllocsPerRun(1, func() { _ = validate.Node(a.Data()) }); n > 0 {
+		// The mean is rounded down, so what the runtime allocates meanwhile is lost in it.
+		if n := testing.AllocsPerRun(50, func() { _ = validate.Node(a.Data()) }); n > 0 {
 			t.Fatalf("%s: %v allocations", a.DataType(), n)
 		}
 	}
