@@ -97,10 +97,3 @@ func shapeOf(storage arrow.DataType) (shape, error) {
 	}
 	return shape{}, fmt.Errorf("%w: cannot select rows of type %s", arrow.ErrType, storage)
 }
-
-func storageOf(t arrow.DataType) arrow.DataType {
-	for t.ID() == arrow.EXTENSION {
-		t = t.(arrow.ExtensionType).StorageType()
-	}
-	return t
-}

@@ -179,7 +179,7 @@ func (m merger) mergeViews(parts []part, length int) (*array.Data, error) {
 	return out.finish(m.mergeEdited(out, parts, func(i int, values []byte) error {
 		if views := pool.As[view](values); base > 0 {
 			for k := range views {
-				isLong := (maxInlineSize - views[k].size) >> 31
+				isLong := (simd.MaxInlineView - views[k].size) >> 31
 				views[k].buffer += int32(base) & isLong
 			}
 		}

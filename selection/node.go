@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
@@ -33,7 +34,7 @@ func (n *node) open(data arrow.ArrayData, first, length int) (err error) {
 	if n.data, _ = data.(*array.Data); n.data == nil {
 		return invalid("an array or one of its children is missing")
 	}
-	n.storage = storageOf(n.data.DataType())
+	n.storage = datatype.Storage(n.data.DataType())
 	if n.shape, err = shapeOf(n.storage); err != nil {
 		return err
 	}

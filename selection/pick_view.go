@@ -14,10 +14,8 @@ import (
 // last three fields.
 type view struct{ size, prefix, buffer, offset int32 } //nolint:unused // the prefix is only copied
 
-const (
-	maxInlineSize   = 12
-	firstDataBuffer = 2
-)
+// firstDataBuffer follows the validity and the views.
+const firstDataBuffer = 2
 
 func dataBuffers(data *array.Data) []*memory.Buffer {
 	return data.Buffers()[min(firstDataBuffer, len(data.Buffers())):]
@@ -67,7 +65,7 @@ func (p picker) compactViews(loose result, n *node) (*array.Data, error) {
 		copy(out.buffer(firstDataBuffer + int(homes[i].buffer))[homes[i].offset:], src)
 	}
 	for i, v := range views {
-		if v.size > maxInlineSize {
+		if v.size > simd.MaxInlineView {
 			run, within := used.find(bases[v.buffer] + int64(v.offset))
 			views[i].buffer, views[i].offset = homes[run].buffer, homes[run].offset+int32(within)
 		}
@@ -81,7 +79,7 @@ func coverViews(n *node, views []view, validity []byte, bases []int64) (used cov
 		switch {
 		case !isValid(validity, i):
 			views[i] = view{}
-		case uint32(v.size) <= maxInlineSize:
+		case uint32(v.size) <= simd.MaxInlineView:
 		case v.size|v.offset|v.buffer < 0 || int(v.buffer) >= len(bases)-1 ||
 			bases[v.buffer]+int64(v.offset)+int64(v.size) >= bases[v.buffer+1]:
 			return used, invalid("a %s of %d bytes at %d in data buffer %d is out of bounds", n.name(), v.size, v.offset, v.buffer)

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
@@ -50,7 +51,7 @@ func mapIndices[T uint8 | uint16 | uint32 | uint64](b *Body, part []byte, mappin
 // Empty returns data of no rows, good for nothing but [Body.Add].
 func Empty(t arrow.DataType) *array.Data {
 	var children []arrow.ArrayData
-	if nested, ok := storageType(t).(arrow.NestedType); ok {
+	if nested, ok := datatype.Storage(t).(arrow.NestedType); ok {
 		for _, field := range nested.Fields() {
 			children = append(children, Empty(field.Type))
 		}

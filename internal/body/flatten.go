@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/encode"
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
@@ -28,13 +29,6 @@ func (r *rows) bytes(slot int) []byte {
 	return nil
 }
 
-func storageType(t arrow.DataType) arrow.DataType {
-	for t.ID() == arrow.EXTENSION {
-		return t.(arrow.ExtensionType).StorageType()
-	}
-	return t
-}
-
 // add appends some rows of an array, and whatever they reach of its children.
 // Unless shown is nil, it has a bit for each row, clear where the parent hides it.
 func (b *Body) add(data arrow.ArrayData, s span, shown []byte) {
@@ -47,7 +41,7 @@ func (b *Body) add(data arrow.ArrayData, s span, shown []byte) {
 		return
 	}
 	r.start = r.Offset() + from
-	t := storageType(r.DataType())
+	t := datatype.Storage(r.DataType())
 	layout := meta.LayoutOf(t)
 	b.addNode(&r, layout)
 	switch layout {

@@ -7,7 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/internal/validate"
 	"github.com/broadhead-go/broadhead/selection"
 )
@@ -25,7 +27,7 @@ func (b *Body) compact(r *rows, parts ...[]byte) bool {
 	for _, part := range parts {
 		buffers = append(buffers, memory.NewBufferBytes(part))
 	}
-	data := array.NewData(storageType(r.DataType()), r.n, buffers, r.Children(), 0, 0)
+	data := array.NewData(datatype.Storage(r.DataType()), r.n, buffers, r.Children(), 0, 0)
 	defer data.Release()
 	if b.fail(validate.Node(data)); b.err != nil {
 		return false
@@ -88,11 +90,10 @@ func cutViewData(views []byte, data [][]byte) bool {
 // Short and long values mix unpredictably, so a mask takes the place of a branch:
 // a short value counts as empty, at the start of the buffer last used.
 func viewReach(reached []int, views []arrow.ViewHeader) bool {
-	const longestInline = 12
 	current, mark := 0, 0
 	for i := range views {
 		view := &views[i]
-		long := (longestInline - view.Len()) >> 63
+		long := (simd.MaxInlineView - view.Len()) >> 63
 		if slot := 1 + int(view.BufferIndex()); (slot^current)&long != 0 {
 			if slot < 1 || slot >= len(reached) {
 				return false
