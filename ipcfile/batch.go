@@ -102,7 +102,7 @@ func (b *Batch) eachColumnSize(ctx context.Context, p *Projection, add func(colu
 		return err
 	}
 	job := &job{r: b.r, message: b.message}
-	return b.failed(job.crew().each(ctx, len(p.groups), func(i int) error {
+	return b.failed(job.crew().Each(ctx, len(p.groups), func(i int) error {
 		g := newGroupReader(ctx, job, p.groups[i].plan)
 		defer g.recycle()
 		if err := g.locate(); err != nil {
@@ -160,7 +160,7 @@ func (b *Batch) run(ctx context.Context, job *job, p *Projection, columns []arro
 		b.r.readsData.Store(true)
 	}
 	job.r, job.message, job.dictionaries, job.all = b.r, b.message, b.dictionaries, p.all
-	err := job.crew().each(ctx, len(p.groups), func(i int) error {
+	err := job.crew().Each(ctx, len(p.groups), func(i int) error {
 		g := newGroupReader(ctx, job, p.groups[i].plan)
 		defer g.recycle()
 		return g.readColumns(p, p.groups[i].firstColumn, columns)

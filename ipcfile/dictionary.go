@@ -156,7 +156,7 @@ func (g *groupReader) preloadDictionaries(plan []node) {
 			plans = append(plans, values)
 		}
 	}
-	_ = g.crew().each(g.ctx, len(plans), func(i int) error {
+	_ = g.crew().Each(g.ctx, len(plans), func(i int) error {
 		_, err := g.r.dictionary(g.ctx, g.dictionaries, plans[i])
 		return err
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/names"
 	"github.com/broadhead-go/broadhead/internal/validate"
@@ -34,7 +35,7 @@ type job struct {
 	expanded atomic.Int64 // decompressed bytes
 }
 
-func (j *job) crew() *crew {
+func (j *job) crew() *crew.Crew {
 	if j.message.body.Slow() {
 		return j.message.body.crew
 	}
@@ -125,7 +126,7 @@ func (g *groupReader) readColumns(p *Projection, first int, columns []arrow.Arra
 			size = limit
 		}
 	}
-	return g.crew().each(g.ctx, len(shares), func(i int) error { return g.readShare(p, shares[i], columns) })
+	return g.crew().Each(g.ctx, len(shares), func(i int) error { return g.readShare(p, shares[i], columns) })
 }
 
 func (g *groupReader) readShare(p *Projection, s share, columns []arrow.Array) error {

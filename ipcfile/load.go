@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
@@ -74,11 +75,11 @@ func (l *loader) loadWanted() error {
 	}
 	heavy := total >= heavyCopy || m.Compression != meta.NoCompression && total >= heavyDecompression
 	l.planReads()
-	var crew *crew
+	var hands *crew.Crew
 	if heavy || m.body.Slow() {
-		crew = l.crew()
+		hands = l.crew()
 	}
-	return crew.each(l.ctx, len(l.clusters), func(i int) error { return l.loadCluster(l.clusters[i]) })
+	return hands.Each(l.ctx, len(l.clusters), func(i int) error { return l.loadCluster(l.clusters[i]) })
 }
 
 // dropShared serves the wanted buffers that need no copy, because the body is mapped
@@ -177,11 +178,11 @@ func (l *loader) loadCluster(c cluster) error {
 		return nil
 	}
 	// A remote cluster is long, and its buffers are worth spreading over threads.
-	var crew *crew
+	var hands *crew.Crew
 	if m.body.Slow() && c.Size >= heavyDecompression {
-		crew = l.r.crew
+		hands = l.r.crew
 	}
-	return crew.each(l.ctx, len(wanted), func(i int) (err error) {
+	return hands.Each(l.ctx, len(wanted), func(i int) (err error) {
 		if l.data[wanted[i]], err = l.decompress(stored(i)); err != nil {
 			return bufferError{err, int(wanted[i])}
 		}

@@ -153,7 +153,7 @@ func (m *message) decodeListed(ctx context.Context, known []byte, kind meta.Kind
 func (r *Reader) survey(ctx context.Context, kind meta.Kind, blocks []meta.Block, fact func(*meta.Message) int64) ([]int64, error) {
 	const perTask, summarySize = 256, 256
 	facts := make([]int64, len(blocks))
-	return facts, r.crew.each(ctx, (len(blocks)+perTask-1)/perTask, func(task int) error {
+	return facts, r.crew.Each(ctx, (len(blocks)+perTask-1)/perTask, func(task int) error {
 		first := task * perTask
 		messages, spans := make([]*message, min(perTask, len(blocks)-first)), make([]span, 0, perTask)
 		for i := range messages {

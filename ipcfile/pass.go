@@ -21,7 +21,7 @@ func (l *lookup) byPass(ctx context.Context) error {
 	r, count := l.parent.r, int(l.parent.children)
 	set := newNameSet(l.wanted)
 	parts := make([]passPart, min(partsPerThread*r.threads, count/passShare+1))
-	err := r.crew.each(ctx, len(parts), func(i int) error {
+	err := r.crew.Each(ctx, len(parts), func(i int) error {
 		if count == 0 {
 			return nil
 		}

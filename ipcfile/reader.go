@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/internal/fault"
 	"github.com/broadhead-go/broadhead/internal/meta"
 )
@@ -21,7 +22,7 @@ import (
 type Reader struct {
 	options
 	format    Format
-	crew      *crew
+	crew      *crew.Crew
 	bytesRead atomic.Int64
 	closed    atomic.Bool
 	readsData atomic.Bool // some column has been read, so batches are not just being counted
@@ -45,7 +46,7 @@ type Reader struct {
 
 func newReader(name string, opts []Option) *Reader {
 	r := &Reader{options: newOptions(name, opts)}
-	r.crew = newCrew(r.threads)
+	r.crew = crew.New(r.threads)
 	return r
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
@@ -22,7 +23,7 @@ type span = meta.Span
 type store struct {
 	size  int64
 	hints Hints
-	crew  *crew         // for reads in parallel
+	crew  *crew.Crew    // for reads in parallel
 	count *atomic.Int64 // of the bytes read
 
 	// One of these holds the bytes.
@@ -71,7 +72,7 @@ func (r *Reader) newRemoteStore(ctx context.Context, source Source) (*store, err
 	hints.RequestSize = cmp.Or(max(hints.RequestSize, 0), 8<<20)
 	hints.Parallel = cmp.Or(max(hints.Parallel, 0), 32)
 	s := &store{
-		size: size, source: source, hints: hints, crew: newCrew(hints.Parallel), count: &r.bytesRead,
+		size: size, source: source, hints: hints, crew: crew.New(hints.Parallel), count: &r.bytesRead,
 		requests: make(chan struct{}, hints.Parallel), cache: cache{limit: remoteCacheSize},
 	}
 	s.count.Add(int64(len(tail)))
@@ -102,7 +103,7 @@ func (s *store) read(ctx context.Context, p []byte, offset int64) error {
 	case len(p) <= step:
 		return s.request(ctx, p, offset)
 	default:
-		return s.crew.each(ctx, (len(p)+step-1)/step, func(i int) error {
+		return s.crew.Each(ctx, (len(p)+step-1)/step, func(i int) error {
 			return s.request(ctx, p[i*step:min(len(p), (i+1)*step)], offset+int64(i*step))
 		})
 	}
@@ -210,7 +211,7 @@ func (s *store) Prefetch(ctx context.Context, spans []span) {
 	}
 	slices.SortFunc(missing, func(a, b span) int { return cmp.Compare(a.Offset, b.Offset) })
 	reads := merge(nil, missing, int64(min(s.hints.MergeGap, prefetchGap)), int64(s.hints.RequestSize))
-	_ = s.crew.each(ctx, len(reads), func(i int) error {
+	_ = s.crew.Each(ctx, len(reads), func(i int) error {
 		_, err := s.Bytes(ctx, reads[i].span)
 		return err
 	})
@@ -250,7 +251,7 @@ func (s *store) gather(ctx context.Context, dst []byte, spans []span) error {
 			dst = dst[part.Size:]
 		}
 	}
-	return s.crewIf(false).each(ctx, len(reads), func(i int) error {
+	return s.crewIf(false).Each(ctx, len(reads), func(i int) error {
 		c, dst := reads[i], targets[i]
 		if c.end-c.first == 1 {
 			return s.read(ctx, dst[:c.Size], c.Offset)
@@ -277,7 +278,7 @@ func (s *store) clusterSize() int64 {
 }
 
 // crewIf returns a crew for reads that are slow or heavy, and otherwise nil.
-func (s *store) crewIf(heavy bool) *crew {
+func (s *store) crewIf(heavy bool) *crew.Crew {
 	if heavy || s.Slow() {
 		return s.crew
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/broadhead-go/broadhead/internal/atomicfile"
 	"github.com/broadhead-go/broadhead/internal/body"
 	"github.com/broadhead-go/broadhead/internal/codec"
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/internal/encode"
 	"github.com/broadhead-go/broadhead/internal/fault"
 	"github.com/broadhead-go/broadhead/internal/index"
@@ -89,8 +90,8 @@ func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer
 	_, hasBuffer := w.(interface{ Buffered() int }) // as a bufio.Writer does
 	writer.out = output{destination: w, unbuffered: hasBuffer, buffer: buffer, pending: buffer.Bytes[:0]}
 	writer.eager = writer.stream
-	crew := newCrew(writer.threads)
-	writer.parallel = func(n int, task func(int) error) error { return crew.each(context.Background(), n, task) }
+	hands := crew.New(writer.threads)
+	writer.parallel = func(n int, task func(int) error) error { return hands.Each(context.Background(), n, task) }
 	writer.bodyAt(0, nil).Reserve(writer.encoded.Extent)
 	if writer.indexed() && writer.threads > 1 && writer.encoded.Extent.Node >= wideSchema {
 		buf, pos := writer.encoded.Table()
