@@ -13,6 +13,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr"
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
 // A scope holds the values of a row's columns, and of the lambdas' parameters.
@@ -54,7 +55,7 @@ func (g *generator) term(format string, args ...any) term {
 		g.t.Errorf("%s\n%v", sql, err)
 		panic(failure{})
 	}
-	return term{sql: sql, typ: cast.Logical(p.Field().Type)}
+	return term{sql: sql, typ: datatype.Logical(p.Field().Type)}
 }
 
 func (t term) is(eval func(scope) value) term {

@@ -16,6 +16,7 @@ import (
 	"github.com/broadhead-go/broadhead/expr"
 	"github.com/broadhead-go/broadhead/internal/arrowtest"
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/simd/simdtest"
 	"github.com/broadhead-go/broadhead/internal/validate"
 )
@@ -255,7 +256,7 @@ func TestConditionalsOnEveryType(t *testing.T) {
 
 // logicalValues allows for the widening of half floats.
 func logicalValues(a arrow.Array) []any {
-	if cast.Logical(a.DataType()).ID() == arrow.FLOAT16 {
+	if datatype.Logical(a.DataType()).ID() == arrow.FLOAT16 {
 		a = as(a, arrow.PrimitiveTypes.Float32)
 	}
 	return arrowtest.Values(a)

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/names"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
@@ -99,7 +100,7 @@ func conversionOf(from, to arrow.DataType) conversion {
 	case source == null:
 		return (*job).allNull
 	case source == encoded:
-		return when(Can(Logical(from), to), (*job).decode)
+		return when(Can(datatype.Logical(from), to), (*job).decode)
 	case to.ID() == arrow.FLOAT16 || to.ID() == arrow.FIXED_SIZE_BINARY:
 		return nil
 	case source == target && (source == varchar || source == blob):
@@ -239,5 +240,3 @@ func valuesOf[T any](d arrow.ArrayData) []T {
 	}
 	return pool.As[T](d.Buffers()[1].Bytes())[d.Offset():][:d.Len()]
 }
-
-func widthOf(t arrow.DataType) int { return t.(arrow.FixedWidthDataType).BitWidth() / 8 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/internal/arrowtest"
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 	"github.com/broadhead-go/broadhead/internal/validate"
 )
@@ -169,7 +170,7 @@ func TestComparableDoesNotRound(t *testing.T) {
 
 // vary returns a type of the same shape as t, with other layouts and leaves.
 func vary(r *rand.Rand, t arrow.DataType) arrow.DataType {
-	switch t := cast.Logical(t).(type) {
+	switch t := datatype.Logical(t).(type) {
 	case *arrow.MapType:
 		return arrow.MapOf(vary(r, t.KeyType()), vary(r, t.ItemType()))
 	case arrow.ListLikeType:
@@ -185,7 +186,7 @@ func vary(r *rand.Rand, t arrow.DataType) arrow.DataType {
 		return arrow.StructOf(fields...)
 	}
 	for {
-		if to := cast.Logical(arrowtest.Type(r, 0)); cast.Can(t, to) && to.ID() != arrow.NULL {
+		if to := datatype.Logical(arrowtest.Type(r, 0)); cast.Can(t, to) && to.ID() != arrow.NULL {
 			return to
 		}
 	}

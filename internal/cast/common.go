@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
 // The most digits that a decimal of 128 or 256 bits holds.
@@ -16,7 +18,7 @@ const (
 // be the results of one CASE. Strings meet only strings: that a literal takes
 // the type of the other side is for the caller to arrange.
 func Common(a, b arrow.DataType) (arrow.DataType, bool) {
-	t := common(Logical(a), Logical(b))
+	t := common(datatype.Logical(a), datatype.Logical(b))
 	if t != nil && t.ID() == arrow.FLOAT16 {
 		t = arrow.PrimitiveTypes.Float32
 	}
@@ -30,8 +32,8 @@ func Comparable(a, b arrow.DataType) (arrow.DataType, bool) {
 	if !ok || kindOf(t) != decimal || Lossless(a, t) && Lossless(b, t) {
 		return t, ok
 	}
-	scale := min(max(scaleOf(Logical(a)), scaleOf(Logical(b)), 0), maxDigits256)
-	whole := max(wholeDigits(Logical(a)), wholeDigits(Logical(b)), 1)
+	scale := min(max(scaleOf(datatype.Logical(a)), scaleOf(datatype.Logical(b)), 0), maxDigits256)
+	whole := max(WholeDigits(datatype.Logical(a)), WholeDigits(datatype.Logical(b)), 1)
 	return &arrow.Decimal256Type{Precision: int32(min(whole+scale, maxDigits256)), Scale: int32(scale)}, true
 }
 
@@ -40,7 +42,7 @@ func common(a, b arrow.DataType) arrow.DataType {
 	if arrow.TypeEqual(a, b) {
 		return a
 	}
-	a, b = Logical(a), Logical(b)
+	a, b = datatype.Logical(a), datatype.Logical(b)
 	if kindOf(a) > kindOf(b) {
 		a, b = b, a
 	}
@@ -104,7 +106,7 @@ func firstPresent(a, b, view, large, plain arrow.DataType) arrow.DataType {
 }
 
 func commonInteger(a, b arrow.DataType) arrow.DataType {
-	if widthOf(a) > widthOf(b) || widthOf(a) == widthOf(b) && arrow.IsUnsignedInteger(a.ID()) {
+	if datatype.Width(a) > datatype.Width(b) || datatype.Width(a) == datatype.Width(b) && arrow.IsUnsignedInteger(a.ID()) {
 		a, b = b, a
 	}
 	if arrow.IsSignedInteger(b.ID()) || arrow.IsUnsignedInteger(a.ID()) {
@@ -129,7 +131,7 @@ func commonDecimal(a, b arrow.DataType) arrow.DataType {
 	if wide {
 		limit = maxDigits256
 	}
-	scale, whole := min(max(scaleOf(a), scaleOf(b), 0), limit), min(max(wholeDigits(a), wholeDigits(b), 0), limit)
+	scale, whole := min(max(scaleOf(a), scaleOf(b), 0), limit), min(max(WholeDigits(a), WholeDigits(b), 0), limit)
 	if kindOf(a) == decimal {
 		scale = min(scale, limit-whole)
 	}
@@ -147,15 +149,15 @@ func scaleOf(t arrow.DataType) int {
 	return 0
 }
 
-// wholeDigits returns the most digits that an integer or decimal has before the point.
-func wholeDigits(t arrow.DataType) int {
+// WholeDigits returns the most digits that an integer or decimal has before the point.
+func WholeDigits(t arrow.DataType) int {
 	if d, ok := t.(arrow.DecimalType); ok {
 		return int(d.GetPrecision()) - int(d.GetScale())
 	}
 	if t.ID() == arrow.UINT64 {
 		return 20
 	}
-	return [...]int{1: 3, 2: 5, 4: 10, 8: 19}[widthOf(t)]
+	return [...]int{1: 3, 2: 5, 4: 10, 8: 19}[datatype.Width(t)]
 }
 
 func commonList(a, b arrow.ListLikeType) arrow.DataType {
@@ -169,14 +171,10 @@ func commonList(a, b arrow.ListLikeType) arrow.DataType {
 	switch {
 	case xFixed && yFixed && x.Len() == y.Len():
 		return arrow.FixedSizeListOfField(x.Len(), element)
-	case isLargeList(a) || isLargeList(b):
+	case datatype.IsLargeList(a) || datatype.IsLargeList(b):
 		return arrow.LargeListOfField(element)
 	}
 	return arrow.ListOfField(element)
-}
-
-func isLargeList(t arrow.DataType) bool {
-	return t.ID() == arrow.LARGE_LIST || t.ID() == arrow.LARGE_LIST_VIEW
 }
 
 // commonStruct has the fields of a, and then those that only b has.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
@@ -24,7 +25,7 @@ type exact struct {
 }
 
 func exactOf(t arrow.DataType) exact {
-	e := exact{width: widthOf(t), signed: !arrow.IsUnsignedInteger(t.ID()), scale: scaleOf(t)}
+	e := exact{width: datatype.Width(t), signed: !arrow.IsUnsignedInteger(t.ID()), scale: scaleOf(t)}
 	one := wide{words: [4]uint64{1}}
 	switch d, isDecimal := t.(arrow.DecimalType); {
 	case isDecimal:

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/selection"
 )
@@ -123,10 +124,7 @@ func allNull(mem memory.Allocator, t arrow.DataType, n int) (arrow.ArrayData, er
 
 // emptyOf returns an array without rows.
 func emptyOf(t arrow.DataType) arrow.ArrayData {
-	storage := t
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		storage = extension.StorageType()
-	}
+	storage := datatype.Storage(t)
 	count := max(len(storage.Layout().Buffers), 1)
 	if u, ok := storage.(arrow.UnionType); ok {
 		count = 2 + int(u.Mode()-arrow.SparseMode)

@@ -54,7 +54,7 @@ func formatterOf(d arrow.ArrayData) formatter {
 
 func exactFormatter(d arrow.ArrayData) formatter {
 	e := exactOf(d.DataType())
-	raw, hasWhole := e.bytesOf(d), wholeDigits(d.DataType()) > 0
+	raw, hasWhole := e.bytesOf(d), WholeDigits(d.DataType()) > 0
 	return func(dst []byte, row int) []byte {
 		var small [1]int64
 		e.loadPiece(small[:], raw, row)

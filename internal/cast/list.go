@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
@@ -30,15 +31,11 @@ func offsetSpans[T int32 | int64](d arrow.ArrayData) func(row int) (start, end i
 		return nil
 	}
 	offsets := pool.As[T](d.Buffers()[1].Bytes())[d.Offset():]
-	if !isListView(d.DataType()) {
+	if !datatype.IsListView(d.DataType()) {
 		return func(row int) (int, int) { return int(offsets[row]), int(offsets[row+1]) }
 	}
 	sizes := pool.As[T](d.Buffers()[2].Bytes())[d.Offset():]
 	return func(row int) (int, int) { return int(offsets[row]), int(offsets[row]) + int(sizes[row]) }
-}
-
-func isListView(t arrow.DataType) bool {
-	return t.ID() == arrow.LIST_VIEW || t.ID() == arrow.LARGE_LIST_VIEW
 }
 
 // elements returns the elements of the job's lists, one row after another, and
@@ -57,13 +54,13 @@ func (j *job) elements() (arrow.ArrayData, []int64, error) {
 		switch {
 		case fixed != nil:
 			size = int(fixed.Len())
-		case isListView(j.in.DataType()) && !j.valid(row):
+		case datatype.IsListView(j.in.DataType()) && !j.valid(row):
 			size = 0
 		}
 		adjacent = adjacent && start == first+int(offsets[row]) && size == end-start
 		offsets[row+1] = offsets[row] + int64(size)
 	}
-	if offsets[n] > math.MaxInt32 && !isLargeList(j.to) && !adjacent {
+	if offsets[n] > math.MaxInt32 && !datatype.IsLargeList(j.to) && !adjacent {
 		return nil, nil, errTooManyElements
 	}
 	if adjacent && first >= 0 && first+int(offsets[n]) <= child.Len() {
@@ -132,7 +129,7 @@ func (j *job) finishList(child arrow.ArrayData, offsets []int64) (arrow.ArrayDat
 	switch {
 	case j.to.ID() == arrow.FIXED_SIZE_LIST:
 		return j.finish(children)
-	case isLargeList(j.to):
+	case datatype.IsLargeList(j.to):
 		return j.finish(children, listBuffers[int64](j, offsets)...)
 	case child.Len() > math.MaxInt32:
 		child.Release()
@@ -144,7 +141,7 @@ func (j *job) finishList(child arrow.ArrayData, offsets []int64) (arrow.ArrayDat
 func listBuffers[T int32 | int64](j *job, offsets []int64) []*memory.Buffer {
 	block, starts := newValues[T](j.mem, len(offsets))
 	Numbers(starts, offsets)
-	if !isListView(j.to) {
+	if !datatype.IsListView(j.to) {
 		return []*memory.Buffer{block.Buffer()}
 	}
 	sizeBlock, sizes := newValues[T](j.mem, len(offsets)-1)
@@ -186,9 +183,9 @@ func (j *job) maps() (arrow.ArrayData, error) {
 }
 
 func keysMayMerge(from, to arrow.DataType) bool {
-	source, target := kindOf(Logical(from)), kindOf(to)
+	source, target := kindOf(datatype.Logical(from)), kindOf(to)
 	distinct := target == varchar || source == blob || source == integer && target == integer
-	return !distinct && !arrow.TypeEqual(Logical(from), Logical(to))
+	return !distinct && !arrow.TypeEqual(datatype.Logical(from), datatype.Logical(to))
 }
 
 // repeatedKeys returns the positions of keys that occur earlier in the same map.

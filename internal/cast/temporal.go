@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
 const day = 24 * time.Hour
@@ -27,7 +29,7 @@ func tickOf(t arrow.DataType) time.Duration {
 
 // ticksOf returns the reader of a temporal array's values.
 func ticksOf(d arrow.ArrayData) func(row int) int64 {
-	if widthOf(d.DataType()) == 8 {
+	if datatype.Width(d.DataType()) == 8 {
 		values := valuesOf[int64](d)
 		return func(row int) int64 { return values[row] }
 	}
@@ -42,7 +44,7 @@ func ticksOf(d arrow.ArrayData) func(row int) int64 {
 
 // toTicks makes a temporal array of what value gives for each row.
 func (j *job) toTicks(value func(row int) (int64, bool)) (arrow.ArrayData, error) {
-	if widthOf(j.to) == 8 {
+	if datatype.Width(j.to) == 8 {
 		return storeTicks[int64](j, infinity, value)
 	}
 	return storeTicks[int32](j, math.MaxInt32, value)

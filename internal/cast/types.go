@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
@@ -73,27 +74,13 @@ func kindOf(t arrow.DataType) kind {
 	return encoded
 }
 
-// Logical returns the type of the values of t: t without the dictionaries, run
-// ends and extension types at its top.
-func Logical(t arrow.DataType) arrow.DataType {
-	switch t := t.(type) {
-	case *arrow.DictionaryType:
-		return Logical(t.ValueType)
-	case *arrow.RunEndEncodedType:
-		return Logical(t.Encoded())
-	case arrow.ExtensionType:
-		return Logical(t.StorageType())
-	}
-	return t
-}
-
 // Lossless reports whether a cast is sure to succeed for every value. It may say
 // no for a cast that is.
 func Lossless(from, to arrow.DataType) bool {
 	if !Can(from, to) {
 		return false
 	}
-	from = Logical(from)
+	from = datatype.Logical(from)
 	switch source, target := kindOf(from), kindOf(to); {
 	case arrow.TypeEqual(from, to), source == null, target == varchar, source == blob:
 		return true
@@ -102,12 +89,12 @@ func Lossless(from, to arrow.DataType) bool {
 	case target == boolean, source == boolean && target != decimal:
 		return true
 	case target == floating:
-		return source == integer || source == floating && widthOf(from) < widthOf(to) ||
-			source == decimal && wholeDigits(from) <= maxDigits128
+		return source == integer || source == floating && datatype.Width(from) < datatype.Width(to) ||
+			source == decimal && WholeDigits(from) <= maxDigits128
 	case source == integer && target == integer:
 		return commonInteger(from, to).ID() == to.ID()
 	case target == decimal && (source == integer || source == decimal):
-		return scaleOf(from) <= scaleOf(to) && wholeDigits(from) <= wholeDigits(to)
+		return scaleOf(from) <= scaleOf(to) && WholeDigits(from) <= WholeDigits(to)
 	}
 	return false
 }
@@ -117,7 +104,7 @@ const maxFieldsNamed = 8
 
 // TypeName returns DuckDB's name for t, for use in messages.
 func TypeName(t arrow.DataType) string {
-	switch t := Logical(t).(type) {
+	switch t := datatype.Logical(t).(type) {
 	case arrow.DecimalType:
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.GetPrecision(), t.GetScale())
 	case *arrow.TimestampType:
@@ -155,7 +142,7 @@ func fieldNames(n int, field func(int) arrow.Field) string {
 func plainName(t arrow.DataType) string {
 	switch k := kindOf(t); {
 	case k == integer:
-		name := [...]string{1: "TINYINT", 2: "SMALLINT", 4: "INTEGER", 8: "BIGINT"}[widthOf(t)]
+		name := [...]string{1: "TINYINT", 2: "SMALLINT", 4: "INTEGER", 8: "BIGINT"}[datatype.Width(t)]
 		if arrow.IsUnsignedInteger(t.ID()) {
 			return "U" + name
 		}

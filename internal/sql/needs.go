@@ -3,6 +3,8 @@ package sql
 import (
 	"slices"
 	"strings"
+
+	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
 // A Need is the part of a value that some expressions can touch. With neither
@@ -126,7 +128,7 @@ func (a *analysis) name(e *Name) []origin {
 
 func (a *analysis) index(e *Index) []origin {
 	x := a.trace(e.X)
-	if key, ok := e.Key.(*Literal); ok && isString(key.Type) {
+	if key, ok := e.Key.(*Literal); ok && datatype.IsString(key.Type) {
 		return fieldOf(x, key.Text, key.Pos())
 	}
 	a.use(e.Key)

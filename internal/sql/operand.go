@@ -89,12 +89,6 @@ func numberLiteral(at At, text string) *Literal {
 	return e
 }
 
-func isString(t arrow.DataType) bool { return t.ID() == arrow.STRING }
-
-func isNumber(t arrow.DataType) bool {
-	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID())
-}
-
 // named parses what starts with a name: a column, a call, or a typed literal
 // such as DATE '2024-01-31'.
 func (p *parser) named() Expr {

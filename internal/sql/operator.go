@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
 // precedence orders the operators from loosest to tightest, as DuckDB does.
@@ -94,7 +96,7 @@ func (p *parser) prefixed() Expr {
 // negate folds the sign into a number, so that the least int64 can be written.
 func negate(at At, x Expr) Expr {
 	number, ok := x.(*Literal)
-	if !ok || !isNumber(number.Type) {
+	if !ok || !datatype.IsNumber(number.Type) {
 		return &Unary{At: at, Op: Neg, X: x}
 	}
 	text, wasNegative := strings.CutPrefix(number.Text, "-")

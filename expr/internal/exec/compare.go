@@ -6,12 +6,13 @@ import (
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
 
 // comparison compares what a kernel cannot.
 func (c *compiler) comparison(t *typed.Term) node {
-	if typed.IsBytes(t.Args[0].Type) {
+	if datatype.IsBytes(t.Args[0].Type) {
 		return c.compareBytes(t)
 	}
 	relation := relationOf(t.Operator)

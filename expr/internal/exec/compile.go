@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
 // A Tree is an expression that is ready to run. It is safe for concurrent use.
@@ -114,7 +115,7 @@ func (c *compiler) operation(t *typed.Term, n *need) node {
 	case typed.List:
 		return c.listLiteral(t, n)
 	case typed.Concat:
-		if typed.IsList(t.Type) {
+		if datatype.IsList(t.Type) {
 			return c.concatLists(t, n)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
@@ -45,7 +46,7 @@ func (c *compiler) fold(t *typed.Term) *constant {
 	if value := plainLiteral(t); value != nil {
 		return &constant{value: value}
 	}
-	if t.Op == typed.Cast && typed.SameType(t.Type, t.Args[0].Type) {
+	if t.Op == typed.Cast && datatype.Same(t.Type, t.Args[0].Type) {
 		return c.constant(t.Args[0])
 	}
 	root := c.operation(t, nil)
@@ -120,7 +121,7 @@ func plainLiteral(t *typed.Term) arrow.ArrayData {
 			return nil
 		}
 		// Every supported machine has the low bytes first.
-		buffers = []*memory.Buffer{nil, memory.NewBufferBytes(pool.Bytes([]int64{value})[:widthOf(t.Type)])}
+		buffers = []*memory.Buffer{nil, memory.NewBufferBytes(pool.Bytes([]int64{value})[:datatype.Width(t.Type)])}
 	default:
 		return nil
 	}

@@ -7,20 +7,11 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/selection"
 )
-
-// storageOf returns the type that gives the layout of t.
-func storageOf(t arrow.DataType) arrow.DataType {
-	for t.ID() == arrow.EXTENSION {
-		t = t.(arrow.ExtensionType).StorageType()
-	}
-	return t
-}
-
-func widthOf(t arrow.DataType) int { return t.(arrow.FixedWidthDataType).BitWidth() / 8 }
 
 // valuesOf returns the values of d, which are of fixed width.
 func valuesOf[T any](d arrow.ArrayData) []T { return pool.As[T](bytesOf(d, sizeOf[T]())) }
@@ -106,7 +97,7 @@ func (e *evaluation) rebuild(d arrow.ArrayData, t arrow.DataType, children []arr
 }
 
 func shareDictionary(out *array.Data, d arrow.ArrayData) {
-	if storageOf(out.DataType()).ID() == arrow.DICTIONARY {
+	if datatype.Storage(out.DataType()).ID() == arrow.DICTIONARY {
 		out.SetDictionary(d.Dictionary())
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
 func hasKind(t *typed.Term) bool {
@@ -75,7 +76,7 @@ func (c *compiler) allInline(terms []*typed.Term) bool {
 func isGlance(t *typed.Term) bool { return glanced(t) != nil }
 
 func glanced(t *typed.Term) *typed.Term {
-	if t.Op == typed.IsNull || t.Op == typed.Length && typed.IsList(t.Args[0].Type) {
+	if t.Op == typed.IsNull || t.Op == typed.Length && datatype.IsList(t.Args[0].Type) {
 		t = t.Args[0]
 	}
 	return t.Root()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
@@ -62,7 +63,7 @@ func (e *each) eval(f frame) (arrow.ArrayData, error) {
 func (f frame) contiguous(list arrow.ArrayData) (arrow.ArrayData, error) {
 	switch t := list.DataType().(arrow.ListLikeType); t.ID() {
 	case arrow.FIXED_SIZE_LIST:
-		size := int(fixedLength(t))
+		size := int(datatype.FixedSize(t))
 		values := f.slice(list.Children()[0], list.Offset()*size, f.rows*size)
 		return f.newList(arrow.ListOfField(t.ElemField()), f.validity(list), func(int) int64 { return int64(size) }, values)
 	case arrow.LIST_VIEW:

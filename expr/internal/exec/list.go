@@ -9,6 +9,7 @@ import (
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/internal/text"
@@ -45,7 +46,7 @@ func (s spans) load(e *evaluation, list arrow.ArrayData) {
 
 func loadSpans[O simd.Offset](e *evaluation, s spans, list arrow.ArrayData) {
 	var sizes []O
-	if id := list.DataType().ID(); id == arrow.LIST_VIEW || id == arrow.LARGE_LIST_VIEW {
+	if datatype.IsListView(list.DataType()) {
 		sizes = pool.As[O](list.Buffers()[2].Bytes())[list.Offset():][:list.Len()]
 	} else {
 		sizes = scratch[O](e, list.Len())
@@ -56,7 +57,7 @@ func loadSpans[O simd.Offset](e *evaluation, s spans, list arrow.ArrayData) {
 }
 
 func (c *compiler) length(t *typed.Term) node {
-	isList := typed.IsList(t.Args[0].Type)
+	isList := datatype.IsList(t.Args[0].Type)
 	return c.apply(t.Args, outline(), func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
 		lengths, finish := f.newIndices(f.rows)
 		if isList {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/internal/sql"
 	"github.com/broadhead-go/broadhead/internal/text"
@@ -20,7 +21,7 @@ func minHashed(x *typed.Term) (int, bool) {
 	case ok && kind != fused.Bool:
 		// A probe takes about as long as comparing 64 bytes; see BenchmarkIn.
 		return 64 / kind.Width(), true
-	case typed.IsBytes(x.Type), arrow.IsDecimal(x.Type.ID()):
+	case datatype.IsBytes(x.Type), arrow.IsDecimal(x.Type.ID()):
 		return 5, true
 	}
 	return 0, false
@@ -59,7 +60,7 @@ func (c *compiler) splitIn(t *typed.Term) *typed.Term {
 func (c *compiler) candidateBytes(t *typed.Term) []byte {
 	var all []byte
 	for _, candidate := range t.Args[1:] {
-		all = append(all, bytesOf(c.constant(candidate).value, widthOf(candidate.Type))...)
+		all = append(all, bytesOf(c.constant(candidate).value, datatype.Width(candidate.Type))...)
 	}
 	return all
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/names"
 )
 
@@ -75,7 +75,7 @@ type part struct {
 func (n *need) shape(t arrow.DataType) *shape {
 	structType, isStruct := t.(*arrow.StructType)
 	switch {
-	case n == nil || !isStruct && !typed.IsList(t):
+	case n == nil || !isStruct && !datatype.IsList(t):
 		return &shape{typ: t, whole: true}
 	case !isStruct:
 		return n.listShape(t.(arrow.ListLikeType))
@@ -102,28 +102,17 @@ func (n *need) listShape(t arrow.ListLikeType) *shape {
 	} else {
 		element.Type, element.Nullable = arrow.Null, true
 	}
-	switch t := t.(type) {
-	case *arrow.FixedSizeListType:
-		s.typ = arrow.FixedSizeListOfField(t.Len(), element)
-	case *arrow.LargeListType:
-		s.typ = arrow.LargeListOfField(element)
-	case *arrow.ListViewType:
-		s.typ = arrow.ListViewOfField(element)
-	case *arrow.LargeListViewType:
-		s.typ = arrow.LargeListViewOfField(element)
-	default:
-		s.typ = arrow.ListOfField(element)
-	}
+	s.typ = datatype.WithElement(t, element)
 	return s
 }
 
 // trim cuts d down to the shape, without copying. It fails if d lacks a part or
 // has it in another type.
 func (e *evaluation) trim(d arrow.ArrayData, s *shape) (arrow.ArrayData, error) {
-	if s.whole && typed.SameType(d.DataType(), s.typ) {
+	if s.whole && datatype.Same(d.DataType(), s.typ) {
 		return d, nil
 	}
-	if s.whole || d.DataType().ID() != s.typ.ID() || fixedLength(d.DataType()) != fixedLength(s.typ) {
+	if s.whole || d.DataType().ID() != s.typ.ID() || datatype.FixedSize(d.DataType()) != datatype.FixedSize(s.typ) {
 		return nil, fmt.Errorf("found type %s where the schema has %s", d.DataType(), s.typ)
 	}
 	children := make([]arrow.ArrayData, len(s.parts))
@@ -141,13 +130,6 @@ func (e *evaluation) trim(d arrow.ArrayData, s *shape) (arrow.ArrayData, error) 
 		}
 	}
 	return e.rebuild(d, s.typ, children), nil
-}
-
-func fixedLength(t arrow.DataType) int32 {
-	if list, ok := t.(*arrow.FixedSizeListType); ok {
-		return list.Len()
-	}
-	return 0
 }
 
 // A step leads from a struct or a list to a child.

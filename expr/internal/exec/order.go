@@ -11,8 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/float16"
 
 	"github.com/broadhead-go/broadhead/expr/internal/fused"
-	"github.com/broadhead-go/broadhead/expr/internal/typed"
-	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/internal/text"
 	"github.com/broadhead-go/broadhead/internal/validate"
@@ -56,7 +55,7 @@ func (e *evaluation) plain(d arrow.ArrayData) (arrow.ArrayData, error) {
 	if err := validate.Node(d); err != nil {
 		return nil, invalid(err)
 	}
-	if t := cast.Logical(d.DataType()); t.ID() != d.DataType().ID() {
+	if t := datatype.Logical(d.DataType()); t.ID() != d.DataType().ID() {
 		return e.convert(d, t, false)
 	}
 	return d, nil
@@ -67,7 +66,7 @@ func (e *evaluation) valueOrder(x, y arrow.ArrayData) (order, error) {
 	if kind, ok := fused.KindOf(x.DataType()); ok {
 		return e.kindOrder(kind, x, y), nil
 	}
-	if typed.IsBytes(x.DataType()) {
+	if datatype.IsBytes(x.DataType()) {
 		a, b := text.Of(x), text.Of(y)
 		return func(i, j int) int { return bytes.Compare(a.Value(i), b.Value(j)) }, nil
 	}

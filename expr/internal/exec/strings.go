@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/internal/sql"
@@ -17,7 +18,7 @@ import (
 // decimals have equal bytes, so they are taken too.
 func (f frame) textOf(d arrow.ArrayData) text.Column {
 	if arrow.IsDecimal(d.DataType().ID()) {
-		d = f.retype(d, &arrow.FixedSizeBinaryType{ByteWidth: widthOf(d.DataType())})
+		d = f.retype(d, &arrow.FixedSizeBinaryType{ByteWidth: datatype.Width(d.DataType())})
 	}
 	column := text.Of(d)
 	if d.Len() != f.rows {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/validate"
 )
 
@@ -54,7 +55,7 @@ func (f frame) intersect(all, valid bitset.Set, n int) bitset.Set {
 // logicalValidity is like validity for any type. A row of a dictionary, run-end
 // or union array is null also when the value that it refers to is.
 func (e *evaluation) logicalValidity(d arrow.ArrayData) (bitset.Set, error) {
-	switch t := storageOf(d.DataType()).(type) {
+	switch t := datatype.Storage(d.DataType()).(type) {
 	case *arrow.DictionaryType, *arrow.RunEndEncodedType:
 		return e.encodedValidity(e.retype(d, t))
 	case arrow.UnionType:
@@ -123,7 +124,7 @@ func (e *evaluation) hide(d arrow.ArrayData, keep bitset.Set) (arrow.ArrayData, 
 	if keep == nil || keep.Count() == n {
 		return d, nil
 	}
-	switch storageOf(d.DataType()).ID() {
+	switch datatype.Storage(d.DataType()).ID() {
 	case arrow.NULL:
 		return d, nil
 	case arrow.SPARSE_UNION, arrow.DENSE_UNION, arrow.RUN_END_ENCODED:
@@ -153,7 +154,7 @@ func (e *evaluation) fromFirstRow(d arrow.ArrayData) ([]*memory.Buffer, []arrow.
 			buffers[slot] = hold(e, memory.SliceBuffer(b, offset*width, b.Len()-offset*width))
 		}
 	}
-	switch t := storageOf(d.DataType()).(type) {
+	switch t := datatype.Storage(d.DataType()).(type) {
 	case *arrow.BooleanType:
 		buffers[1] = e.bitmap(e.truths(d), d.Len())
 	case *arrow.StructType:

@@ -4,6 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
@@ -29,7 +30,7 @@ func (b *Binder) arithmetic(e *sql.Binary, x, y *Term) (*Term, error) {
 
 	var t arrow.DataType
 	switch bothIntegers := x.isInteger() && y.isInteger(); {
-	case isFloat(x.Type) || isFloat(y.Type):
+	case datatype.IsFloat(x.Type) || datatype.IsFloat(y.Type):
 		t = floatResult(x.Type, y.Type)
 	case e.Op == sql.Div, e.Op == sql.IntDiv && !bothIntegers:
 		t = double
@@ -54,11 +55,11 @@ func (b *Binder) noOperator(e *sql.Binary, x, y *Term) error {
 // numberBeside returns x as a number, or nil. NULL takes its type from the other operand.
 func (b *Binder) numberBeside(x, other *Term) *Term {
 	switch {
-	case isNumber(x.Type):
+	case datatype.IsNumber(x.Type):
 		return x
 	case !x.isUntypedNull():
 		return nil
-	case isNumber(other.Type):
+	case datatype.IsNumber(other.Type):
 		return b.convert(x, other.Type)
 	}
 	return b.convert(x, bigint)
@@ -100,23 +101,10 @@ func integerResult(x, y *Term) arrow.DataType {
 // digits returns the precision and scale of the decimal that holds every value
 // of the integer or decimal type t.
 func digits(t arrow.DataType) (precision, scale int32) {
-	switch t.ID() {
-	case arrow.INT8, arrow.UINT8:
-		return 3, 0
-	case arrow.INT16, arrow.UINT16:
-		return 5, 0
-	case arrow.INT32, arrow.UINT32:
-		return 10, 0
-	case arrow.INT64:
-		return 19, 0
-	case arrow.UINT64:
-		return 20, 0
+	if d, ok := t.(arrow.DecimalType); ok {
+		scale = max(d.GetScale(), 0)
 	}
-	d := t.(arrow.DecimalType)
-	if d.GetScale() < 0 {
-		return d.GetPrecision() - d.GetScale(), 0
-	}
-	return max(d.GetPrecision(), d.GetScale()), d.GetScale()
+	return int32(max(cast.WholeDigits(t), 0)) + scale, scale
 }
 
 func (b *Binder) decimalArithmetic(e *sql.Binary, x, y *Term) (*Term, error) {
@@ -185,7 +173,7 @@ func (b *Binder) signed(x *Term) *Term {
 	case arrow.FLOAT16:
 		return b.convert(x, float)
 	}
-	if !isNumber(x.Type) {
+	if !datatype.IsNumber(x.Type) {
 		return nil
 	}
 	return x

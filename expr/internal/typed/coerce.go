@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
@@ -24,48 +25,12 @@ var (
 	interval  arrow.DataType = &arrow.DurationType{Unit: arrow.Microsecond}
 )
 
-// IsString reports whether t holds text, in any layout.
-func IsString(t arrow.DataType) bool {
-	return t.ID() == arrow.STRING || t.ID() == arrow.LARGE_STRING || t.ID() == arrow.STRING_VIEW
-}
-
-// IsBytes reports whether t holds text or binary values, in any layout.
-func IsBytes(t arrow.DataType) bool { return IsString(t) || isBinary(t) }
-
-func isBinary(t arrow.DataType) bool {
-	switch t.ID() {
-	case arrow.BINARY, arrow.LARGE_BINARY, arrow.BINARY_VIEW, arrow.FIXED_SIZE_BINARY:
-		return true
-	}
-	return false
-}
-
-// IsList reports whether t is a list of any kind. A map is not.
-func IsList(t arrow.DataType) bool {
-	switch t.ID() {
-	case arrow.LIST, arrow.LARGE_LIST, arrow.LIST_VIEW, arrow.LARGE_LIST_VIEW, arrow.FIXED_SIZE_LIST:
-		return true
-	}
-	return false
-}
-
-func isNumber(t arrow.DataType) bool {
-	return arrow.IsInteger(t.ID()) || isFloat(t) || arrow.IsDecimal(t.ID())
-}
-
-func isFloat(t arrow.DataType) bool {
-	return t.ID() == arrow.FLOAT16 || t.ID() == arrow.FLOAT32 || t.ID() == arrow.FLOAT64
-}
-
 func isHugeType(t arrow.DataType) bool {
 	d, ok := t.(*arrow.Decimal128Type)
 	return ok && d.Precision == maxDigits128 && d.Scale == 0
 }
 
 func bitWidth(t arrow.DataType) int { return t.(arrow.FixedWidthDataType).BitWidth() }
-
-// SameType is arrow.TypeEqual, without the cost of walking one type twice.
-func SameType(a, b arrow.DataType) bool { return a == b || arrow.TypeEqual(a, b) }
 
 func (t *Term) isUntypedNull() bool    { return t.Type.ID() == arrow.NULL }
 func (t *Term) isStringLiteral() bool  { return t.Op == Literal && t.Type.ID() == arrow.STRING }
@@ -91,11 +56,11 @@ func (t *Term) fits(to arrow.DataType) bool {
 
 // convert returns x as a value of type to. The cast must exist.
 func (b *Binder) convert(x *Term, to arrow.DataType) *Term {
-	if SameType(x.Type, to) {
+	if datatype.Same(x.Type, to) {
 		return x
 	}
 	switch x = b.plain(x); {
-	case SameType(x.Type, to):
+	case datatype.Same(x.Type, to):
 		return x
 	case x.Op == Null:
 		return null(to)
@@ -186,9 +151,9 @@ func (u *unifier) meetTypes(a, b arrow.DataType) (arrow.DataType, bool) {
 	switch {
 	case ok || !u.lenient:
 		return common, ok
-	case IsString(a):
+	case datatype.IsString(a):
 		return takingString(b)
-	case IsString(b):
+	case datatype.IsString(b):
 		return takingString(a)
 	}
 	return nil, false
@@ -215,7 +180,7 @@ func sharedExtension(terms []*Term) (arrow.DataType, bool) {
 	for _, term := range terms {
 		switch {
 		case term.Op == Null && term.isUntypedNull():
-		case term.Type.ID() != arrow.EXTENSION, shared != nil && !SameType(shared, term.Type):
+		case term.Type.ID() != arrow.EXTENSION, shared != nil && !datatype.Same(shared, term.Type):
 			return nil, false
 		default:
 			shared = term.Type

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
@@ -18,7 +19,7 @@ func (b *Binder) comparable(at sql.Expr, lenient bool, terms ...*Term) ([]*Term,
 	converted := slices.Clone(terms)
 	for i, term := range terms {
 		// The string kernels take any mix of layouts.
-		bothText, bothBinary := IsString(term.Type) && IsString(u.common), isBinary(term.Type) && isBinary(u.common)
+		bothText, bothBinary := datatype.IsString(term.Type) && datatype.IsString(u.common), datatype.IsBinary(term.Type) && datatype.IsBinary(u.common)
 		if !bothText && !bothBinary {
 			converted[i] = b.convert(term, u.common)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/names"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
@@ -91,7 +92,7 @@ func (b *Binder) length(e *sql.Call, args []*Term) (*Term, error) {
 	switch x := args[0]; {
 	case x.isUntypedNull():
 		return null(bigint), nil
-	case IsString(x.Type), IsList(x.Type):
+	case datatype.IsString(x.Type), datatype.IsList(x.Type):
 		return b.derive(Length, bigint, x), nil
 	}
 	return nil, b.expected(e, e.Name, "a string or a list", args[0])
@@ -101,9 +102,9 @@ func (b *Binder) contains(e *sql.Call, args []*Term) (*Term, error) {
 	switch x := args[0]; {
 	case x.Type.ID() == arrow.MAP:
 		return b.listContains(e, []*Term{b.projectMap(x, mapKey), args[1]})
-	case IsList(x.Type), x.isUntypedNull():
+	case datatype.IsList(x.Type), x.isUntypedNull():
 		return b.listContains(e, args)
-	case IsString(x.Type):
+	case datatype.IsString(x.Type):
 		return b.stringFunction(Contains, boolean)(e, args)
 	}
 	return nil, b.expected(e, e.Name, "a string, a list or a map", args[0])

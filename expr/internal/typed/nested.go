@@ -4,6 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
@@ -26,7 +27,7 @@ func (b *Binder) fieldAccess(e *sql.Field) (*Term, error) {
 	case arrow.MAP:
 		return b.lookUp(e, x, NewLiteral(varchar, e.Name))
 	}
-	if IsList(x.Type) {
+	if datatype.IsList(x.Type) {
 		return nil, b.errorf(e, "a list has no fields; take one element with [1], or use list_transform(list, lambda e: e.%s)", sql.Quote(e.Name))
 	}
 	return nil, b.expected(e, "."+sql.Quote(e.Name), "a struct", x)
@@ -46,7 +47,7 @@ func (b *Binder) subscript(e *sql.Index) (*Term, error) {
 		return b.namedChild(e.Key, x, key.Text)
 	case x.Type.ID() == arrow.STRUCT:
 		return nil, b.errorf(e.Key, "expected the name of a field, in single quotes")
-	case !IsList(x.Type):
+	case !datatype.IsList(x.Type):
 		return nil, b.expected(e, "[]", "a list, a map or a struct", x)
 	case !key.isInteger() && !key.isUntypedNull() && !key.isStringLiteral():
 		return nil, b.expected(e.Key, "a list", "an integer position", key)
@@ -59,7 +60,7 @@ func elementField(list *Term) arrow.Field { return list.Type.(arrow.ListLikeType
 
 // listLike returns the plain list of element that is as large as like.
 func listLike(like arrow.DataType, element arrow.Field) arrow.DataType {
-	if like.ID() == arrow.LARGE_LIST || like.ID() == arrow.LARGE_LIST_VIEW {
+	if datatype.IsLargeList(like) {
 		return arrow.LargeListOfField(element)
 	}
 	return arrow.ListOfField(element)
@@ -98,7 +99,7 @@ func (b *Binder) lambda(e *sql.Call, bind func(sql.Expr) (*Term, error), finish 
 		return nil, b.errorf(lambda, "expected at most 2 parameters, an element and its position, not %d", len(lambda.Params))
 	case list.isUntypedNull():
 		return list, nil
-	case !IsList(list.Type):
+	case !datatype.IsList(list.Type):
 		return nil, b.expected(e.Args[0], e.Name, "a list", list)
 	}
 	l, outer := loopOver(list), b.params
@@ -135,7 +136,7 @@ func (b *Binder) listContains(e *sql.Call, args []*Term) (*Term, error) {
 	switch {
 	case args[0].isUntypedNull():
 		return null(boolean), nil
-	case !IsList(args[0].Type):
+	case !datatype.IsList(args[0].Type):
 		return nil, b.expected(e.Args[0], e.Name, "a list", args[0])
 	}
 	l, wanted := loopOver(args[0]), standIn(args[1])
@@ -204,7 +205,7 @@ func (b *Binder) listLiteral(e *sql.List) (*Term, error) {
 
 func (b *Binder) concatLists(e *sql.Binary, x, y *Term) (*Term, error) {
 	common, ok := cast.Common(x.Type, y.Type)
-	if !ok || !IsList(common) {
+	if !ok || !datatype.IsList(common) {
 		return nil, b.errorf(e, "cannot join %s with %s; cast one of them", cast.TypeName(x.Type), cast.TypeName(y.Type))
 	}
 	t := listLike(common, common.(arrow.ListLikeType).ElemField())

@@ -4,6 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
@@ -12,7 +13,7 @@ func (b *Binder) onStrings(op Op, result arrow.DataType, user string, at []sql.E
 	for i, arg := range args {
 		if arg.isUntypedNull() {
 			args[i] = b.convert(arg, varchar)
-		} else if !IsString(arg.Type) {
+		} else if !datatype.IsString(arg.Type) {
 			return nil, b.expected(at[i], user, "a string", arg)
 		}
 	}
@@ -59,12 +60,12 @@ func (b *Binder) like(e *sql.Like) (*Term, error) {
 
 // concat joins two lists or two binary values, and anything else as text.
 func (b *Binder) concat(e *sql.Binary, x, y *Term) (*Term, error) {
-	if IsList(x.Type) || IsList(y.Type) {
+	if datatype.IsList(x.Type) || datatype.IsList(y.Type) {
 		return b.concatLists(e, x, y)
 	}
-	t, suits := varchar, IsString
-	if (isBinary(x.Type) || x.isUntypedNull()) && (isBinary(y.Type) || y.isUntypedNull()) && (isBinary(x.Type) || isBinary(y.Type)) {
-		t, suits = blob, isBinary
+	t, suits := varchar, datatype.IsString
+	if (datatype.IsBinary(x.Type) || x.isUntypedNull()) && (datatype.IsBinary(y.Type) || y.isUntypedNull()) && (datatype.IsBinary(x.Type) || datatype.IsBinary(y.Type)) {
+		t, suits = blob, datatype.IsBinary
 	}
 	var parts []*Term
 	for _, part := range []*Term{x, y} {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
@@ -131,7 +132,7 @@ func (b *Binder) scaleDuration(operator sql.Op, x, factor *Term) *Term {
 	if factor.isUntypedNull() {
 		factor = b.convert(factor, bigint)
 	}
-	if x.Type.ID() != arrow.DURATION || !isNumber(factor.Type) || operator != sql.Mul && operator != sql.Div {
+	if x.Type.ID() != arrow.DURATION || !datatype.IsNumber(factor.Type) || operator != sql.Mul && operator != sql.Div {
 		return nil
 	}
 	t := &arrow.DurationType{Unit: workingUnit(x.Type)}
