@@ -2,10 +2,7 @@ package simd
 
 import "encoding/binary"
 
-const (
-	viewSize  = 16
-	maxInline = 12 // the longest string that a view holds itself
-)
+const viewSize = 16
 
 // Windows says which parts of some neighbouring data buffers of a view array
 // have been copied, and where to. Of buffer First+k, the bytes from Low[k] to
@@ -32,7 +29,7 @@ func ViewSpans(starts, ends []int32, views []byte, w *Windows) bool {
 		k, offset := binary.LittleEndian.Uint32(view[8:])-w.First, binary.LittleEndian.Uint32(view[12:])
 		// The sign is set if the buffer has no window, or the string passes either end of it.
 		outside := (15 - int64(k)) | (int64(offset) - int64(w.Low[k&15])) | (int64(w.High[k&15]) - int64(offset) - int64(size))
-		long := (maxInline - int64(size)) >> 63
+		long := (MaxInlineView - int64(size)) >> 63
 		if outside&long < 0 {
 			return false
 		}

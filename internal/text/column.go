@@ -19,6 +19,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 type layout uint8
@@ -30,10 +31,7 @@ const (
 	viewed
 )
 
-const (
-	viewSize  = arrow.ViewHeaderSizeBytes
-	maxInline = 12 // the longest value that a view holds itself
-)
+const viewSize = arrow.ViewHeaderSizeBytes
 
 // Column is a view of the values of an array of strings or binary values, in
 // any layout. It does not retain the array.
@@ -117,7 +115,7 @@ func (c *Column) Value(i int) []byte {
 // as it may under a null, is empty.
 func (c *Column) resolve(view []byte) []byte {
 	size := uint64(binary.LittleEndian.Uint32(view))
-	if size <= maxInline {
+	if size <= simd.MaxInlineView {
 		return view[4 : 4+size]
 	}
 	index, start := uint64(binary.LittleEndian.Uint32(view[8:])), uint64(binary.LittleEndian.Uint32(view[12:]))

@@ -50,7 +50,7 @@ type place struct{ buffer, start, end int }
 func longView(views []byte, row, step int) place {
 	for ; ; row += step {
 		view := views[row*viewSize:]
-		if size := int(binary.LittleEndian.Uint32(view)); size > maxInline {
+		if size := int(binary.LittleEndian.Uint32(view)); size > simd.MaxInlineView {
 			start := int(binary.LittleEndian.Uint32(view[12:]))
 			return place{int(binary.LittleEndian.Uint32(view[8:])), start, start + size}
 		}
@@ -82,7 +82,7 @@ type equality struct {
 func newEquality(s string) *equality {
 	var view, mask [viewSize]byte
 	held := s
-	if len(s) > maxInline {
+	if len(s) > simd.MaxInlineView {
 		held = s[:4]
 	}
 	binary.LittleEndian.PutUint32(view[:], uint32(len(s)))
@@ -101,7 +101,7 @@ func (e *equality) Match(dst []uint64, c Column) {
 	}
 	dst = dst[:(c.rows+63)/64]
 	simd.ViewsEqual(dst, c.data[:c.rows*viewSize], e.mask, e.view)
-	if want := e.pieces[0].text; len(want) > maxInline {
+	if want := e.pieces[0].text; len(want) > simd.MaxInlineView {
 		decide(dst, dst, func(row int) bool { return bytes.Equal(c.Value(row), want) })
 	}
 }
