@@ -19,7 +19,7 @@ import (
 	"github.com/broadhead-go/broadhead/internal/fault"
 	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
-	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/output"
 )
 
 // wideSchema is the number of fields that take some 100 µs to index, and so are
@@ -48,7 +48,7 @@ type Writer struct {
 	writerOptions
 	schema *arrow.Schema
 	file   *atomicfile.File // set by Create
-	out    output
+	out    *output.Buffer
 	eager  bool // whether each batch is sent on at once
 	err    error
 
@@ -86,10 +86,7 @@ func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer
 	if n := len(writer.encoded.Dictionaries); n > 0 {
 		writer.dictionaries = make([]writtenDictionary, writer.encoded.Dictionaries[n-1].ID+1)
 	}
-	buffer := pool.Get(writer.allocator, outputBlock)
-	_, hasBuffer := w.(interface{ Buffered() int }) // as a bufio.Writer does
-	writer.out = output{destination: w, unbuffered: hasBuffer, buffer: buffer, pending: buffer.Bytes[:0]}
-	writer.eager = writer.stream
+	writer.out, writer.eager = output.New(w, writer.allocator), writer.stream
 	hands := crew.New(writer.threads)
 	writer.parallel = func(n int, task func(int) error) error { return hands.Each(context.Background(), n, task) }
 	writer.bodyAt(0, nil).Reserve(writer.encoded.Extent)
@@ -166,7 +163,7 @@ func (w *Writer) stop(err error) {
 	w.bodies[0].Free()
 	w.messages.Free()
 	w.encoded.Free()
-	w.out.buffer.Free()
+	w.out.Free()
 	*w = Writer{err: err}
 }
 
@@ -174,15 +171,15 @@ func (w *Writer) indexed() bool { return !w.stream && !w.omitIndex }
 
 // begin writes whatever comes before the first batch.
 func (w *Writer) begin() {
-	if w.out.position > 0 {
+	if w.out.Position() > 0 {
 		return
 	}
 	if !w.stream {
-		w.out.write([]byte(meta.Magic))
+		w.out.Append([]byte(meta.Magic))
 	}
 	message := w.encoded.Message()
-	w.out.expect(int64(len(message)))
-	w.out.write(message)
+	w.out.Expect(int64(len(message)))
+	w.out.Append(message)
 }
 
 func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
@@ -207,23 +204,23 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 	}
 	block := w.writeMessage(header, described, parts)
 	if w.eager {
-		w.out.flush()
+		w.out.Flush()
 	}
 	if !w.stream {
 		w.batches = append(w.batches, block)
 	}
-	if w.out.err == nil && w.indexed() {
+	if w.out.Err() == nil && w.indexed() {
 		return w.index.Add(block.Offset, header)
 	}
-	return w.out.err
+	return w.out.Err()
 }
 
 func (w *Writer) writeMessage(header []byte, described *encode.Batch, parts [][]byte) meta.Block {
-	block := meta.Block{Offset: w.out.position, HeaderSize: int32(len(header)), BodySize: described.BodySize()}
-	w.out.expect(int64(len(header)) + block.BodySize)
-	w.out.write(header)
+	block := meta.Block{Offset: w.out.Position(), HeaderSize: int32(len(header)), BodySize: described.BodySize()}
+	w.out.Expect(int64(len(header)) + block.BodySize)
+	w.out.Append(header)
 	for _, part := range parts {
-		w.out.write(part)
+		w.out.Append(part)
 	}
 	return block
 }
@@ -233,7 +230,7 @@ func (w *Writer) finish() error {
 	if err := w.writeUnified(w.encoded.Dictionaries); err != nil {
 		return err
 	}
-	w.out.write(binary.LittleEndian.AppendUint64(nil, meta.Continuation)) // the end of the stream
+	w.out.Append(binary.LittleEndian.AppendUint64(nil, meta.Continuation)) // the end of the stream
 	var trailer []byte
 	if !w.stream {
 		size, err := w.writeFooter()
@@ -242,8 +239,8 @@ func (w *Writer) finish() error {
 		}
 		trailer = append(binary.LittleEndian.AppendUint32(nil, uint32(size)), meta.Magic...)
 	}
-	if w.out.end(trailer); w.out.err != nil || w.file == nil {
-		return w.out.err
+	if w.out.End(trailer); w.out.Err() != nil || w.file == nil {
+		return w.out.Err()
 	}
 	return w.file.Commit()
 }
@@ -270,12 +267,12 @@ func (w *Writer) writeFooter() (int, error) {
 	}
 	var embedded []byte
 	if w.indexed() {
-		if embedded, err = w.index.Embedded(footer, w.out.position); err != nil {
+		if embedded, err = w.index.Embedded(footer, w.out.Position()); err != nil {
 			return 0, err
 		}
 	}
-	w.out.expect(int64(len(embedded) + len(footer)))
-	w.out.write(embedded)
-	w.out.write(footer)
+	w.out.Expect(int64(len(embedded) + len(footer)))
+	w.out.Append(embedded)
+	w.out.Append(footer)
 	return len(footer), nil
 }

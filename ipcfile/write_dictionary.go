@@ -11,6 +11,7 @@ import (
 	"github.com/broadhead-go/broadhead/internal/codec"
 	"github.com/broadhead-go/broadhead/internal/encode"
 	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/unify"
 )
 
 // A writtenDictionary is what the writer remembers of one encoded field.
@@ -22,7 +23,7 @@ import (
 // the footer lists it alone.
 type writtenDictionary struct {
 	latest *array.Data // as the last batch had it
-	union  *dictionaryUnion
+	union  *unify.Union
 
 	// The message that the footer lists.
 	block  meta.Block
@@ -34,7 +35,7 @@ func (d *writtenDictionary) release() {
 		d.latest.Release()
 	}
 	if d.union != nil {
-		d.union.release()
+		d.union.Release()
 	}
 }
 
@@ -71,9 +72,9 @@ func (w *Writer) resolveDictionary(field *encode.Dictionary, values *array.Data,
 		return nil, nil
 	default:
 		if d.union == nil {
-			d.union = newDictionaryUnion(w.allocator, field.Type, d.latest)
+			d.union = unify.New(w.allocator, field.Type, d.latest)
 		}
-		err = d.union.add(values, extends)
+		err = d.union.Add(values, extends)
 	}
 	values.Retain()
 	if d.latest != nil {
@@ -83,7 +84,7 @@ func (w *Writer) resolveDictionary(field *encode.Dictionary, values *array.Data,
 	if d.union == nil {
 		return nil, err
 	}
-	return d.union.mapping(), err
+	return d.union.Mapping(), err
 }
 
 func (w *Writer) writeDictionary(field *encode.Dictionary, values arrow.ArrayData, depth int) error {
@@ -112,8 +113,8 @@ func (w *Writer) writeDictionary(field *encode.Dictionary, values arrow.ArrayDat
 func (w *Writer) writeUnified(fields []encode.Dictionary) error {
 	for i := range fields {
 		field := &fields[i]
-		if union := w.dictionaries[field.ID].union; union != nil && union.grown {
-			values, err := union.join()
+		if union := w.dictionaries[field.ID].union; union != nil && union.Grown() {
+			values, err := union.Join()
 			if err == nil {
 				err = w.writeDictionary(field, values.Data(), 0)
 				values.Release()

@@ -100,7 +100,7 @@ func (m merger) unify(parts []part) (*array.Data, map[*array.Data][]int64, error
 			return nil, nil, err
 		}
 		a := array.MakeFromData(dictionary)
-		mapping, added := set.Add(a)
+		mapping, added := set.Add(make([]int64, 0, a.Len()), a)
 		a.Release()
 		positions[dictionary] = mapping
 

@@ -6,9 +6,13 @@ import (
 	"bytes"
 	"hash/maphash"
 	"math/bits"
+	"math/rand/v2"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
+
+// groupSize is how many lookups have their memory fetched together.
+const groupSize = 64
 
 // A Set gives values of one type positions, counting from 0. Two values are the
 // same if their bits are, so NaN equals itself and -0 differs from 0. The zero
@@ -17,12 +21,13 @@ import (
 // It is a hash table of its own because a map would allocate each key, and
 // cannot look for several at once.
 type Set struct {
-	keys   []byte // of every position, one after another
-	starts []int  // of each key, and then the end of the last
-	slots  []slot // probed linearly, and at most half full
-	seed   maphash.Seed
+	keys  []key  // by position
+	texts []byte // of the long keys, one after another
+	slots []slot // probed linearly, and at most half full
 
-	touched byte // keeps the compiler from dropping the loads of prefetch
+	textSeed maphash.Seed
+	seeds    [2]uint64
+	touched  uint64 // keeps the compiler from dropping the loads of prefetch
 }
 
 // A slot is 0 if empty. Otherwise its low bits hold a position plus one, and
@@ -32,89 +37,103 @@ type slot uint64
 const positionMask = 1<<40 - 1
 
 // Len returns the number of positions given out.
-func (s *Set) Len() int64 { return int64(max(0, len(s.starts)-1)) }
+func (s *Set) Len() int64 { return int64(len(s.keys)) }
 
 // Append gives every row of values a new position, repeats included. It starts
 // a Set from a dictionary whose indices must stay as they are.
 func (s *Set) Append(values arrow.Array) {
-	s.eachKey(values, func(_ int, key []byte, hash slot) {
-		s.find(key, hash, s.Len())
-		s.keep(key)
+	s.eachGroup(values, func(g *group) {
+		for i := range g.size {
+			s.find(g.keys[i], g.texts[i], g.hashes[i], s.Len())
+			s.keep(g.keys[i], g.texts[i])
+		}
 	})
 }
 
-// Add returns the position of every row of values, and the rows that brought a
-// new value, in the order of their positions.
-func (s *Set) Add(values arrow.Array) (positions, added []int64) {
-	positions = make([]int64, values.Len())
-	s.eachKey(values, func(row int, key []byte, hash slot) {
-		if positions[row] = s.find(key, hash, s.Len()); positions[row] == s.Len() {
-			s.keep(key)
-			added = append(added, int64(row))
+// Add appends to positions that of every row of values. It also returns the
+// rows that brought a new value, in the order of their positions.
+func (s *Set) Add(positions []int64, values arrow.Array) (_, added []int64) {
+	s.eachGroup(values, func(g *group) {
+		for i := range g.size {
+			position := s.find(g.keys[i], g.texts[i], g.hashes[i], s.Len())
+			if position == s.Len() {
+				s.keep(g.keys[i], g.texts[i])
+				added = append(added, int64(g.first+i))
+			}
+			positions = append(positions, position)
 		}
 	})
 	return positions, added
 }
 
-// eachKey visits the rows of values in order, with room in the table for all.
-func (s *Set) eachKey(values arrow.Array, visit func(row int, key []byte, hash slot)) {
+// eachGroup visits the rows of values in order, with room in the table for all.
+func (s *Set) eachGroup(values arrow.Array, visit func(*group)) {
 	s.reserve(values.Len())
-	var keys []byte
-	var starts [groupSize + 1]int
-	var hashes [groupSize]slot
-	for first := 0; first < values.Len(); first += groupSize {
-		n := min(groupSize, values.Len()-first)
-		keys = keys[:0]
-		for i := range n {
-			keys = appendKey(keys, values, first+i)
-			starts[i+1], hashes[i] = len(keys), s.hash(keys[starts[i]:])
+	for g := new(group); g.first < values.Len(); g.first += groupSize {
+		g.load(values)
+		for i, k := range g.keys[:g.size] {
+			g.hashes[i] = s.hash(k, g.texts[i])
 		}
-		s.prefetch(hashes[:n])
-		for i := range n {
-			visit(first+i, keys[starts[i]:starts[i+1]], hashes[i])
-		}
+		s.prefetch(g.hashes[:g.size])
+		visit(g)
 	}
 }
-
-// groupSize is how many lookups have their memory fetched together.
-const groupSize = 64
 
 // prefetch touches what the lookups of some hashes will. A lookup misses the
-// cache three times in a row, but the misses of each short loop here overlap.
+// cache twice in a row, but the misses of this short loop overlap.
 func (s *Set) prefetch(hashes []slot) {
-	var at [groupSize]int
-	for i, hash := range hashes {
-		at[i] = max(0, int(s.slots[int(hash)&(len(s.slots)-1)]&positionMask)-1)
-	}
-	for i := range hashes {
-		at[i] = s.starts[at[i]]
-	}
-	for _, start := range at[:len(hashes)] {
-		if start < len(s.keys) {
-			s.touched += s.keys[start]
+	var touched uint64
+	for _, hash := range hashes {
+		if position := uint64(s.slots[int(hash)&(len(s.slots)-1)]&positionMask) - 1; position < uint64(len(s.keys)) {
+			touched += s.keys[position].low
 		}
 	}
+	s.touched = touched
 }
 
-func (s *Set) hash(key []byte) slot { return slot(maphash.Bytes(s.seed, key)) }
-
-// keep gives key the next position.
-func (s *Set) keep(key []byte) {
-	s.keys = append(s.keys, key...)
-	s.starts = append(s.starts, len(s.keys))
+// hash looks at text only if k is long.
+func (s *Set) hash(k key, text []byte) slot {
+	if k.isLong() {
+		return slot(maphash.Bytes(s.textSeed, text))
+	}
+	// One multiplication leaves numbers that count up in clusters.
+	return slot(fold(fold(k.low^s.seeds[0], k.high^s.seeds[1]), 0x9e3779b97f4a7c15))
 }
 
-func (s *Set) key(position int64) []byte { return s.keys[s.starts[position]:s.starts[position+1]] }
+func fold(a, b uint64) uint64 {
+	high, low := bits.Mul64(a, b)
+	return high ^ low
+}
 
-// find returns the position of key. If it has none, it is entered with the one given.
-func (s *Set) find(key []byte, hash slot, otherwise int64) int64 {
+// keep gives k the next position.
+func (s *Set) keep(k key, text []byte) {
+	if k.isLong() {
+		k.low, s.texts = uint64(len(s.texts)), append(s.texts, text...)
+	}
+	s.keys = append(s.keys, k)
+}
+
+// textOf returns the text of a long key that has been kept, and nil for another.
+func (s *Set) textOf(k key) []byte {
+	if !k.isLong() {
+		return nil
+	}
+	return s.texts[k.low:][:k.high&^longKey]
+}
+
+// find returns the position of k. If it has none, it is entered with the one given.
+func (s *Set) find(k key, text []byte, hash slot, otherwise int64) int64 {
 	for i := hash; ; i++ {
 		entry := &s.slots[int(i)&(len(s.slots)-1)]
 		if *entry == 0 {
 			*entry = hash&^positionMask | slot(otherwise+1)
 			return otherwise
 		}
-		if position := int64(*entry&positionMask) - 1; *entry^hash <= positionMask && bytes.Equal(s.key(position), key) {
+		if *entry^hash > positionMask {
+			continue
+		}
+		position := int64(*entry&positionMask) - 1
+		if kept := s.keys[position]; !k.isLong() && kept == k || k.isLong() && bytes.Equal(s.textOf(kept), text) {
 			return position
 		}
 	}
@@ -122,13 +141,13 @@ func (s *Set) find(key []byte, hash slot, otherwise int64) int64 {
 
 // reserve makes room in the table for n more positions.
 func (s *Set) reserve(n int) {
-	if s.starts == nil {
-		s.starts, s.seed = []int{0}, maphash.MakeSeed()
+	if s.slots == nil {
+		s.textSeed, s.seeds = maphash.MakeSeed(), [2]uint64{rand.Uint64(), rand.Uint64()}
 	}
-	if need := 2 * (len(s.starts) + n); need > len(s.slots) {
+	if need := 2 * (len(s.keys) + n + 1); need > len(s.slots) {
 		s.slots = make([]slot, 1<<bits.Len(uint(need)))
-		for position := range s.Len() {
-			s.find(s.key(position), s.hash(s.key(position)), position)
+		for position, k := range s.keys {
+			s.find(k, s.textOf(k), s.hash(k, s.textOf(k)), int64(position))
 		}
 	}
 }

@@ -2,67 +2,114 @@ package distinct
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
-// appendKey appends bytes that identify a value among those of its type. No
-// key is a prefix of another, so the keys of children can simply be joined.
-func appendKey(key []byte, a arrow.Array, row int) []byte {
-	switch a := a.(type) {
-	case *array.String: // by far the most common
-		if a.IsValid(row) {
-			return appendText(append(key, 1), a.Value(row))
-		}
-	case *array.Null:
-		return key
-	case array.ExtensionArray:
-		return appendKey(key, a.Storage(), row)
-	case *array.RunEndEncoded:
-		return appendKey(key, a.Values(), a.GetPhysicalIndex(row))
-	case *array.SparseUnion:
-		return appendKey(append(key, byte(a.TypeCode(row))), a.Field(a.ChildID(row)), row)
-	case *array.DenseUnion:
-		return appendKey(append(key, byte(a.TypeCode(row))), a.Field(a.ChildID(row)), int(a.ValueOffset(row)))
+// A key stands for the text of a value: bytes that tell it from the others of
+// its type. A short text is in the key itself, with its length in the last byte.
+// For a long one, high has the length and low says where the Set keeps it.
+type key struct{ low, high uint64 }
+
+const (
+	keySize = 16
+	longKey = 1 << 63
+	nullKey = 1 << 62
+)
+
+func (k key) isLong() bool { return k.high >= longKey }
+
+// keyOf may look at the spare capacity of text, which spares it a branch on the
+// length.
+func keyOf(text []byte) key {
+	size := uint64(len(text))
+	if size >= keySize {
+		return key{high: longKey | size}
 	}
-	if a.IsNull(row) {
-		return append(key, 0)
+	if cap(text) < keySize {
+		var room [keySize]byte
+		copy(room[:], text)
+		text = room[:]
 	}
-	return appendValid(append(key, 1), a, row)
+	text = text[:keySize]
+	low, high := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
+	return key{low & (1<<(8*size) - 1), high&(1<<(8*max(size, 8)-64)-1) | size<<56}
 }
 
-func appendValid(key []byte, a arrow.Array, row int) []byte {
-	switch a := a.(type) {
-	case *array.Dictionary:
-		return appendKey(key, a.Dictionary(), a.GetValueIndex(row))
-	case interface{ Value(int) string }:
-		return appendText(key, a.Value(row))
-	case interface{ Value(int) []byte }:
-		return appendText(key, a.Value(row))
-	case *array.Boolean:
-		if a.Value(row) {
-			return append(key, 1)
-		}
-		return append(key, 0)
-	case *array.Struct:
-		for i := range a.NumField() {
-			key = appendKey(key, a.Field(i), row)
-		}
-		return key
-	case array.ListLike:
-		start, end := a.ValueOffsets(row)
-		key = binary.AppendUvarint(key, uint64(end-start))
-		for i := start; i < end; i++ {
-			key = appendKey(key, a.ListValues(), int(i))
-		}
-		return key
-	}
-	data := a.Data()
-	width := a.DataType().(arrow.FixedWidthDataType).BitWidth() / 8
-	return append(key, data.Buffers()[1].Bytes()[(data.Offset()+row)*width:][:width]...)
+// A group is some neighbouring rows that are looked up together.
+type group struct {
+	first, size int
+	texts       [groupSize][]byte
+	keys        [groupSize]key
+	hashes      [groupSize]slot
+	spelled     []byte // under the texts that the array does not hold as they are
 }
 
-func appendText[T string | []byte](key []byte, text T) []byte {
-	return append(binary.AppendUvarint(key, uint64(len(text))), text...)
+// load sets the texts and keys of the rows from g.first.
+func (g *group) load(values arrow.Array) {
+	g.size = min(groupSize, values.Len()-g.first)
+	isFlat := g.loadFlat(values)
+	if !isFlat {
+		g.spell(values)
+	}
+	for i, text := range g.texts[:g.size] {
+		g.keys[i] = keyOf(text)
+	}
+	if isFlat && values.NullN() > 0 {
+		for i := range g.size {
+			if values.IsNull(g.first + i) {
+				g.keys[i] = key{high: nullKey}
+			}
+		}
+	}
+}
+
+// loadFlat points the texts into values, if each of those is a range of bytes.
+func (g *group) loadFlat(values arrow.Array) bool {
+	switch a := values.(type) {
+	case interface {
+		ValueOffsets() []int32
+		ValueBytes() []byte
+	}:
+		cutTexts(g, a.ValueBytes(), a.ValueOffsets())
+	case interface {
+		ValueOffsets() []int64
+		ValueBytes() []byte
+	}:
+		cutTexts(g, a.ValueBytes(), a.ValueOffsets())
+	case *array.Boolean, *array.Dictionary, array.ExtensionArray:
+		return false
+	default:
+		t, ok := values.DataType().(arrow.FixedWidthDataType)
+		if !ok || t.BitWidth() == 0 {
+			return false
+		}
+		data, width := values.Data(), t.BitWidth()/8
+		all := slices.Clip(data.Buffers()[1].Bytes())[(data.Offset()+g.first)*width:]
+		for i := range g.size {
+			g.texts[i] = all[i*width:][:width]
+		}
+	}
+	return true
+}
+
+// cutTexts takes the bytes from the first of offsets to the last.
+func cutTexts[T int32 | int64](g *group, all []byte, offsets []T) {
+	all, base := slices.Clip(all), offsets[0]
+	offsets = offsets[g.first:][:g.size+1]
+	for i := range g.size {
+		g.texts[i] = all[offsets[i]-base : offsets[i+1]-base]
+	}
+}
+
+// spell builds the texts of values of any type.
+func (g *group) spell(values arrow.Array) {
+	g.spelled = g.spelled[:0]
+	for i := range g.size {
+		start := len(g.spelled)
+		g.spelled = appendText(g.spelled, values, g.first+i)
+		g.texts[i] = g.spelled[start:]
+	}
 }

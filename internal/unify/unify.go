@@ -1,4 +1,6 @@
-package ipcfile
+// Package unify builds the one dictionary that an IPC file may have for a field,
+// from those of its batches.
+package unify
 
 import (
 	"errors"
@@ -14,9 +16,9 @@ import (
 	"github.com/broadhead-go/broadhead/selection"
 )
 
-// A dictionaryUnion collects the values of the differing dictionaries of one
+// A Union collects the values of the differing dictionaries of one
 // field. It only appends, so indices that are already written stay right.
-type dictionaryUnion struct {
+type Union struct {
 	mem    memory.Allocator
 	typ    *arrow.DictionaryType
 	seen   distinct.Set
@@ -27,8 +29,10 @@ type dictionaryUnion struct {
 	moved     bool    // whether any of those differs from the value's own
 }
 
-func newDictionaryUnion(mem memory.Allocator, t *arrow.DictionaryType, first *array.Data) *dictionaryUnion {
-	u := &dictionaryUnion{mem: mem, typ: t, positions: make([]int64, first.Len())}
+// New starts a union with the first dictionary, whose indices stay as they are.
+// End it with Release.
+func New(mem memory.Allocator, t *arrow.DictionaryType, first *array.Data) *Union {
+	u := &Union{mem: mem, typ: t, positions: make([]int64, first.Len())}
 	for i := range u.positions {
 		u.positions[i] = int64(i)
 	}
@@ -39,9 +43,9 @@ func newDictionaryUnion(mem memory.Allocator, t *arrow.DictionaryType, first *ar
 	return u
 }
 
-// add takes in another dictionary. If that extends the one before, as after a
+// Add takes in another dictionary. If that extends the one before, as after a
 // delta, only the extension is looked at.
-func (u *dictionaryUnion) add(dictionary *array.Data, extends bool) error {
+func (u *Union) Add(dictionary *array.Data, extends bool) error {
 	if !extends {
 		u.positions, u.moved = u.positions[:0], false
 	}
@@ -50,11 +54,11 @@ func (u *dictionaryUnion) add(dictionary *array.Data, extends bool) error {
 	values := array.MakeFromData(data)
 	defer values.Release()
 
-	before := u.seen.Len()
-	positions, added := u.seen.Add(values)
-	for _, position := range positions {
-		u.moved = u.moved || position != int64(len(u.positions))
-		u.positions = append(u.positions, position)
+	before, known := u.seen.Len(), len(u.positions)
+	var added []int64
+	u.positions, added = u.seen.Add(u.positions, values)
+	for row := known; row < len(u.positions) && !u.moved; row++ {
+		u.moved = u.positions[row] != int64(row)
 	}
 	if err := u.check(before); err != nil || len(added) == 0 {
 		return err
@@ -63,7 +67,7 @@ func (u *dictionaryUnion) add(dictionary *array.Data, extends bool) error {
 }
 
 // check looks at the union after it has grown from the given size.
-func (u *dictionaryUnion) check(before int64) error {
+func (u *Union) check(before int64) error {
 	bits := u.typ.BitWidth()
 	if arrow.IsSignedInteger(u.typ.IndexType.ID()) {
 		bits--
@@ -86,7 +90,7 @@ func (u *dictionaryUnion) check(before int64) error {
 }
 
 // keep copies the given rows, so that the rest of values can be freed.
-func (u *dictionaryUnion) keep(values arrow.Array, rows []int64) error {
+func (u *Union) keep(values arrow.Array, rows []int64) error {
 	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(pool.Bytes(rows))}
 	indices := array.NewInt64Data(array.NewData(arrow.PrimitiveTypes.Int64, len(rows), buffers, nil, 0, 0))
 	piece, err := selection.Take(values, indices, selection.WithAllocator(u.mem))
@@ -97,20 +101,25 @@ func (u *dictionaryUnion) keep(values arrow.Array, rows []int64) error {
 	return nil
 }
 
-// mapping returns the position of each value of the latest dictionary, or nil
+// Mapping returns the position of each value of the latest dictionary, or nil
 // if none has moved.
-func (u *dictionaryUnion) mapping() []int64 {
+func (u *Union) Mapping() []int64 {
 	if !u.moved {
 		return nil
 	}
 	return u.positions
 }
 
-func (u *dictionaryUnion) join() (arrow.Array, error) {
+// Grown reports whether the union has more values than the first dictionary.
+func (u *Union) Grown() bool { return u.grown }
+
+// Join returns the values as one array, which the caller releases.
+func (u *Union) Join() (arrow.Array, error) {
 	return selection.Concat(u.pieces, selection.WithAllocator(u.mem))
 }
 
-func (u *dictionaryUnion) release() {
+// Release lets go of the values.
+func (u *Union) Release() {
 	for _, piece := range u.pieces {
 		piece.Release()
 	}

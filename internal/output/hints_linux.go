@@ -1,4 +1,4 @@
-package ipcfile
+package output
 
 import (
 	"io"
@@ -11,15 +11,15 @@ import (
 // as fast as the usual 64 KiB, after which the two ends must take turns.
 const pipeSize = 1 << 20
 
-// outputHints help the kernel with large output. They change no byte of it, so
+// hints help the kernel with large output. They change no byte of it, so
 // their failures are ignored.
-type outputHints struct {
+type hints struct {
 	inspected bool
 	isExt4    bool
 }
 
 // inspect finds out, once, what the destination is, and widens it if it is a pipe.
-func (h *outputHints) inspect(destination io.Writer) {
+func (h *hints) inspect(destination io.Writer) {
 	if h.inspected {
 		return
 	}
@@ -36,7 +36,7 @@ func (h *outputHints) inspect(destination io.Writer) {
 // reserve allocates disk for the next size bytes. That saves ext4 a quarter of
 // its time, which it spends on accounting for each page. It slows tmpfs, and
 // would turn off compression in btrfs.
-func (h *outputHints) reserve(destination io.Writer, size int64) {
+func (h *hints) reserve(destination io.Writer, size int64) {
 	if h.inspect(destination); !h.isExt4 {
 		return
 	}
