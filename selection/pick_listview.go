@@ -1,0 +1,70 @@
+package selection
+
+import (
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+func (p picker) pickListViews(out result, n *node, r *rows) error {
+	var child node
+	if err := n.openChild(&child, 0); err != nil {
+		return err
+	}
+	out.setBuffer(1, p.pickValues(n.values(1, n.width), n.width, r))
+	out.setBuffer(2, p.pickValues(n.values(2, n.width), n.width, r))
+	if n.width == 4 {
+		return pickListViewValues[int32](p, out, n, &child)
+	}
+	return pickListViewValues[int64](p, out, n, &child)
+}
+
+func pickListViewValues[T simd.Offset](p picker, out result, n, child *node) error {
+	offsets, sizes, validity := pool.As[T](out.buffer(1)), pool.As[T](out.buffer(2)), out.validity()
+	for i, offset := range offsets {
+		start, size := int64(offset), int64(sizes[i])
+		if start|size|(int64(child.length)-start) >= 0 && size <= int64(child.length)-start {
+			continue
+		}
+		if isValid(validity, i) {
+			return invalid("a %s of %d values at %d passes the length of its values, %d", n.name(), size, start, child.length)
+		}
+		offsets[i], sizes[i] = 0, 0
+	}
+	if !p.compact {
+		child.data.Retain()
+		return out.setChild(0, child.data, nil)
+	}
+	var values rows
+	defer values.free()
+	compactListViews(p.mem, offsets, sizes, validity, &values)
+	return p.pickChild(out, 0, child, &values)
+}
+
+// compactListViews sets values to the rows that the views reach, and changes
+// the offsets to count only those.
+func compactListViews[T simd.Offset](mem memory.Allocator, offsets, sizes []T, validity []byte, values *rows) {
+	var used coverage
+	for i, size := range sizes {
+		if size == 0 || !isValid(validity, i) {
+			offsets[i], sizes[i] = 0, 0
+		} else {
+			used.add(int64(offsets[i]), int64(size))
+		}
+	}
+	used.settle()
+
+	list, starts := runList{mem: mem}, make([]int64, len(used.runs))
+	for i, run := range used.runs {
+		starts[i] = int64(list.count)
+		list.add(run.Start, run.End)
+	}
+	list.moveTo(values)
+	for i, size := range sizes {
+		if size > 0 {
+			run, within := used.find(int64(offsets[i]))
+			offsets[i] = T(starts[run] + within)
+		}
+	}
+}
