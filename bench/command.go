@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
+	"strings"
 )
 
 func init() {
@@ -21,10 +23,9 @@ func commandTable(s *session) error {
 		name string
 		rows int
 	}{{"mixed", 1 << 20}, {"integers", 1 << 20}, {"floats", 1 << 20}, {"strings", 1 << 20}, {"wide", 1 << 12}, {"order", 1 << 18}} {
-		for _, extension := range []string{"csv", "jsonl"} {
-			if err := commandText(s, shape.name, shape.rows, extension); err != nil {
-				return err
-			}
+		name := fmt.Sprintf("%s, %d rows", shape.name, shape.rows)
+		if err := s.textCells(name, func() (string, error) { return s.commandFile(shape.name, shape.rows) }); err != nil {
+			return err
 		}
 	}
 	if err := commandNames(s); err != nil {
@@ -33,23 +34,35 @@ func commandTable(s *session) error {
 	return commandOneColumn(s)
 }
 
-func commandText(s *session, shape string, rows int, extension string) error {
-	name := fmt.Sprintf("%s, %s, %d rows", extension, shape, rows)
-	if !s.wants(name) {
-		return nil
+func (s *session) commandFile(shape string, rows int) (string, error) {
+	name := fmt.Sprintf("command-%s-%d.arrow", strings.ReplaceAll(shape, " ", "_"), rows)
+	return s.generated(name, "command.generate", args{"shape": shape, "rows": rows})
+}
+
+// textCells measures the conversion of a file to CSV and to JSON Lines.
+func (s *session) textCells(shape string, file func() (string, error)) error {
+	for _, extension := range []string{"csv", "jsonl"} {
+		name := extension + ", " + shape
+		if !s.wants(name) {
+			continue
+		}
+		path, err := file()
+		if err != nil {
+			return err
+		}
+		e, err := s.commandEntrant("query", path, "--format", extension)
+		if err != nil {
+			return err
+		}
+		err = s.measure(cell{
+			name: name, group: extension, entrants: []entrant{e},
+			peers: "command.text", args: args{"path": path, "extension": extension, "out": s.temp("command-peer")},
+		})
+		if err = errors.Join(err, e.reset()); err != nil {
+			return err
+		}
 	}
-	path, err := s.generated(fmt.Sprintf("command-%s-%d.arrow", shape, rows), "command.generate", args{"shape": shape, "rows": rows})
-	if err != nil {
-		return err
-	}
-	e, err := s.commandEntrant("query", path, "--format", extension)
-	if err != nil {
-		return err
-	}
-	return s.measure(cell{
-		name: name, group: extension, entrants: []entrant{e},
-		peers: "command.text", args: args{"path": path, "extension": extension, "out": s.temp("command-peer")},
-	})
+	return nil
 }
 
 const commandFields = 1_000_000

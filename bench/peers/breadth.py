@@ -1,14 +1,17 @@
-"""Files of odd shapes, and how the peers and the Python package query them."""
+"""Files of odd shapes, and how the peers and the Python package query and copy them."""
 
+from pathlib import Path
 from typing import Any
 
 import client
+import duckdb
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import wide
+import write
 from contest import Contest, Run, as_arrow
 
 
@@ -35,6 +38,7 @@ def generate(path: str, shape: str) -> None:
     table = {
         "tiny": lambda: _rows(10),
         "tiny_batches": lambda: _rows(240_000),
+        "large": lambda: _rows(10_000_000),
         "one_batch": lambda: _rows(10_000_000),
         "nulls": lambda: _nulls(5_000_000),
         "long_names": lambda: _named([f"{'n' * 10_000}{i}" for i in range(2000)]),
@@ -78,11 +82,89 @@ def _filtering_peers(path: str, below: int) -> dict[str, Run]:
     }
 
 
-def read(command: str, path: str, columns: list[str] | None, below: int) -> Contest:
-    """Read some columns or all; or, if below is not 0, the rows in which a is less."""
-    read_table, where = client.package(command).read_table, f"a < {below}" if below else None
+def _case(*branches: tuple[Any, Any], otherwise: Any) -> Any:
+    conditions, results = zip(*branches, strict=True)
+    names = [str(i) for i in range(len(conditions))]
+    return pc.case_when(pc.make_struct(*conditions, field_names=names), *results, otherwise)
+
+
+def _computing_peers(path: str, select: str, job: str) -> dict[str, Run]:
+    a, b, t = map(pl.col, "abt")
+    in_polars = {
+        "numbers": pl.when(a < 250).then(b * 2).when(a < 500).then(b + 1).otherwise(b),
+        "strings": pl.when(a < 500).then(t.str.to_uppercase()).otherwise(t + "!"),
+    }[job]
+
+    def in_pyarrow(a: Any, b: Any, t: Any) -> Any:
+        if job == "numbers":
+            return _case((pc.less(a, 250), pc.multiply(b, 2)), (pc.less(a, 500), pc.add(b, 1)), otherwise=b)
+        return pc.if_else(pc.less(a, 500), pc.utf8_upper(t), pc.binary_join_element_wise(t, "!", ""))
+
+    form, connection = in_pyarrow(*map(pc.field, "abt")), duckdb.connect()
+    return {
+        "pyarrow": lambda _: pa.table({"value": in_pyarrow(*as_arrow(path).columns)}),
+        "pyarrow, dataset": lambda _: ds.dataset(as_arrow(path)).to_table({"value": form}),
+        "Polars": lambda _: pl.scan_ipc(path).select(in_polars).collect(),
+        "DuckDB": lambda _: connection.from_arrow(as_arrow(path)).project(select).to_arrow_table(),
+    }
+
+
+def _wide_computing_peers(path: str, names: list[str]) -> dict[str, Run]:
+    options = pa.ipc.IpcReadOptions(included_fields=[int(name[1:]) for name in names])
+    two, every = pa.scalar(2, pa.int32()), [pl.col(name) for name in names]
+    in_polars = [pl.when(column < 5).then(column * 2).otherwise(column) for column in every]
+
+    def with_pyarrow(_: int) -> pa.Table:
+        table = pa.ipc.open_file(pa.memory_map(path), options=options).read_all()
+        return pa.table(
+            {n: pc.if_else(pc.less(table[n], 5), pc.multiply(table[n], two), table[n]) for n in names}
+        )
+
+    return {"pyarrow": with_pyarrow, "Polars": lambda _: pl.read_ipc(path, columns=names).select(in_polars)}
+
+
+def query(command: str, path: str, columns: list[str] | None, select: str, where: str, job: Any) -> Contest:
+    """Read some columns or all, keep the rows in which a is less than job, or compute what job names."""
+    if where:
+        peers = _filtering_peers(path, job)
+    elif not select:
+        peers = _plain_peers(path, columns)
+    elif isinstance(job, list):
+        peers = _wide_computing_peers(path, job)
+    else:
+        peers = _computing_peers(path, select, job)
+    read_table = client.package(command).read_table
     return Contest(
-        ours={"Python": lambda _: read_table(path, columns, where=where)},
-        peers=_filtering_peers(path, below) if below else _plain_peers(path, columns),
+        ours={"Python": lambda _: read_table(path, columns, select or None, where or None)},
+        peers=peers,
         same=wide.same,
     )
+
+
+def copy(path: str, out: str, compression: str) -> Contest:
+    """Copy an Arrow file, with a compression."""
+    codec: Any = None if compression == "none" else compression
+    reader = pa.ipc.open_file(path)
+
+    def with_pyarrow(_: int) -> str:
+        table, options = as_arrow(path), pa.ipc.IpcWriteOptions(compression=codec)
+        with (
+            pa.output_stream(out, buffer_size=write.BUFFER_SIZE) as sink,
+            pa.ipc.new_file(sink, table.schema, options=options) as writer,
+        ):
+            writer.write_table(table)
+        return out
+
+    def with_polars(_: int) -> str:
+        pl.scan_ipc(path).sink_ipc(out, compression=codec or "uncompressed")
+        return out
+
+    def remove() -> None:
+        Path(out).unlink(missing_ok=True)
+
+    cell = Contest(peers={"pyarrow": with_pyarrow}, same=wide.same, reset=remove, close=remove)
+    if reader.num_record_batches > 1 and reader.get_batch(0).num_rows < write.TINY_BATCH:
+        cell.references["Polars, joining batches"] = with_polars
+    elif len(reader.schema) <= write.POLARS_MAX_COLUMNS:
+        cell.peers["Polars"] = with_polars
+    return cell
