@@ -40,7 +40,7 @@ func (shape breadthShape) String() string {
 		"feather":      "5 million rows under LZ4",
 		"stream":       "a stream of 5 million rows",
 		"long_names":   "2,000 names of 10 KB",
-		"equal_names":  "a million equal names",
+		"less_wide":    "50,000 columns",
 		"wide":         "400,000 columns",
 	}[shape]
 }

@@ -24,7 +24,7 @@ func init() {
 }
 
 func breadthText(s *session) error {
-	for _, shape := range []breadthShape{"tiny", "large", "tiny_batches", "one_batch", "nulls", "long_names", "wide"} {
+	for _, shape := range []breadthShape{"tiny", "large", "tiny_batches", "nulls", "long_names", "less_wide"} {
 		if err := s.textCells(shape.String(), func() (string, error) { return shape.file(s) }); err != nil {
 			return err
 		}
@@ -41,14 +41,17 @@ func breadthText(s *session) error {
 }
 
 func breadthWrites(s *session) error {
-	for _, shape := range []breadthShape{"tiny", "large", "tiny_batches", "one_batch", "nulls", "long_names", "equal_names", "wide"} {
-		compressions := []ipcfile.Compression{ipcfile.Uncompressed, ipcfile.LZ4, ipcfile.Zstd}
-		if shape == "equal_names" || shape == "long_names" { // these are all names, which are never compressed
-			compressions = compressions[:1]
-		}
-		for _, compression := range compressions {
-			if name := fmt.Sprint(compression, ", ", shape); s.wants(name) {
-				if err := s.breadthWrite(name, shape, compression); err != nil {
+	for _, group := range []struct {
+		compression ipcfile.Compression
+		shapes      []breadthShape
+	}{
+		{ipcfile.Uncompressed, []breadthShape{"tiny", "large", "tiny_batches", "one_batch", "nulls", "long_names", "wide"}},
+		{ipcfile.LZ4, []breadthShape{"tiny", "large", "nulls"}},
+		{ipcfile.Zstd, []breadthShape{"tiny", "one_batch"}},
+	} {
+		for _, shape := range group.shapes {
+			if name := fmt.Sprint(group.compression, ", ", shape); s.wants(name) {
+				if err := s.breadthWrite(name, shape, group.compression); err != nil {
 					return err
 				}
 			}

@@ -43,6 +43,7 @@ def generate(path: str, shape: str) -> None:
         "nulls": lambda: _nulls(5_000_000),
         "long_names": lambda: _named([f"{'n' * 10_000}{i}" for i in range(2000)]),
         "equal_names": lambda: _named(["same"] * 1_000_000 + ["last"]),
+        "less_wide": lambda: _named([f"f{i}" for i in range(50_000)]),
         "wide": lambda: _named([f"f{i}" for i in range(400_000)]),
     }.get(shape, lambda: _rows(5_000_000))()
     options = pa.ipc.IpcWriteOptions(compression="lz4" if shape == "feather" else None)
@@ -163,8 +164,7 @@ def copy(path: str, out: str, compression: str) -> Contest:
         Path(out).unlink(missing_ok=True)
 
     cell = Contest(peers={"pyarrow": with_pyarrow}, same=wide.same, reset=remove, close=remove)
-    if reader.num_record_batches > 1 and reader.get_batch(0).num_rows < write.TINY_BATCH:
-        cell.references["Polars, joining batches"] = with_polars
-    elif len(reader.schema) <= write.POLARS_MAX_COLUMNS:
+    would_join = reader.num_record_batches > 1 and reader.get_batch(0).num_rows < write.TINY_BATCH
+    if len(reader.schema) <= write.POLARS_MAX_COLUMNS and not would_join:
         cell.peers["Polars"] = with_polars
     return cell
