@@ -10,7 +10,7 @@ import (
 )
 
 // A result is what one run gives: an [arrow.Array], an [arrow.RecordBatch],
-// batches, arrays, or the file that it wrote.
+// an [arrow.Table], batches, arrays, or the file that it wrote.
 type result interface{ Release() }
 
 // batches are the rows of a table.
@@ -62,6 +62,13 @@ func (a *answer) save(r result) error {
 		return nil
 	case arrow.RecordBatch:
 		return a.save(batches{r})
+	case arrow.Table:
+		rows, err := collect(array.NewTableReader(r, 0), nil)
+		if err != nil {
+			return err
+		}
+		defer rows.Release()
+		return a.save(rows)
 	case arrow.Array:
 		return a.save(arrays{r})
 	case arrays:

@@ -127,6 +127,7 @@ type selectionGrid struct {
 	vortex    bool
 	perByte   bool // notes the time for each byte kept
 	goOnly    bool
+	skip      int // rows that are sliced off the front
 }
 
 func (g selectionGrid) run(s *session) error {
@@ -145,16 +146,18 @@ func (g selectionGrid) runShape(s *session, shape selectionShape, rows int) erro
 	defer func() { values.Release() }()
 	for _, kind := range g.selectors {
 		name := fmt.Sprintf("%s, %d rows, %s", shape.label, rows, kind)
+		if g.skip > 0 {
+			name = "slice of " + name
+		}
 		if !s.wants(name) {
 			continue
 		}
-		valuesPath, err := s.generated(fmt.Sprintf("selection-%s-%d-%d.arrow", shape.id, shape.size, rows),
-			"selection.values", args{"shape": shape.id, "size": shape.size, "rows": rows})
+		valuesPath, err := s.generated(fmt.Sprintf("selection-%s-%d-%d.arrow", shape.id, shape.size, rows+g.skip),
+			"selection.values", args{"shape": shape.id, "size": shape.size, "rows": rows + g.skip})
 		if err != nil {
 			return err
 		}
-		selectorsPath, err := s.generated(fmt.Sprintf("selection-by-%s-%d.arrow", kind, rows),
-			"selection.selectors", args{"kind": kind, "rows": rows})
+		selectorsPath, err := selectorsFile(s, kind, rows)
 		if err != nil {
 			return err
 		}
@@ -173,7 +176,15 @@ func (g selectionGrid) runShape(s *session, shape selectionShape, rows int) erro
 	return nil
 }
 
+func selectorsFile(s *session, kind string, rows int) (string, error) {
+	return s.generated(fmt.Sprintf("selection-by-%s-%d.arrow", kind, rows), "selection.selectors", args{"kind": kind, "rows": rows})
+}
+
 func (g selectionGrid) measure(s *session, name string, values arrow.Array, valuesPath, selectorsPath string) error {
+	if g.skip > 0 {
+		values = array.NewSlice(values, int64(g.skip), int64(values.Len()))
+		defer values.Release()
+	}
 	selectors, err := load(selectorsPath)
 	if err != nil {
 		return err
@@ -201,7 +212,7 @@ func (g selectionGrid) measure(s *session, name string, values arrow.Array, valu
 		c.entrants = append(c.entrants, plainCopy(kept))
 		// Vortex takes seconds for each call on the largest workload.
 		withVortex := g.vortex && values.Data().SizeInBytes() < 256<<20
-		c.peers, c.args = "selection.select", args{"values": valuesPath, "selectors": selectorsPath, "with_vortex": withVortex}
+		c.peers, c.args = "selection.select", args{"values": valuesPath, "selectors": selectorsPath, "skip": g.skip, "with_vortex": withVortex}
 	}
 	if err := s.measure(c); err != nil {
 		return err
@@ -264,14 +275,23 @@ func (j selectionJob) keptBytes() (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if a := out.(arrow.Array); a.DataType().ID() == arrow.STRING_VIEW {
-			total += a.Len() * arrow.ViewHeaderSizeBytes
-		} else {
-			total += int(a.Data().SizeInBytes())
-		}
+		total += copiedBytes(out.(arrow.Array).Data(), j.values.Data())
 		out.Release()
 	}
 	return total / samples, nil
+}
+
+// copiedBytes returns the size of the buffers that out does not share with in.
+func copiedBytes(out, in arrow.ArrayData) (size int) {
+	for _, buffer := range out.Buffers() {
+		if buffer != nil && !slices.Contains(in.Buffers(), buffer) {
+			size += buffer.Len()
+		}
+	}
+	for i, child := range out.Children() {
+		size += copiedBytes(child, in.Children()[i])
+	}
+	return size
 }
 
 func plainCopy(size int) entrant {
