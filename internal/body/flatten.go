@@ -186,9 +186,7 @@ func addOffsets[T int32 | int64](b *Body, r *rows) (whole span, gaps []span) {
 	}
 	if written == nil && first != 0 {
 		written = pool.As[T](b.scratch(len(part)))[:len(offsets)]
-		for i, offset := range offsets {
-			written[i] = offset - first
-		}
+		simd.ShiftOffsets(written, offsets, -first)
 	}
 	if written != nil {
 		part = pool.Bytes(written)

@@ -126,9 +126,8 @@ func zeroHidden[T comparable](b *Body, r *rows, part []byte) []byte {
 func closeGaps[T int32 | int64](b *Body, r *rows, offsets []T) (closed []T, gaps []span) {
 	done, shift := 0, offsets[0]
 	copyUpTo := func(end int) {
-		for ; done < end; done++ {
-			closed[done] = offsets[done] - shift
-		}
+		simd.ShiftOffsets(closed[done:], offsets[done:end], -shift)
+		done = end
 	}
 	for row := range r.suspects(func(from, to int) bool { return offsets[from] == offsets[to] }) {
 		size := offsets[row+1] - offsets[row]

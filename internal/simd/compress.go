@@ -30,7 +30,7 @@ func Compress(dst, src []byte, width int, mask []uint64) {
 	default:
 		words = 0
 	}
-	dst, src, mask = dst[written:], src[words*64*width:], mask[words:]
+	dst, src, mask = dst[written:len(dst):len(dst)+Slack], src[words*64*width:], mask[words:]
 	switch width {
 	case 1:
 		compressLanes[uint8](dst, src, mask)
@@ -50,16 +50,36 @@ func Compress(dst, src []byte, width int, mask []uint64) {
 func compressLanes[T any](dstBytes, srcBytes []byte, mask []uint64) {
 	dst, src, k := recast[T](dstBytes), recast[T](srcBytes), 0
 	for i, word := range mask {
-		block := src[min(i*64, len(src)):]
-		if word == allBits {
+		switch block := src[min(i*64, len(src)):]; {
+		case word == allBits:
 			k += copy(dst[k:], block[:64])
-			continue
-		}
-		for ; word != 0; word &= word - 1 {
-			dst[k] = block[bits.TrailingZeros64(word)]
-			k++
+		case word != 0 && len(block) >= 64 && cap(dst)-k >= 64:
+			k += compressBlock((*[64]T)(dst[k:k+64]), (*[64]T)(block), word)
+		default:
+			for ; word != 0; word &= word - 1 {
+				dst[k] = block[bits.TrailingZeros64(word)]
+				k++
+			}
 		}
 	}
+}
+
+// compressBlock stores every value, and moves on only after those that are kept.
+// It returns their number.
+func compressBlock[T any](dst, src *[64]T, word uint64) int {
+	var k uint64
+	for i := 0; i < 64; i, word = i+8, word>>8 {
+		eight := (*[8]T)(src[i&56:])
+		dst[k&63], k = eight[0], k+word&1
+		dst[k&63], k = eight[1], k+word>>1&1
+		dst[k&63], k = eight[2], k+word>>2&1
+		dst[k&63], k = eight[3], k+word>>3&1
+		dst[k&63], k = eight[4], k+word>>4&1
+		dst[k&63], k = eight[5], k+word>>5&1
+		dst[k&63], k = eight[6], k+word>>6&1
+		dst[k&63], k = eight[7], k+word>>7&1
+	}
+	return int(k)
 }
 
 // CompressBits fills dst with the bits of src, from offset, that mask selects.
@@ -90,21 +110,30 @@ func CompressBits(dst, src []byte, offset int, mask []uint64) {
 	binary.LittleEndian.PutUint64(dst, pending)
 }
 
-// extractBits packs the bits of word that mask selects, like x86's PEXT. It
-// visits only the rarer value, which in a validity bitmap is rare indeed.
+// extractBits packs the bits of word that mask selects, like x86's PEXT. It packs
+// all the pairs of bits at once, then the nibbles and the bytes, and then joins
+// those.
 func extractBits(word, mask uint64) uint64 {
-	if mask == allBits {
-		return word
-	}
-	var packed uint64
-	rare := word & mask
-	if n := bits.OnesCount64(mask); 2*bits.OnesCount64(rare) > n {
-		packed, rare = lowBits(n), rare^mask
-	}
-	for ; rare != 0; rare &= rare - 1 {
-		packed ^= 1 << (bits.OnesCount64(mask&(rare-1)&^rare) & 63)
-	}
-	return packed
+	const (
+		pairs   = 0x5555555555555555 // the lowest bit of each
+		nibbles = 0x1111111111111111
+		bytes   = 0x0101010101010101
+	)
+	// lower moves the given bits of x down.
+	lower := func(x, which uint64, by int) uint64 { return x&^which | x&which>>by }
+
+	x, gaps := word&mask, ^mask
+	x = lower(x, gaps&pairs*2, 1)
+	gaps -= gaps >> 1 & pairs // now counted for each pair
+	x = lower(lower(x, gaps&nibbles*0xc, 1), gaps>>1&nibbles*0xc, 2)
+	gaps = gaps&(3*nibbles) + gaps>>2&(3*nibbles) // for each nibble
+	high := x & (0xf0 * bytes)
+	x ^= high
+	x |= lower(lower(lower(high, gaps&bytes*0xff, 1), gaps>>1&bytes*0xff, 2), gaps>>2&bytes*0xff, 4)
+	gaps = (gaps + gaps>>4) & (0xf * bytes) * bytes // up to the end of each byte
+
+	return x&0xff | x&(0xff<<8)>>(gaps&63) | x&(0xff<<16)>>(gaps>>8&63) | x&(0xff<<24)>>(gaps>>16&63) |
+		x&(0xff<<32)>>(gaps>>24&63) | x&(0xff<<40)>>(gaps>>32&63) | x&(0xff<<48)>>(gaps>>40&63) | x&(0xff<<56)>>(gaps>>48&63)
 }
 
 // CompressOffsets fills dst with the offsets, from zero, of the rows that mask

@@ -71,20 +71,36 @@ func depositBits(word, mask uint64) (spread uint64) {
 // Overlay copies the rows of src that mask selects to the same rows of dst. It
 // takes widths of 1, 2, 4 and 8 bytes.
 func Overlay(dst, src []byte, width int, mask []uint64) {
+	words := min(len(mask), len(dst)/(64*width), len(src)/(64*width))
+	switch Active() {
+	case AVX512:
+		overlayAVX512(dst, src, width, mask[:words])
+	case AVX2:
+		overlayAVX2(dst, src, width, mask[:words])
+	default:
+		words = 0
+	}
+	dst, src, mask = dst[words*64*width:], src[words*64*width:], mask[words:]
 	switch width {
 	case 1:
-		overlayLanes[int8](dst, src, mask)
+		overlayLanes[uint8](dst, src, mask)
 	case 2:
-		overlayLanes[int16](dst, src, mask)
+		overlayLanes[uint16](dst, src, mask)
 	case 4:
-		overlayLanes[int32](dst, src, mask)
+		overlayLanes[uint32](dst, src, mask)
 	default:
-		overlayLanes[int64](dst, src, mask)
+		overlayLanes[uint64](dst, src, mask)
 	}
 }
 
-func overlayLanes[T Lane](dst, src []byte, mask []uint64) {
-	Blend(recast[T](dst), mask, recast[T](src), recast[T](dst))
+func overlayLanes[T any](dstBytes, srcBytes []byte, mask []uint64) {
+	dst, src := recast[T](dstBytes), recast[T](srcBytes)
+	for i, word := range mask {
+		for ; word != 0; word &= word - 1 {
+			row := i*64 + bits.TrailingZeros64(word)
+			dst[row] = src[row]
+		}
+	}
 }
 
 // MoveRuns fills the runs to of dst. Each comes from where the same run of from

@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"runtime"
+)
 
 // Kernels ask for scattered memory this many items early. The generator has the
 // same constants.
@@ -35,6 +38,16 @@ func planRuns(runs []Run, width, sourceSize int) (take, ahead int) {
 	return n, 0
 }
 
+// touchRuns stands in for prefetching in portable Go. It reads both ends of some
+// runs in a loop so short that their cache misses overlap.
+func touchRuns(src []byte, width int, runs []Run) {
+	var sum byte
+	for _, run := range runs {
+		sum += src[min(int(run.Start)*width, len(src)-1)] + src[min(int(run.End)*width, len(src)-1)]
+	}
+	runtime.KeepAlive(sum)
+}
+
 // Gather fills dst with the values of src at positions.
 func Gather(dst, src []byte, width int, positions []uint32) {
 	if Active() >= AVX2 {
@@ -60,6 +73,13 @@ func Gather(dst, src []byte, width int, positions []uint32) {
 
 func gatherLanes[T any](dstBytes, srcBytes []byte, positions []uint32) {
 	dst, src := recast[T](dstBytes)[:len(positions)], recast[T](srcBytes)
+	for ; len(positions) >= 4; dst, positions = dst[4:], positions[4:] {
+		to, p := (*[4]T)(dst), (*[4]uint32)(positions)
+		to[0] = src[p[0]]
+		to[1] = src[p[1]]
+		to[2] = src[p[2]]
+		to[3] = src[p[3]]
+	}
 	for i, p := range positions {
 		dst[i] = src[p]
 	}
@@ -72,13 +92,19 @@ func GatherBits(dst, src []byte, offset int, positions []uint32) {
 	if Active() >= AVX2 {
 		done = gatherBitsBMI2(dst[:len(positions)/8], src, offset, positions)
 	}
-	for i := done; i < len(dst); i++ {
-		var packed byte
-		for j, p := range positions[i*8 : min(i*8+8, len(positions))] {
-			at := uint(offset) + uint(p)
-			packed |= src[at>>3] >> (at & 7) & 1 << (j & 7)
+	bit := func(position uint32) byte {
+		at := uint(offset) + uint(position)
+		return src[at>>3] >> (at & 7) & 1
+	}
+	for ; done < len(positions)/8; done++ {
+		p := (*[8]uint32)(positions[8*done:])
+		dst[done] = bit(p[0]) | bit(p[1])<<1 | bit(p[2])<<2 | bit(p[3])<<3 | bit(p[4])<<4 | bit(p[5])<<5 | bit(p[6])<<6 | bit(p[7])<<7
+	}
+	if rest := positions[8*done:]; len(rest) > 0 {
+		dst[done] = 0
+		for i, p := range rest {
+			dst[done] |= bit(p) << i
 		}
-		dst[i] = packed
 	}
 }
 

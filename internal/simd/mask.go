@@ -16,12 +16,17 @@ type Run struct{ Start, End int64 }
 
 // CountRuns returns the number of set bits in mask, and of stretches of them.
 func CountRuns(mask []uint64) (ones, runs int) {
-	if len(mask) <= vectorSize/8 || Active() < AVX512 {
+	level := Active()
+	if len(mask) <= vectorSize/8 || level == Portable {
 		return countRunsPortable(mask, 0)
 	}
-	whole := wholeVectors(mask[1:], AVX512)
+	whole := wholeVectors(mask[1:], level)
 	done := 1 + len(whole)/8
-	ones, runs = countRunsAVX512(whole)
+	if level == AVX512 {
+		ones, runs = countRunsAVX512(whole)
+	} else {
+		ones, runs = countRunsAVX2(whole)
+	}
 	firstOnes, firstRuns := countRunsPortable(mask[:1], 0)
 	lastOnes, lastRuns := countRunsPortable(mask[done:], mask[done-1]>>63)
 	return firstOnes + ones + lastOnes, firstRuns + runs + lastRuns
@@ -45,16 +50,28 @@ func PositionsOfMask(dst []uint32, mask []uint64) {
 	case AVX2:
 		positionsOfMaskAVX2(withSlack(dst), mask)
 	default:
-		positionsOfMaskPortable(dst, mask)
+		positions, k := withSlack(dst), 0
+		for i, word := range mask {
+			k += storeSetBits(positions[k:], word, uint32(i*64))
+		}
 	}
 }
 
-func positionsOfMaskPortable(dst []uint32, mask []uint64) {
-	k := 0
-	for i, word := range mask {
-		for ; word != 0; word &= word - 1 {
-			dst[k] = uint32(i*64 + bits.TrailingZeros64(word))
-			k++
+// storeSetBits stores first plus the place of each set bit, and returns their
+// number. It stores four at a time, whether or not there are that many, so that
+// a sparse mask takes no unpredictable branch.
+func storeSetBits[T uint32 | int64](dst []T, word uint64, first T) int {
+	const top = 1 << 63 // spares TrailingZeros64 its case for zero
+	count := bits.OnesCount64(word)
+	for {
+		four := (*[4]T)(dst)
+		second := word & (word - 1)
+		third := second & (second - 1)
+		fourth := third & (third - 1)
+		four[0], four[1] = first+T(bits.TrailingZeros64(word|top)), first+T(bits.TrailingZeros64(second|top))
+		four[2], four[3] = first+T(bits.TrailingZeros64(third|top)), first+T(bits.TrailingZeros64(fourth|top))
+		if word, dst = fourth&(fourth-1), dst[4:]; word == 0 {
+			return count
 		}
 	}
 }
@@ -68,22 +85,13 @@ func RunsOfMask(dst []Run, mask []uint64) {
 	case AVX2:
 		edgesOfMaskAVX2(withSlack(edges), mask)
 	default:
-		edgesOfMaskPortable(edges, mask)
+		room, k, carry := withSlack(edges), 0, uint64(0)
+		for i, word := range mask {
+			k, carry = k+storeSetBits(room[k:], word^(word<<1|carry), int64(i*64)), word>>63
+		}
 	}
 	if len(mask) > 0 && mask[len(mask)-1]>>63 != 0 {
 		edges[len(edges)-1] = int64(len(mask) * 64)
-	}
-}
-
-func edgesOfMaskPortable(edges []int64, mask []uint64) {
-	var carry uint64
-	k := 0
-	for i, word := range mask {
-		for changes := word ^ (word<<1 | carry); changes != 0; changes &= changes - 1 {
-			edges[k] = int64(i*64 + bits.TrailingZeros64(changes))
-			k++
-		}
-		carry = word >> 63
 	}
 }
 

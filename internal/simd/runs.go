@@ -12,6 +12,8 @@ const (
 	// memmoveFrom is the mean size from which the runtime's copy wins: by a
 	// quarter on runs of 32 KiB from memory, and not at all on those of 4 KiB.
 	memmoveFrom = 8 << 10
+
+	runsPerTouch = 128 // whose lines fit in the first-level cache
 )
 
 // CopyRuns fills dst with the given runs of src, whose values are width bytes
@@ -43,6 +45,10 @@ func CopyRuns(dst, src []byte, width int, runs []Run) {
 		case AVX2:
 			done, written = copyRunsAVX2(dst, src, width, recast[byte](runs[:take]), step, ahead)
 		default:
+			if ahead > 0 {
+				take = min(len(runs), runsPerTouch)
+				touchRuns(src, width, runs[:take])
+			}
 			done, written = copyRunsPortable(dst, src, width, runs[:take])
 		}
 		if dst, runs = dst[written:], runs[done:]; done < take {
@@ -160,6 +166,9 @@ func CopyOffsetRuns[T Offset](dst []T, spans []Run, offsets []T, runs []Run, lim
 func appendOffsetRuns[T Offset](dst []T, spans []Run, offsets []T, runs []Run, step int) (written int) {
 	level, width := Active(), widthOf[T]()
 	if level == Portable {
+		if _, ahead := planRuns(runs, width, len(offsets)*width); ahead > 0 {
+			touchRuns(recast[byte](offsets), width, runs[:len(spans)])
+		}
 		return appendOffsetRunsPortable(dst, spans, offsets, runs[:len(spans)])
 	}
 	src, limit := recast[byte](offsets), len(offsets)-1-step/width

@@ -1,5 +1,7 @@
 package simd
 
+import "math"
+
 // Offset is the type of Arrow's small and large offsets.
 type Offset interface{ int32 | int64 }
 
@@ -23,6 +25,25 @@ func Ascending[T Offset](s []T) bool {
 		}
 	}
 	return true
+}
+
+// SpansWithin reports whether each span, of a size from a start, lies between 0
+// and limit, and ends at a number that T can hold.
+func SpansWithin[T Offset](starts, sizes []T, limit int) bool {
+	level, width := Active(), widthOf[T]()
+	end := T(min(int64(limit), math.MaxInt64>>(64-8*width)))
+	sizes = sizes[:len(starts)]
+	whole := wholeVectors(starts, level)
+	if level == AVX512 && straySpansAVX512(whole, recast[byte](sizes), width, int64(end)) != 0 ||
+		level == AVX2 && straySpansAVX2(whole, recast[byte](sizes), width, int64(end)) != 0 {
+		return false
+	}
+	var signs T
+	for i := len(whole) / width; i < len(starts); i++ {
+		room := end - starts[i]
+		signs |= starts[i] | sizes[i] | room | (room - sizes[i])
+	}
+	return signs >= 0
 }
 
 // MinMax returns the least and the greatest element of s, or zeros if it is
@@ -79,6 +100,23 @@ func OffsetLengths[T Offset](dst, offsets []T) {
 	}
 	for i := len(whole) / width; i < len(dst); i++ {
 		dst[i] = offsets[i+1] - offsets[i]
+	}
+}
+
+// ShiftOffsets sets each element of dst to that of src plus amount. The two may
+// be the same.
+func ShiftOffsets[T Offset](dst, src []T, amount T) {
+	dst = dst[:len(src)]
+	level, width := Active(), widthOf[T]()
+	whole := wholeVectors(dst, level)
+	switch level {
+	case AVX512:
+		shiftOffsetsAVX512(whole, recast[byte](src), width, int64(amount))
+	case AVX2:
+		shiftOffsetsAVX2(whole, recast[byte](src), width, int64(amount))
+	}
+	for i := len(whole) / width; i < len(src); i++ {
+		dst[i] = src[i] + amount
 	}
 }
 

@@ -1,6 +1,7 @@
 package simd_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -29,6 +30,36 @@ func testMinMax[T simd.Integer](c trial) {
 	}
 	lo, hi := simd.MinMax(s)
 	expect(c, "MinMax", []T{lo, hi}, want)
+}
+
+func TestSpansAndShifts(t *testing.T) {
+	eachTrial(t, func(c trial) {
+		testSpansAndShifts[int32](c, math.MaxInt32)
+		testSpansAndShifts[int64](c, math.MaxInt64)
+	})
+}
+
+func testSpansAndShifts[T simd.Offset](c trial, highest T) {
+	const limit = 100
+	starts, sizes, shifted, want := exactly[T](c, c.n), exactly[T](c, c.n), exactly[T](c, c.n), make([]T, c.n)
+	for i := range starts {
+		starts[i] = T(c.IntN(limit + 1))
+		sizes[i], want[i] = T(c.IntN(limit+1-int(starts[i]))), starts[i]-7
+	}
+	simd.ShiftOffsets(shifted, starts, -7)
+	expect(c, "ShiftOffsets", shifted, want)
+	if !simd.SpansWithin(starts, sizes, limit) {
+		c.Error("SpansWithin refuses sound spans")
+	}
+	if c.n == 0 {
+		return
+	}
+	i := c.IntN(c.n)
+	for _, stray := range [][2]T{{-1, 1}, {5, -1}, {limit, 1}, {limit + 1, 0}, {highest, highest}, {-highest, 0}} {
+		if starts[i], sizes[i] = stray[0], stray[1]; simd.SpansWithin(starts, sizes, limit) {
+			c.Errorf("SpansWithin accepts %v", stray)
+		}
+	}
 }
 
 func TestOffsetScans(t *testing.T) {

@@ -14,16 +14,25 @@ func countBytesAVX2(b []byte) int
 func descentsAVX2(s []byte, width int) int
 
 //go:noescape
+func straySpansAVX2(starts []byte, sizes []byte, width int, limit int64) int
+
+//go:noescape
 func minMaxAVX2(bounds []byte, s []byte, width int, bias uint64)
 
 //go:noescape
 func offsetLengthsAVX2(dst []byte, offsets []byte, width int)
 
 //go:noescape
+func shiftOffsetsAVX2(dst []byte, src []byte, width int, amount int64)
+
+//go:noescape
 func runningSumAVX2(s []byte, width int)
 
 //go:noescape
 func narrowAVX2(dst []byte, src []byte)
+
+//go:noescape
+func countRunsAVX2(mask []byte) (ones int, runs int)
 
 //go:noescape
 func maskOfValueAVX2(dst []byte, values []int32, want int)
@@ -42,6 +51,9 @@ func compressLengthsAVX2(dst []byte, src []byte, width int, mask []uint64) (writ
 
 //go:noescape
 func compressEdgesAVX2(dst []byte, src []byte, width int, mask []uint64) int
+
+//go:noescape
+func overlayAVX2(dst []byte, src []byte, width int, mask []uint64)
 
 //go:noescape
 func copyRunsAVX2(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int)
@@ -68,16 +80,25 @@ func countBytesAVX512(b []byte) int
 func descentsAVX512(s []byte, width int) int
 
 //go:noescape
+func straySpansAVX512(starts []byte, sizes []byte, width int, limit int64) int
+
+//go:noescape
 func minMaxAVX512(bounds []byte, s []byte, width int, bias uint64)
 
 //go:noescape
 func offsetLengthsAVX512(dst []byte, offsets []byte, width int)
 
 //go:noescape
+func shiftOffsetsAVX512(dst []byte, src []byte, width int, amount int64)
+
+//go:noescape
 func runningSumAVX512(s []byte, width int)
 
 //go:noescape
 func narrowAVX512(dst []byte, src []byte)
+
+//go:noescape
+func countRunsAVX512(mask []byte) (ones int, runs int)
 
 //go:noescape
 func maskOfValueAVX512(dst []byte, values []int32, want int)
@@ -98,6 +119,9 @@ func compressLengthsAVX512(dst []byte, src []byte, width int, mask []uint64) (wr
 func compressEdgesAVX512(dst []byte, src []byte, width int, mask []uint64) int
 
 //go:noescape
+func overlayAVX512(dst []byte, src []byte, width int, mask []uint64)
+
+//go:noescape
 func copyRunsAVX512(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int)
 
 //go:noescape
@@ -111,9 +135,6 @@ func measureSpansAVX512(dst []byte, spans []byte, width int, limit int64) (total
 
 //go:noescape
 func streamAVX512(dst []byte, src []byte)
-
-//go:noescape
-func countRunsAVX512(mask []byte) (ones int, runs int)
 
 //go:noescape
 func expandAVX512(dst []byte, src []byte, width int, mask []uint64)

@@ -923,12 +923,77 @@ test16:
 	VZEROUPPER
 	RET
 
+// func straySpansAVX2(starts []byte, sizes []byte, width int, limit int64) int
+// Requires: AVX, AVX2
+TEXT ·straySpansAVX2(SB), NOSPLIT, $0-72
+	MOVQ         width+48(FP), AX
+	CMPQ         AX, $0x00000004
+	JNE          not4_18
+	MOVQ         starts_base+0(FP), AX
+	MOVQ         sizes_base+24(FP), CX
+	MOVQ         limit+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VPXOR        Y1, Y1, Y1
+	MOVQ         starts_len+8(FP), DX
+	MOVQ         $+0, BX
+	JMP          test21
+
+loop19:
+	VMOVDQU (AX)(BX*1), Y2
+	VMOVDQU (CX)(BX*1), Y3
+	VPSUBD  Y2, Y0, Y4
+	VPOR    Y4, Y2, Y2
+	VPSUBD  Y3, Y4, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VPOR    Y2, Y1, Y1
+	ADDQ    $0x00000020, BX
+
+test21:
+	CMPQ      BX, DX
+	JLT       loop19
+	VMOVMSKPS Y1, AX
+	MOVQ      AX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+not4_18:
+	MOVQ         starts_base+0(FP), AX
+	MOVQ         sizes_base+24(FP), CX
+	MOVQ         limit+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y1, Y1, Y1
+	MOVQ         starts_len+8(FP), DX
+	MOVQ         $+0, BX
+	JMP          test25
+
+loop23:
+	VMOVDQU (AX)(BX*1), Y2
+	VMOVDQU (CX)(BX*1), Y3
+	VPSUBQ  Y2, Y0, Y4
+	VPOR    Y4, Y2, Y2
+	VPSUBQ  Y3, Y4, Y4
+	VPOR    Y3, Y2, Y2
+	VPOR    Y4, Y2, Y2
+	VPOR    Y2, Y1, Y1
+	ADDQ    $0x00000020, BX
+
+test25:
+	CMPQ      BX, DX
+	JLT       loop23
+	VMOVMSKPD Y1, AX
+	MOVQ      AX, ret+64(FP)
+	VZEROUPPER
+	RET
+
 // func minMaxAVX2(bounds []byte, s []byte, width int, bias uint64)
 // Requires: AVX, AVX2
 TEXT ·minMaxAVX2(SB), NOSPLIT, $0-64
 	MOVQ         width+48(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_18
+	JNE          not4_27
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -939,9 +1004,9 @@ TEXT ·minMaxAVX2(SB), NOSPLIT, $0-64
 	VMOVDQU      Y3, Y4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test21
+	JMP          test30
 
-loop19:
+loop28:
 	VPXOR   (AX)(DX*1), Y0, Y5
 	VPMINSD Y5, Y1, Y1
 	VPMAXSD Y5, Y2, Y2
@@ -950,9 +1015,9 @@ loop19:
 	VPMAXSD Y5, Y4, Y4
 	ADDQ    $0x00000040, DX
 
-test21:
+test30:
 	CMPQ    DX, CX
-	JLT     loop19
+	JLT     loop28
 	VPMINSD Y3, Y1, Y1
 	VPMAXSD Y4, Y2, Y2
 	VPXOR   Y0, Y1, Y1
@@ -964,9 +1029,9 @@ test21:
 	VZEROUPPER
 	RET
 
-not4_18:
+not4_27:
 	CMPQ         AX, $0x00000008
-	JNE          not8_23
+	JNE          not8_32
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -977,9 +1042,9 @@ not4_18:
 	VMOVDQU      Y3, Y4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test26
+	JMP          test35
 
-loop24:
+loop33:
 	VPXOR     (AX)(DX*1), Y0, Y5
 	VPCMPGTQ  Y5, Y1, Y6
 	VBLENDVPD Y6, Y5, Y1, Y1
@@ -992,9 +1057,9 @@ loop24:
 	VBLENDVPD Y6, Y5, Y4, Y4
 	ADDQ      $0x00000040, DX
 
-test26:
+test35:
 	CMPQ      DX, CX
-	JLT       loop24
+	JLT       loop33
 	VPCMPGTQ  Y3, Y1, Y5
 	VBLENDVPD Y5, Y3, Y1, Y1
 	VPCMPGTQ  Y2, Y4, Y5
@@ -1008,9 +1073,9 @@ test26:
 	VZEROUPPER
 	RET
 
-not8_23:
+not8_32:
 	CMPQ         AX, $0x00000002
-	JNE          not2_28
+	JNE          not2_37
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -1021,9 +1086,9 @@ not8_23:
 	VMOVDQU      Y3, Y4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test31
+	JMP          test40
 
-loop29:
+loop38:
 	VPXOR   (AX)(DX*1), Y0, Y5
 	VPMINSW Y5, Y1, Y1
 	VPMAXSW Y5, Y2, Y2
@@ -1032,9 +1097,9 @@ loop29:
 	VPMAXSW Y5, Y4, Y4
 	ADDQ    $0x00000040, DX
 
-test31:
+test40:
 	CMPQ    DX, CX
-	JLT     loop29
+	JLT     loop38
 	VPMINSW Y3, Y1, Y1
 	VPMAXSW Y4, Y2, Y2
 	VPXOR   Y0, Y1, Y1
@@ -1046,7 +1111,7 @@ test31:
 	VZEROUPPER
 	RET
 
-not2_28:
+not2_37:
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -1057,9 +1122,9 @@ not2_28:
 	VMOVDQU      Y3, Y4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test35
+	JMP          test44
 
-loop33:
+loop42:
 	VPXOR   (AX)(DX*1), Y0, Y5
 	VPMINSB Y5, Y1, Y1
 	VPMAXSB Y5, Y2, Y2
@@ -1068,9 +1133,9 @@ loop33:
 	VPMAXSB Y5, Y4, Y4
 	ADDQ    $0x00000040, DX
 
-test35:
+test44:
 	CMPQ    DX, CX
-	JLT     loop33
+	JLT     loop42
 	VPMINSB Y3, Y1, Y1
 	VPMAXSB Y4, Y2, Y2
 	VPXOR   Y0, Y1, Y1
@@ -1087,41 +1152,88 @@ test35:
 TEXT ·offsetLengthsAVX2(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_37
+	JNE  not4_46
 	MOVQ dst_base+0(FP), AX
 	MOVQ offsets_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test40
+	JMP  test49
 
-loop38:
+loop47:
 	VMOVDQU 4(CX)(BX*1), Y0
 	VPSUBD  (CX)(BX*1), Y0, Y0
 	VMOVDQU Y0, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 
-test40:
+test49:
 	CMPQ BX, DX
-	JLT  loop38
+	JLT  loop47
 	VZEROUPPER
 	RET
 
-not4_37:
+not4_46:
 	MOVQ dst_base+0(FP), AX
 	MOVQ offsets_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test44
+	JMP  test53
 
-loop42:
+loop51:
 	VMOVDQU 8(CX)(BX*1), Y0
 	VPSUBQ  (CX)(BX*1), Y0, Y0
 	VMOVDQU Y0, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 
-test44:
+test53:
 	CMPQ BX, DX
-	JLT  loop42
+	JLT  loop51
+	VZEROUPPER
+	RET
+
+// func shiftOffsetsAVX2(dst []byte, src []byte, width int, amount int64)
+// Requires: AVX, AVX2
+TEXT ·shiftOffsetsAVX2(SB), NOSPLIT, $0-64
+	MOVQ         width+48(FP), AX
+	CMPQ         AX, $0x00000004
+	JNE          not4_55
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         amount+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	JMP          test58
+
+loop56:
+	VPADDD  (CX)(BX*1), Y0, Y1
+	VMOVDQU Y1, (AX)(BX*1)
+	ADDQ    $0x00000020, BX
+
+test58:
+	CMPQ BX, DX
+	JLT  loop56
+	VZEROUPPER
+	RET
+
+not4_55:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         amount+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	JMP          test62
+
+loop60:
+	VPADDQ  (CX)(BX*1), Y0, Y1
+	VMOVDQU Y1, (AX)(BX*1)
+	ADDQ    $0x00000020, BX
+
+test62:
+	CMPQ BX, DX
+	JLT  loop60
 	VZEROUPPER
 	RET
 
@@ -1130,7 +1242,7 @@ test44:
 TEXT ·runningSumAVX2(SB), NOSPLIT, $0-32
 	MOVQ         width+24(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_46
+	JNE          not4_64
 	MOVQ         s_base+0(FP), AX
 	VPXOR        Y0, Y0, Y0
 	VPXOR        Y1, Y1, Y1
@@ -1139,9 +1251,9 @@ TEXT ·runningSumAVX2(SB), NOSPLIT, $0-32
 	VPBROADCASTQ X1, Y1
 	MOVQ         s_len+8(FP), CX
 	MOVQ         $+0, DX
-	JMP          test49
+	JMP          test67
 
-loop47:
+loop65:
 	VMOVDQU    (AX)(DX*1), Y2
 	VPSLLDQ    $0x04, Y2, Y3
 	VPADDD     Y3, Y2, Y2
@@ -1156,13 +1268,13 @@ loop47:
 	VMOVDQU    Y2, (AX)(DX*1)
 	ADDQ       $0x00000020, DX
 
-test49:
+test67:
 	CMPQ DX, CX
-	JLT  loop47
+	JLT  loop65
 	VZEROUPPER
 	RET
 
-not4_46:
+not4_64:
 	MOVQ         s_base+0(FP), AX
 	VPXOR        Y0, Y0, Y0
 	VPXOR        Y1, Y1, Y1
@@ -1171,9 +1283,9 @@ not4_46:
 	VPBROADCASTQ X1, Y1
 	MOVQ         s_len+8(FP), CX
 	MOVQ         $+0, DX
-	JMP          test53
+	JMP          test71
 
-loop51:
+loop69:
 	VMOVDQU    (AX)(DX*1), Y2
 	VPSLLDQ    $0x08, Y2, Y3
 	VPADDQ     Y3, Y2, Y2
@@ -1186,9 +1298,9 @@ loop51:
 	VMOVDQU    Y2, (AX)(DX*1)
 	ADDQ       $0x00000020, DX
 
-test53:
+test71:
 	CMPQ DX, CX
-	JLT  loop51
+	JLT  loop69
 	VZEROUPPER
 	RET
 
@@ -1199,9 +1311,9 @@ TEXT ·narrowAVX2(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test57
+	JMP  test75
 
-loop55:
+loop73:
 	VMOVDQU (CX)(BX*2), Y0
 	VMOVDQU 32(CX)(BX*2), Y1
 	VSHUFPS $0x88, Y1, Y0, Y0
@@ -1209,9 +1321,66 @@ loop55:
 	VMOVDQU Y0, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 
-test57:
+test75:
 	CMPQ BX, DX
-	JLT  loop55
+	JLT  loop73
+	VZEROUPPER
+	RET
+
+// func countRunsAVX2(mask []byte) (ones int, runs int)
+// Requires: AVX, BMI, POPCNT
+TEXT ·countRunsAVX2(SB), NOSPLIT, $0-40
+	MOVQ mask_base+0(FP), AX
+	MOVQ $+0, CX
+	MOVQ $+0, DX
+	MOVQ mask_len+8(FP), BX
+	MOVQ $+0, SI
+	JMP  test79
+
+loop77:
+	MOVQ    (AX)(SI*1), DI
+	MOVBLZX -1(AX)(SI*1), R8
+	SHRL    $0x07, R8
+	LEAQ    (R8)(DI*2), R8
+	ANDNQ   DI, R8, R8
+	POPCNTQ DI, DI
+	POPCNTQ R8, R8
+	ADDQ    DI, CX
+	ADDQ    R8, DX
+	MOVQ    8(AX)(SI*1), DI
+	MOVBLZX 7(AX)(SI*1), R8
+	SHRL    $0x07, R8
+	LEAQ    (R8)(DI*2), R8
+	ANDNQ   DI, R8, R8
+	POPCNTQ DI, DI
+	POPCNTQ R8, R8
+	ADDQ    DI, CX
+	ADDQ    R8, DX
+	MOVQ    16(AX)(SI*1), DI
+	MOVBLZX 15(AX)(SI*1), R8
+	SHRL    $0x07, R8
+	LEAQ    (R8)(DI*2), R8
+	ANDNQ   DI, R8, R8
+	POPCNTQ DI, DI
+	POPCNTQ R8, R8
+	ADDQ    DI, CX
+	ADDQ    R8, DX
+	MOVQ    24(AX)(SI*1), DI
+	MOVBLZX 23(AX)(SI*1), R8
+	SHRL    $0x07, R8
+	LEAQ    (R8)(DI*2), R8
+	ANDNQ   DI, R8, R8
+	POPCNTQ DI, DI
+	POPCNTQ R8, R8
+	ADDQ    DI, CX
+	ADDQ    R8, DX
+	ADDQ    $0x00000020, SI
+
+test79:
+	CMPQ SI, BX
+	JLT  loop77
+	MOVQ CX, ones+24(FP)
+	MOVQ DX, runs+32(FP)
 	VZEROUPPER
 	RET
 
@@ -1225,9 +1394,9 @@ TEXT ·maskOfValueAVX2(SB), NOSPLIT, $0-56
 	VPBROADCASTD X0, Y0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	JMP          test61
+	JMP          test83
 
-loop59:
+loop81:
 	VPCMPEQD  (CX), Y0, Y1
 	VMOVMSKPS Y1, SI
 	MOVB      SI, (AX)(BX*1)
@@ -1255,9 +1424,9 @@ loop59:
 	ADDQ      $0x00000100, CX
 	ADDQ      $0x00000008, BX
 
-test61:
+test83:
 	CMPQ BX, DX
-	JLT  loop59
+	JLT  loop81
 	VZEROUPPER
 	RET
 
@@ -1269,15 +1438,15 @@ TEXT ·positionsOfMaskAVX2(SB), NOSPLIT, $0-48
 	MOVQ $+0, DX
 	MOVQ mask_len+32(FP), BX
 	MOVQ $+0, SI
-	JMP  test65
+	JMP  test87
 
-loop63:
+loop85:
 	MOVQ    (CX)(SI*8), DI
 	MOVQ    AX, R9
 	POPCNTQ DI, R8
 	LEAQ    (AX)(R8*4), AX
 
-more67:
+more89:
 	TZCNTQ DI, R8
 	BLSRQ  DI, DI
 	ADDQ   DX, R8
@@ -1296,13 +1465,13 @@ more67:
 	MOVL   R8, 12(R9)
 	ADDQ   $0x00000010, R9
 	CMPQ   R9, AX
-	JCS    more67
+	JCS    more89
 	ADDQ   $0x40, DX
 	ADDQ   $0x00000001, SI
 
-test65:
+test87:
 	CMPQ SI, BX
-	JLT  loop63
+	JLT  loop85
 	VZEROUPPER
 	RET
 
@@ -1315,9 +1484,9 @@ TEXT ·edgesOfMaskAVX2(SB), NOSPLIT, $0-48
 	MOVQ $+0, BX
 	MOVQ mask_len+32(FP), SI
 	MOVQ $+0, DI
-	JMP  test70
+	JMP  test92
 
-loop68:
+loop90:
 	MOVQ    (DX)(DI*8), R8
 	MOVQ    CX, R10
 	LEAQ    (AX)(R8*2), R9
@@ -1327,7 +1496,7 @@ loop68:
 	POPCNTQ R8, R9
 	LEAQ    (CX)(R9*8), CX
 
-more72:
+more94:
 	TZCNTQ R8, R9
 	BLSRQ  R8, R8
 	ADDQ   BX, R9
@@ -1346,13 +1515,13 @@ more72:
 	MOVQ   R9, 24(R10)
 	ADDQ   $0x00000020, R10
 	CMPQ   R10, CX
-	JCS    more72
+	JCS    more94
 	ADDQ   $0x40, BX
 	ADDQ   $0x00000001, DI
 
-test70:
+test92:
 	CMPQ DI, SI
-	JLT  loop68
+	JLT  loop90
 	VZEROUPPER
 	RET
 
@@ -1361,19 +1530,19 @@ test70:
 TEXT ·compressAVX2(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000008
-	JNE  not8_73
+	JNE  not8_95
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ pairs<>+0(SB), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test76
+	JMP  test98
 
-loop74:
+loop96:
 	MOVQ      (DX)(DI*8), R8
 	TESTQ     R8, R8
-	JZ        skip78
+	JZ        skip100
 	MOVL      R8, R9
 	ANDL      $0x0000000f, R9
 	SHRQ      $0x04, R8
@@ -1535,31 +1704,31 @@ loop74:
 	POPCNTQ   R9, R9
 	LEAQ      (AX)(R9*8), AX
 
-skip78:
+skip100:
 	ADDQ $0x00000200, CX
 	ADDQ $0x00000001, DI
 
-test76:
+test98:
 	CMPQ DI, SI
-	JLT  loop74
+	JLT  loop96
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not8_73:
+not8_95:
 	CMPQ AX, $0x00000004
-	JNE  not4_79
+	JNE  not4_101
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ singles<>+0(SB), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test82
+	JMP  test104
 
-loop80:
+loop102:
 	MOVQ      (DX)(DI*8), R8
 	MOVL      R8, R9
 	ANDL      $0x000000ff, R9
@@ -1636,27 +1805,27 @@ loop80:
 	ADDQ      $0x00000100, CX
 	ADDQ      $0x00000001, DI
 
-test82:
+test104:
 	CMPQ DI, SI
-	JLT  loop80
+	JLT  loop102
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_79:
+not4_101:
 	CMPQ AX, $0x00000001
-	JNE  not1_85
+	JNE  not1_107
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ singles<>+0(SB), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test88
+	JMP  test110
 
-loop86:
+loop108:
 	MOVQ    (DX)(DI*8), R8
 	MOVL    R8, R9
 	ANDL    $0x000000ff, R9
@@ -1733,27 +1902,27 @@ loop86:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000001, DI
 
-test88:
+test110:
 	CMPQ DI, SI
-	JLT  loop86
+	JLT  loop108
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not1_85:
+not1_107:
 	CMPQ AX, $0x00000002
-	JNE  not2_91
+	JNE  not2_113
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ pairs<>+0(SB), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test94
+	JMP  test116
 
-loop92:
+loop114:
 	MOVQ    (DX)(DI*8), R8
 	MOVL    R8, R9
 	ANDL    $0x000000ff, R9
@@ -1830,30 +1999,30 @@ loop92:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000001, DI
 
-test94:
+test116:
 	CMPQ DI, SI
-	JLT  loop92
+	JLT  loop114
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not2_91:
+not2_113:
 	CMPQ AX, $0x00000010
-	JNE  not16_97
+	JNE  not16_119
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ pairs<>+0(SB), BX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test100
+	JMP  test122
 
-loop98:
+loop120:
 	MOVQ    (DX)(SI*8), DI
 	TESTQ   DI, DI
-	JZ      skip102
+	JZ      skip124
 	MOVL    DI, R8
 	ANDL    $0x00000001, R8
 	SHRQ    $0x01, DI
@@ -2367,32 +2536,32 @@ loop98:
 	IMUL3Q  $0x02, R8, R8
 	LEAQ    (AX)(R8*8), AX
 
-skip102:
+skip124:
 	ADDQ $0x00000400, CX
 	ADDQ $0x00000001, SI
 
-test100:
+test122:
 	CMPQ SI, BX
-	JLT  loop98
+	JLT  loop120
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not16_97:
+not16_119:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	LEAQ pairs<>+0(SB), BX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test105
+	JMP  test127
 
-loop103:
+loop125:
 	MOVQ    (DX)(SI*8), DI
 	TESTQ   DI, DI
-	JZ      skip107
+	JZ      skip129
 	MOVL    DI, R8
 	ANDL    $0x00000001, R8
 	SHRQ    $0x01, DI
@@ -2906,13 +3075,13 @@ loop103:
 	IMUL3Q  $0x04, R8, R8
 	LEAQ    (AX)(R8*8), AX
 
-skip107:
+skip129:
 	ADDQ $0x00000800, CX
 	ADDQ $0x00000001, SI
 
-test105:
+test127:
 	CMPQ SI, BX
-	JLT  loop103
+	JLT  loop125
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
@@ -2924,7 +3093,7 @@ test105:
 TEXT ·compressLengthsAVX2(SB), NOSPLIT, $0-96
 	MOVQ  width+48(FP), AX
 	CMPQ  AX, $0x00000004
-	JNE   not4_108
+	JNE   not4_130
 	VPXOR Y0, Y0, Y0
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  src_base+24(FP), CX
@@ -2932,9 +3101,9 @@ TEXT ·compressLengthsAVX2(SB), NOSPLIT, $0-96
 	LEAQ  singles<>+0(SB), BX
 	MOVQ  mask_len+64(FP), SI
 	MOVQ  $+0, DI
-	JMP   test111
+	JMP   test133
 
-loop109:
+loop131:
 	MOVQ      (DX)(DI*8), R8
 	MOVL      R8, R9
 	ANDL      $0x000000ff, R9
@@ -3051,9 +3220,9 @@ loop109:
 	ADDQ      $0x00000100, CX
 	ADDQ      $0x00000001, DI
 
-test111:
+test133:
 	CMPQ      DI, SI
-	JLT       loop109
+	JLT       loop131
 	MOVQ      dst_base+0(FP), CX
 	SUBQ      CX, AX
 	VMOVMSKPS Y0, CX
@@ -3062,7 +3231,7 @@ test111:
 	VZEROUPPER
 	RET
 
-not4_108:
+not4_130:
 	VPXOR Y0, Y0, Y0
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  src_base+24(FP), CX
@@ -3070,9 +3239,9 @@ not4_108:
 	LEAQ  pairs<>+0(SB), BX
 	MOVQ  mask_len+64(FP), SI
 	MOVQ  $+0, DI
-	JMP   test116
+	JMP   test138
 
-loop114:
+loop136:
 	MOVQ      (DX)(DI*8), R8
 	MOVL      R8, R9
 	ANDL      $0x0000000f, R9
@@ -3317,9 +3486,9 @@ loop114:
 	ADDQ      $0x00000200, CX
 	ADDQ      $0x00000001, DI
 
-test116:
+test138:
 	CMPQ      DI, SI
-	JLT       loop114
+	JLT       loop136
 	MOVQ      dst_base+0(FP), CX
 	SUBQ      CX, AX
 	VMOVMSKPD Y0, CX
@@ -3333,7 +3502,7 @@ test116:
 TEXT ·compressEdgesAVX2(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_119
+	JNE  not4_141
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -3341,16 +3510,16 @@ TEXT ·compressEdgesAVX2(SB), NOSPLIT, $0-88
 	LEAQ pairs<>+0(SB), SI
 	MOVQ mask_len+64(FP), DI
 	MOVQ $+0, R8
-	JMP  test122
+	JMP  test144
 
-loop120:
+loop142:
 	MOVQ      (BX)(R8*8), R9
 	LEAQ      (AX)(R9*2), R10
 	MOVQ      R9, AX
 	SHRQ      $0x3f, AX
 	XORQ      R10, R9
 	TESTQ     R9, R9
-	JZ        skip124
+	JZ        skip146
 	MOVL      R9, R10
 	ANDL      $0x0000000f, R10
 	SHRQ      $0x04, R9
@@ -3512,20 +3681,20 @@ loop120:
 	POPCNTQ   R10, R10
 	LEAQ      (CX)(R10*8), CX
 
-skip124:
+skip146:
 	ADDQ $0x00000100, DX
 	ADDQ $0x00000001, R8
 
-test122:
+test144:
 	CMPQ R8, DI
-	JLT  loop120
+	JLT  loop142
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_119:
+not4_141:
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -3533,16 +3702,16 @@ not4_119:
 	LEAQ pairs<>+0(SB), SI
 	MOVQ mask_len+64(FP), DI
 	MOVQ $+0, R8
-	JMP  test127
+	JMP  test149
 
-loop125:
+loop147:
 	MOVQ      (BX)(R8*8), R9
 	LEAQ      (AX)(R9*2), R10
 	MOVQ      R9, AX
 	SHRQ      $0x3f, AX
 	XORQ      R10, R9
 	TESTQ     R9, R9
-	JZ        skip129
+	JZ        skip151
 	MOVL      R9, R10
 	ANDL      $0x0000000f, R10
 	SHRQ      $0x04, R9
@@ -3704,28 +3873,501 @@ loop125:
 	POPCNTQ   R10, R10
 	LEAQ      (CX)(R10*8), CX
 
-skip129:
+skip151:
 	ADDQ $0x00000200, DX
 	ADDQ $0x00000001, R8
 
-test127:
+test149:
 	CMPQ R8, DI
-	JLT  loop125
+	JLT  loop147
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
 	VZEROUPPER
 	RET
 
+// func overlayAVX2(dst []byte, src []byte, width int, mask []uint64)
+// Requires: AVX, AVX2
+TEXT ·overlayAVX2(SB), NOSPLIT, $0-80
+	MOVQ    width+48(FP), AX
+	CMPQ    AX, $0x00000008
+	JNE     not8_152
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    mask_base+56(FP), DX
+	VMOVDQU laneBytes153<>+0(SB), Y0
+	VMOVDQU laneBits154<>+0(SB), Y1
+	MOVQ    mask_len+64(FP), BX
+	MOVQ    $+0, SI
+	JMP     test157
+
+loop155:
+	MOVQ         (DX)(SI*8), DI
+	VMOVDQU      (AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, (CX), Y2, Y2
+	VMOVDQU      Y2, (AX)
+	VMOVDQU      32(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 32(CX), Y2, Y2
+	VMOVDQU      Y2, 32(AX)
+	VMOVDQU      64(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 64(CX), Y2, Y2
+	VMOVDQU      Y2, 64(AX)
+	VMOVDQU      96(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 96(CX), Y2, Y2
+	VMOVDQU      Y2, 96(AX)
+	VMOVDQU      128(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 128(CX), Y2, Y2
+	VMOVDQU      Y2, 128(AX)
+	VMOVDQU      160(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 160(CX), Y2, Y2
+	VMOVDQU      Y2, 160(AX)
+	VMOVDQU      192(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 192(CX), Y2, Y2
+	VMOVDQU      Y2, 192(AX)
+	VMOVDQU      224(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 224(CX), Y2, Y2
+	VMOVDQU      Y2, 224(AX)
+	VMOVDQU      256(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 256(CX), Y2, Y2
+	VMOVDQU      Y2, 256(AX)
+	VMOVDQU      288(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 288(CX), Y2, Y2
+	VMOVDQU      Y2, 288(AX)
+	VMOVDQU      320(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 320(CX), Y2, Y2
+	VMOVDQU      Y2, 320(AX)
+	VMOVDQU      352(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 352(CX), Y2, Y2
+	VMOVDQU      Y2, 352(AX)
+	VMOVDQU      384(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 384(CX), Y2, Y2
+	VMOVDQU      Y2, 384(AX)
+	VMOVDQU      416(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 416(CX), Y2, Y2
+	VMOVDQU      Y2, 416(AX)
+	VMOVDQU      448(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 448(CX), Y2, Y2
+	VMOVDQU      Y2, 448(AX)
+	VMOVDQU      480(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000000f, R8
+	SHRQ         $0x04, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 480(CX), Y2, Y2
+	VMOVDQU      Y2, 480(AX)
+	ADDQ         $0x00000200, AX
+	ADDQ         $0x00000200, CX
+	ADDQ         $0x00000001, SI
+
+test157:
+	CMPQ SI, BX
+	JLT  loop155
+	VZEROUPPER
+	RET
+
+not8_152:
+	CMPQ    AX, $0x00000004
+	JNE     not4_159
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    mask_base+56(FP), DX
+	VMOVDQU laneBytes160<>+0(SB), Y0
+	VMOVDQU laneBits161<>+0(SB), Y1
+	MOVQ    mask_len+64(FP), BX
+	MOVQ    $+0, SI
+	JMP     test164
+
+loop162:
+	MOVQ         (DX)(SI*8), DI
+	VMOVDQU      (AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x000000ff, R8
+	SHRQ         $0x08, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, (CX), Y2, Y2
+	VMOVDQU      Y2, (AX)
+	VMOVDQU      32(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x000000ff, R8
+	SHRQ         $0x08, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 32(CX), Y2, Y2
+	VMOVDQU      Y2, 32(AX)
+	VMOVDQU      64(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x000000ff, R8
+	SHRQ         $0x08, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 64(CX), Y2, Y2
+	VMOVDQU      Y2, 64(AX)
+	VMOVDQU      96(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x000000ff, R8
+	SHRQ         $0x08, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 96(CX), Y2, Y2
+	VMOVDQU      Y2, 96(AX)
+	VMOVDQU      128(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x000000ff, R8
+	SHRQ         $0x08, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 128(CX), Y2, Y2
+	VMOVDQU      Y2, 128(AX)
+	VMOVDQU      160(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x000000ff, R8
+	SHRQ         $0x08, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 160(CX), Y2, Y2
+	VMOVDQU      Y2, 160(AX)
+	VMOVDQU      192(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x000000ff, R8
+	SHRQ         $0x08, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 192(CX), Y2, Y2
+	VMOVDQU      Y2, 192(AX)
+	VMOVDQU      224(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x000000ff, R8
+	SHRQ         $0x08, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 224(CX), Y2, Y2
+	VMOVDQU      Y2, 224(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000001, SI
+
+test164:
+	CMPQ SI, BX
+	JLT  loop162
+	VZEROUPPER
+	RET
+
+not4_159:
+	CMPQ    AX, $0x00000001
+	JNE     not1_166
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    mask_base+56(FP), DX
+	VMOVDQU laneBytes167<>+0(SB), Y0
+	VMOVDQU laneBits168<>+0(SB), Y1
+	MOVQ    mask_len+64(FP), BX
+	MOVQ    $+0, SI
+	JMP     test171
+
+loop169:
+	MOVQ         (DX)(SI*8), DI
+	VMOVDQU      (AX), Y2
+	MOVL         DI, R8
+	SHRQ         $0x20, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, (CX), Y2, Y2
+	VMOVDQU      Y2, (AX)
+	VMOVDQU      32(AX), Y2
+	MOVL         DI, R8
+	SHRQ         $0x20, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 32(CX), Y2, Y2
+	VMOVDQU      Y2, 32(AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000001, SI
+
+test171:
+	CMPQ SI, BX
+	JLT  loop169
+	VZEROUPPER
+	RET
+
+not1_166:
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    mask_base+56(FP), DX
+	VMOVDQU laneBytes173<>+0(SB), Y0
+	VMOVDQU laneBits174<>+0(SB), Y1
+	MOVQ    mask_len+64(FP), BX
+	MOVQ    $+0, SI
+	JMP     test177
+
+loop175:
+	MOVQ         (DX)(SI*8), DI
+	VMOVDQU      (AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000ffff, R8
+	SHRQ         $0x10, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, (CX), Y2, Y2
+	VMOVDQU      Y2, (AX)
+	VMOVDQU      32(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000ffff, R8
+	SHRQ         $0x10, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 32(CX), Y2, Y2
+	VMOVDQU      Y2, 32(AX)
+	VMOVDQU      64(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000ffff, R8
+	SHRQ         $0x10, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 64(CX), Y2, Y2
+	VMOVDQU      Y2, 64(AX)
+	VMOVDQU      96(AX), Y2
+	MOVL         DI, R8
+	ANDL         $0x0000ffff, R8
+	SHRQ         $0x10, DI
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	VPAND        Y1, Y3, Y3
+	VPCMPEQB     Y1, Y3, Y3
+	VPBLENDVB    Y3, 96(CX), Y2, Y2
+	VMOVDQU      Y2, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000001, SI
+
+test177:
+	CMPQ SI, BX
+	JLT  loop175
+	VZEROUPPER
+	RET
+
+DATA laneBytes153<>+0(SB)/8, $0x0000000000000000
+DATA laneBytes153<>+8(SB)/8, $0x0000000000000000
+DATA laneBytes153<>+16(SB)/8, $0x0000000000000000
+DATA laneBytes153<>+24(SB)/8, $0x0000000000000000
+GLOBL laneBytes153<>(SB), RODATA|NOPTR, $32
+
+DATA laneBits154<>+0(SB)/8, $0x0101010101010101
+DATA laneBits154<>+8(SB)/8, $0x0202020202020202
+DATA laneBits154<>+16(SB)/8, $0x0404040404040404
+DATA laneBits154<>+24(SB)/8, $0x0808080808080808
+GLOBL laneBits154<>(SB), RODATA|NOPTR, $32
+
+DATA laneBytes160<>+0(SB)/8, $0x0000000000000000
+DATA laneBytes160<>+8(SB)/8, $0x0000000000000000
+DATA laneBytes160<>+16(SB)/8, $0x0000000000000000
+DATA laneBytes160<>+24(SB)/8, $0x0000000000000000
+GLOBL laneBytes160<>(SB), RODATA|NOPTR, $32
+
+DATA laneBits161<>+0(SB)/8, $0x0202020201010101
+DATA laneBits161<>+8(SB)/8, $0x0808080804040404
+DATA laneBits161<>+16(SB)/8, $0x2020202010101010
+DATA laneBits161<>+24(SB)/8, $0x8080808040404040
+GLOBL laneBits161<>(SB), RODATA|NOPTR, $32
+
+DATA laneBytes167<>+0(SB)/8, $0x0000000000000000
+DATA laneBytes167<>+8(SB)/8, $0x0101010101010101
+DATA laneBytes167<>+16(SB)/8, $0x0202020202020202
+DATA laneBytes167<>+24(SB)/8, $0x0303030303030303
+GLOBL laneBytes167<>(SB), RODATA|NOPTR, $32
+
+DATA laneBits168<>+0(SB)/8, $0x8040201008040201
+DATA laneBits168<>+8(SB)/8, $0x8040201008040201
+DATA laneBits168<>+16(SB)/8, $0x8040201008040201
+DATA laneBits168<>+24(SB)/8, $0x8040201008040201
+GLOBL laneBits168<>(SB), RODATA|NOPTR, $32
+
+DATA laneBytes173<>+0(SB)/8, $0x0000000000000000
+DATA laneBytes173<>+8(SB)/8, $0x0000000000000000
+DATA laneBytes173<>+16(SB)/8, $0x0101010101010101
+DATA laneBytes173<>+24(SB)/8, $0x0101010101010101
+GLOBL laneBytes173<>(SB), RODATA|NOPTR, $32
+
+DATA laneBits174<>+0(SB)/8, $0x0808040402020101
+DATA laneBits174<>+8(SB)/8, $0x8080404020201010
+DATA laneBits174<>+16(SB)/8, $0x0808040402020101
+DATA laneBits174<>+24(SB)/8, $0x8080404020201010
+GLOBL laneBits174<>(SB), RODATA|NOPTR, $32
+
 // func copyRunsAVX2(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int)
 // Requires: AVX, MMX+
 TEXT ·copyRunsAVX2(SB), NOSPLIT, $0-112
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_130
+	JNE  not0_179
 	MOVQ step+80(FP), AX
 	CMPQ AX, $0x00000020
-	JNE  not32_131
+	JNE  not32_180
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -3735,42 +4377,42 @@ TEXT ·copyRunsAVX2(SB), NOSPLIT, $0-112
 	SUBQ $0x00000020, SI
 	LEAQ -32(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test134
+	JMP  test183
 
-loop132:
+loop181:
 	MOVQ    (BX)(R8*1), R9
 	IMULQ   DX, R9
 	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R10
 	CMPQ    R10, SI
-	JGT     done135
+	JGT     done184
 	SUBQ    R9, R10
 	LEAQ    (AX)(R10*1), R11
 	CMPQ    R11, DI
-	JGT     done135
+	JGT     done184
 	ADDQ    CX, R9
 	VMOVDQU (R9), Y0
 	VMOVDQU Y0, (AX)
 	CMPQ    R10, $0x00000020
-	JLE     short136
+	JLE     short185
 	MOVQ    $+32, R12
 
-more137:
+more186:
 	VMOVDQU (R9)(R12*1), Y0
 	VMOVDQU Y0, (AX)(R12*1)
 	ADDQ    $0x00000020, R12
 	CMPQ    R12, R10
-	JCS     more137
+	JCS     more186
 
-short136:
+short185:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test134:
+test183:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop132
+	JLT  loop181
 
-done135:
+done184:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -3779,9 +4421,9 @@ done135:
 	VZEROUPPER
 	RET
 
-not32_131:
+not32_180:
 	CMPQ AX, $0x00000040
-	JNE  not64_138
+	JNE  not64_187
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -3791,46 +4433,46 @@ not32_131:
 	SUBQ $0x00000040, SI
 	LEAQ -64(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test141
+	JMP  test190
 
-loop139:
+loop188:
 	MOVQ    (BX)(R8*1), R9
 	IMULQ   DX, R9
 	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R10
 	CMPQ    R10, SI
-	JGT     done142
+	JGT     done191
 	SUBQ    R9, R10
 	LEAQ    (AX)(R10*1), R11
 	CMPQ    R11, DI
-	JGT     done142
+	JGT     done191
 	ADDQ    CX, R9
 	VMOVDQU (R9), Y0
 	VMOVDQU Y0, (AX)
 	VMOVDQU 32(R9), Y0
 	VMOVDQU Y0, 32(AX)
 	CMPQ    R10, $0x00000040
-	JLE     short143
+	JLE     short192
 	MOVQ    $+64, R12
 
-more144:
+more193:
 	VMOVDQU (R9)(R12*1), Y0
 	VMOVDQU Y0, (AX)(R12*1)
 	VMOVDQU 32(R9)(R12*1), Y0
 	VMOVDQU Y0, 32(AX)(R12*1)
 	ADDQ    $0x00000040, R12
 	CMPQ    R12, R10
-	JCS     more144
+	JCS     more193
 
-short143:
+short192:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test141:
+test190:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop139
+	JLT  loop188
 
-done142:
+done191:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -3839,9 +4481,9 @@ done142:
 	VZEROUPPER
 	RET
 
-not64_138:
+not64_187:
 	CMPQ AX, $0x00000080
-	JNE  not128_145
+	JNE  not128_194
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -3851,19 +4493,19 @@ not64_138:
 	SUBQ $0x00000080, SI
 	LEAQ -128(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test148
+	JMP  test197
 
-loop146:
+loop195:
 	MOVQ    (BX)(R8*1), R9
 	IMULQ   DX, R9
 	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R10
 	CMPQ    R10, SI
-	JGT     done149
+	JGT     done198
 	SUBQ    R9, R10
 	LEAQ    (AX)(R10*1), R11
 	CMPQ    R11, DI
-	JGT     done149
+	JGT     done198
 	ADDQ    CX, R9
 	VMOVDQU (R9), Y0
 	VMOVDQU Y0, (AX)
@@ -3874,10 +4516,10 @@ loop146:
 	VMOVDQU 96(R9), Y0
 	VMOVDQU Y0, 96(AX)
 	CMPQ    R10, $0x00000080
-	JLE     short150
+	JLE     short199
 	MOVQ    $+128, R12
 
-more151:
+more200:
 	VMOVDQU (R9)(R12*1), Y0
 	VMOVDQU Y0, (AX)(R12*1)
 	VMOVDQU 32(R9)(R12*1), Y0
@@ -3888,17 +4530,17 @@ more151:
 	VMOVDQU Y0, 96(AX)(R12*1)
 	ADDQ    $0x00000080, R12
 	CMPQ    R12, R10
-	JCS     more151
+	JCS     more200
 
-short150:
+short199:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test148:
+test197:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop146
+	JLT  loop195
 
-done149:
+done198:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -3907,7 +4549,7 @@ done149:
 	VZEROUPPER
 	RET
 
-not128_145:
+not128_194:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -3917,19 +4559,19 @@ not128_145:
 	SUBQ $0x00000100, SI
 	LEAQ -256(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test154
+	JMP  test203
 
-loop152:
+loop201:
 	MOVQ    (BX)(R8*1), R9
 	IMULQ   DX, R9
 	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R10
 	CMPQ    R10, SI
-	JGT     done155
+	JGT     done204
 	SUBQ    R9, R10
 	LEAQ    (AX)(R10*1), R11
 	CMPQ    R11, DI
-	JGT     done155
+	JGT     done204
 	ADDQ    CX, R9
 	VMOVDQU (R9), Y0
 	VMOVDQU Y0, (AX)
@@ -3948,10 +4590,10 @@ loop152:
 	VMOVDQU 224(R9), Y0
 	VMOVDQU Y0, 224(AX)
 	CMPQ    R10, $0x00000100
-	JLE     short156
+	JLE     short205
 	MOVQ    $+256, R12
 
-more157:
+more206:
 	VMOVDQU (R9)(R12*1), Y0
 	VMOVDQU Y0, (AX)(R12*1)
 	VMOVDQU 32(R9)(R12*1), Y0
@@ -3970,17 +4612,17 @@ more157:
 	VMOVDQU Y0, 224(AX)(R12*1)
 	ADDQ    $0x00000100, R12
 	CMPQ    R12, R10
-	JCS     more157
+	JCS     more206
 
-short156:
+short205:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test154:
+test203:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop152
+	JLT  loop201
 
-done155:
+done204:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -3989,10 +4631,10 @@ done155:
 	VZEROUPPER
 	RET
 
-not0_130:
+not0_179:
 	MOVQ step+80(FP), AX
 	CMPQ AX, $0x00000020
-	JNE  not32_158
+	JNE  not32_207
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -4002,19 +4644,19 @@ not0_130:
 	SUBQ $0x00000020, SI
 	LEAQ -32(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test161
+	JMP  test210
 
-loop159:
+loop208:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done162
+	JGT        done211
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done162
+	JGT        done211
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -4026,26 +4668,26 @@ loop159:
 	VMOVDQU    (R9), Y0
 	VMOVDQU    Y0, (AX)
 	CMPQ       R10, $0x00000020
-	JLE        short163
+	JLE        short212
 	MOVQ       $+32, R13
 
-more164:
+more213:
 	PREFETCHT0 (R12)(R13*1)
 	VMOVDQU    (R9)(R13*1), Y0
 	VMOVDQU    Y0, (AX)(R13*1)
 	ADDQ       $0x00000020, R13
 	CMPQ       R13, R10
-	JCS        more164
+	JCS        more213
 
-short163:
+short212:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test161:
+test210:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop159
+	JLT  loop208
 
-done162:
+done211:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4054,9 +4696,9 @@ done162:
 	VZEROUPPER
 	RET
 
-not32_158:
+not32_207:
 	CMPQ AX, $0x00000040
-	JNE  not64_165
+	JNE  not64_214
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -4066,19 +4708,19 @@ not32_158:
 	SUBQ $0x00000040, SI
 	LEAQ -64(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test168
+	JMP  test217
 
-loop166:
+loop215:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done169
+	JGT        done218
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done169
+	JGT        done218
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -4092,10 +4734,10 @@ loop166:
 	VMOVDQU    32(R9), Y0
 	VMOVDQU    Y0, 32(AX)
 	CMPQ       R10, $0x00000040
-	JLE        short170
+	JLE        short219
 	MOVQ       $+64, R13
 
-more171:
+more220:
 	PREFETCHT0 (R12)(R13*1)
 	VMOVDQU    (R9)(R13*1), Y0
 	VMOVDQU    Y0, (AX)(R13*1)
@@ -4103,17 +4745,17 @@ more171:
 	VMOVDQU    Y0, 32(AX)(R13*1)
 	ADDQ       $0x00000040, R13
 	CMPQ       R13, R10
-	JCS        more171
+	JCS        more220
 
-short170:
+short219:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test168:
+test217:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop166
+	JLT  loop215
 
-done169:
+done218:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4122,9 +4764,9 @@ done169:
 	VZEROUPPER
 	RET
 
-not64_165:
+not64_214:
 	CMPQ AX, $0x00000080
-	JNE  not128_172
+	JNE  not128_221
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -4134,19 +4776,19 @@ not64_165:
 	SUBQ $0x00000080, SI
 	LEAQ -128(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test175
+	JMP  test224
 
-loop173:
+loop222:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done176
+	JGT        done225
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done176
+	JGT        done225
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -4165,10 +4807,10 @@ loop173:
 	VMOVDQU    96(R9), Y0
 	VMOVDQU    Y0, 96(AX)
 	CMPQ       R10, $0x00000080
-	JLE        short177
+	JLE        short226
 	MOVQ       $+128, R13
 
-more178:
+more227:
 	PREFETCHT0 (R12)(R13*1)
 	PREFETCHT0 64(R12)(R13*1)
 	VMOVDQU    (R9)(R13*1), Y0
@@ -4181,17 +4823,17 @@ more178:
 	VMOVDQU    Y0, 96(AX)(R13*1)
 	ADDQ       $0x00000080, R13
 	CMPQ       R13, R10
-	JCS        more178
+	JCS        more227
 
-short177:
+short226:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test175:
+test224:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop173
+	JLT  loop222
 
-done176:
+done225:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4200,7 +4842,7 @@ done176:
 	VZEROUPPER
 	RET
 
-not128_172:
+not128_221:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -4210,19 +4852,19 @@ not128_172:
 	SUBQ $0x00000100, SI
 	LEAQ -256(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test181
+	JMP  test230
 
-loop179:
+loop228:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done182
+	JGT        done231
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done182
+	JGT        done231
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -4251,10 +4893,10 @@ loop179:
 	VMOVDQU    224(R9), Y0
 	VMOVDQU    Y0, 224(AX)
 	CMPQ       R10, $0x00000100
-	JLE        short183
+	JLE        short232
 	MOVQ       $+256, R13
 
-more184:
+more233:
 	PREFETCHT0 (R12)(R13*1)
 	PREFETCHT0 64(R12)(R13*1)
 	PREFETCHT0 128(R12)(R13*1)
@@ -4277,17 +4919,17 @@ more184:
 	VMOVDQU    Y0, 224(AX)(R13*1)
 	ADDQ       $0x00000100, R13
 	CMPQ       R13, R10
-	JCS        more184
+	JCS        more233
 
-short183:
+short232:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test181:
+test230:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop179
+	JLT  loop228
 
-done182:
+done231:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4301,13 +4943,13 @@ done182:
 TEXT ·copyOffsetRunsAVX2(SB), NOSPLIT, $0-144
 	MOVQ         width+72(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_185
+	JNE          not4_234
 	MOVQ         ahead+120(FP), AX
 	CMPQ         AX, $0x00000000
-	JNE          not0_186
+	JNE          not0_235
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_187
+	JNE          not32_236
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4316,13 +4958,13 @@ TEXT ·copyOffsetRunsAVX2(SB), NOSPLIT, $0-144
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test190
+	JMP          test239
 
-loop188:
+loop237:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done191
+	JGT          done240
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -4335,26 +4977,26 @@ loop188:
 	VPADDD       4(R9), Y0, Y1
 	VMOVDQU      Y1, 4(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short192
+	JLE          short241
 	MOVQ         $+8, R11
 
-more193:
+more242:
 	VPADDD  4(R9)(R11*4), Y0, Y1
 	VMOVDQU Y1, 4(AX)(R11*4)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, R10
-	JCS     more193
+	JCS     more242
 
-short192:
+short241:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test190:
+test239:
 	CMPQ R8, DI
-	JLT  loop188
+	JLT  loop237
 
-done191:
+done240:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4363,9 +5005,9 @@ done191:
 	VZEROUPPER
 	RET
 
-not32_187:
+not32_236:
 	CMPQ         AX, $0x00000040
-	JNE          not64_194
+	JNE          not64_243
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4374,13 +5016,13 @@ not32_187:
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test197
+	JMP          test246
 
-loop195:
+loop244:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done198
+	JGT          done247
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -4395,28 +5037,28 @@ loop195:
 	VPADDD       36(R9), Y0, Y1
 	VMOVDQU      Y1, 36(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short199
+	JLE          short248
 	MOVQ         $+16, R11
 
-more200:
+more249:
 	VPADDD  4(R9)(R11*4), Y0, Y1
 	VMOVDQU Y1, 4(AX)(R11*4)
 	VPADDD  36(R9)(R11*4), Y0, Y1
 	VMOVDQU Y1, 36(AX)(R11*4)
 	ADDQ    $0x00000010, R11
 	CMPQ    R11, R10
-	JCS     more200
+	JCS     more249
 
-short199:
+short248:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test197:
+test246:
 	CMPQ R8, DI
-	JLT  loop195
+	JLT  loop244
 
-done198:
+done247:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4425,7 +5067,7 @@ done198:
 	VZEROUPPER
 	RET
 
-not64_194:
+not64_243:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4434,13 +5076,13 @@ not64_194:
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test203
+	JMP          test252
 
-loop201:
+loop250:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done204
+	JGT          done253
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -4459,10 +5101,10 @@ loop201:
 	VPADDD       100(R9), Y0, Y1
 	VMOVDQU      Y1, 100(AX)
 	CMPQ         R10, $0x00000020
-	JLE          short205
+	JLE          short254
 	MOVQ         $+32, R11
 
-more206:
+more255:
 	VPADDD  4(R9)(R11*4), Y0, Y1
 	VMOVDQU Y1, 4(AX)(R11*4)
 	VPADDD  36(R9)(R11*4), Y0, Y1
@@ -4473,18 +5115,18 @@ more206:
 	VMOVDQU Y1, 100(AX)(R11*4)
 	ADDQ    $0x00000020, R11
 	CMPQ    R11, R10
-	JCS     more206
+	JCS     more255
 
-short205:
+short254:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test203:
+test252:
 	CMPQ R8, DI
-	JLT  loop201
+	JLT  loop250
 
-done204:
+done253:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4493,10 +5135,10 @@ done204:
 	VZEROUPPER
 	RET
 
-not0_186:
+not0_235:
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_207
+	JNE          not32_256
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4505,13 +5147,13 @@ not0_186:
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test210
+	JMP          test259
 
-loop208:
+loop257:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done211
+	JGT          done260
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -4529,27 +5171,27 @@ loop208:
 	VPADDD       4(R9), Y0, Y1
 	VMOVDQU      Y1, 4(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short212
+	JLE          short261
 	MOVQ         $+8, R12
 
-more213:
+more262:
 	PREFETCHT0 (R11)(R12*4)
 	VPADDD     4(R9)(R12*4), Y0, Y1
 	VMOVDQU    Y1, 4(AX)(R12*4)
 	ADDQ       $0x00000008, R12
 	CMPQ       R12, R10
-	JCS        more213
+	JCS        more262
 
-short212:
+short261:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test210:
+test259:
 	CMPQ R8, DI
-	JLT  loop208
+	JLT  loop257
 
-done211:
+done260:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4558,9 +5200,9 @@ done211:
 	VZEROUPPER
 	RET
 
-not32_207:
+not32_256:
 	CMPQ         AX, $0x00000040
-	JNE          not64_214
+	JNE          not64_263
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4569,13 +5211,13 @@ not32_207:
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test217
+	JMP          test266
 
-loop215:
+loop264:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done218
+	JGT          done267
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -4595,10 +5237,10 @@ loop215:
 	VPADDD       36(R9), Y0, Y1
 	VMOVDQU      Y1, 36(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short219
+	JLE          short268
 	MOVQ         $+16, R12
 
-more220:
+more269:
 	PREFETCHT0 (R11)(R12*4)
 	VPADDD     4(R9)(R12*4), Y0, Y1
 	VMOVDQU    Y1, 4(AX)(R12*4)
@@ -4606,18 +5248,18 @@ more220:
 	VMOVDQU    Y1, 36(AX)(R12*4)
 	ADDQ       $0x00000010, R12
 	CMPQ       R12, R10
-	JCS        more220
+	JCS        more269
 
-short219:
+short268:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test217:
+test266:
 	CMPQ R8, DI
-	JLT  loop215
+	JLT  loop264
 
-done218:
+done267:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4626,7 +5268,7 @@ done218:
 	VZEROUPPER
 	RET
 
-not64_214:
+not64_263:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4635,13 +5277,13 @@ not64_214:
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test223
+	JMP          test272
 
-loop221:
+loop270:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done224
+	JGT          done273
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -4666,10 +5308,10 @@ loop221:
 	VPADDD       100(R9), Y0, Y1
 	VMOVDQU      Y1, 100(AX)
 	CMPQ         R10, $0x00000020
-	JLE          short225
+	JLE          short274
 	MOVQ         $+32, R12
 
-more226:
+more275:
 	PREFETCHT0 (R11)(R12*4)
 	VPADDD     4(R9)(R12*4), Y0, Y1
 	VMOVDQU    Y1, 4(AX)(R12*4)
@@ -4682,18 +5324,18 @@ more226:
 	VMOVDQU    Y1, 100(AX)(R12*4)
 	ADDQ       $0x00000020, R12
 	CMPQ       R12, R10
-	JCS        more226
+	JCS        more275
 
-short225:
+short274:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test223:
+test272:
 	CMPQ R8, DI
-	JLT  loop221
+	JLT  loop270
 
-done224:
+done273:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4702,13 +5344,13 @@ done224:
 	VZEROUPPER
 	RET
 
-not4_185:
+not4_234:
 	MOVQ         ahead+120(FP), AX
 	CMPQ         AX, $0x00000000
-	JNE          not0_227
+	JNE          not0_276
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_228
+	JNE          not32_277
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4717,13 +5359,13 @@ not4_185:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test231
+	JMP          test280
 
-loop229:
+loop278:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done232
+	JGT          done281
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -4736,26 +5378,26 @@ loop229:
 	VPADDQ       8(R9), Y0, Y1
 	VMOVDQU      Y1, 8(AX)
 	CMPQ         R10, $0x00000004
-	JLE          short233
+	JLE          short282
 	MOVQ         $+4, R11
 
-more234:
+more283:
 	VPADDQ  8(R9)(R11*8), Y0, Y1
 	VMOVDQU Y1, 8(AX)(R11*8)
 	ADDQ    $0x00000004, R11
 	CMPQ    R11, R10
-	JCS     more234
+	JCS     more283
 
-short233:
+short282:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test231:
+test280:
 	CMPQ R8, DI
-	JLT  loop229
+	JLT  loop278
 
-done232:
+done281:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4764,9 +5406,9 @@ done232:
 	VZEROUPPER
 	RET
 
-not32_228:
+not32_277:
 	CMPQ         AX, $0x00000040
-	JNE          not64_235
+	JNE          not64_284
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4775,13 +5417,13 @@ not32_228:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test238
+	JMP          test287
 
-loop236:
+loop285:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done239
+	JGT          done288
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -4796,28 +5438,28 @@ loop236:
 	VPADDQ       40(R9), Y0, Y1
 	VMOVDQU      Y1, 40(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short240
+	JLE          short289
 	MOVQ         $+8, R11
 
-more241:
+more290:
 	VPADDQ  8(R9)(R11*8), Y0, Y1
 	VMOVDQU Y1, 8(AX)(R11*8)
 	VPADDQ  40(R9)(R11*8), Y0, Y1
 	VMOVDQU Y1, 40(AX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, R10
-	JCS     more241
+	JCS     more290
 
-short240:
+short289:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test238:
+test287:
 	CMPQ R8, DI
-	JLT  loop236
+	JLT  loop285
 
-done239:
+done288:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4826,7 +5468,7 @@ done239:
 	VZEROUPPER
 	RET
 
-not64_235:
+not64_284:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4835,13 +5477,13 @@ not64_235:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test244
+	JMP          test293
 
-loop242:
+loop291:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done245
+	JGT          done294
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -4860,10 +5502,10 @@ loop242:
 	VPADDQ       104(R9), Y0, Y1
 	VMOVDQU      Y1, 104(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short246
+	JLE          short295
 	MOVQ         $+16, R11
 
-more247:
+more296:
 	VPADDQ  8(R9)(R11*8), Y0, Y1
 	VMOVDQU Y1, 8(AX)(R11*8)
 	VPADDQ  40(R9)(R11*8), Y0, Y1
@@ -4874,18 +5516,18 @@ more247:
 	VMOVDQU Y1, 104(AX)(R11*8)
 	ADDQ    $0x00000010, R11
 	CMPQ    R11, R10
-	JCS     more247
+	JCS     more296
 
-short246:
+short295:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test244:
+test293:
 	CMPQ R8, DI
-	JLT  loop242
+	JLT  loop291
 
-done245:
+done294:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4894,10 +5536,10 @@ done245:
 	VZEROUPPER
 	RET
 
-not0_227:
+not0_276:
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_248
+	JNE          not32_297
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4906,13 +5548,13 @@ not0_227:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test251
+	JMP          test300
 
-loop249:
+loop298:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done252
+	JGT          done301
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -4930,27 +5572,27 @@ loop249:
 	VPADDQ       8(R9), Y0, Y1
 	VMOVDQU      Y1, 8(AX)
 	CMPQ         R10, $0x00000004
-	JLE          short253
+	JLE          short302
 	MOVQ         $+4, R12
 
-more254:
+more303:
 	PREFETCHT0 (R11)(R12*8)
 	VPADDQ     8(R9)(R12*8), Y0, Y1
 	VMOVDQU    Y1, 8(AX)(R12*8)
 	ADDQ       $0x00000004, R12
 	CMPQ       R12, R10
-	JCS        more254
+	JCS        more303
 
-short253:
+short302:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test251:
+test300:
 	CMPQ R8, DI
-	JLT  loop249
+	JLT  loop298
 
-done252:
+done301:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -4959,9 +5601,9 @@ done252:
 	VZEROUPPER
 	RET
 
-not32_248:
+not32_297:
 	CMPQ         AX, $0x00000040
-	JNE          not64_255
+	JNE          not64_304
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -4970,13 +5612,13 @@ not32_248:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test258
+	JMP          test307
 
-loop256:
+loop305:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done259
+	JGT          done308
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -4996,10 +5638,10 @@ loop256:
 	VPADDQ       40(R9), Y0, Y1
 	VMOVDQU      Y1, 40(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short260
+	JLE          short309
 	MOVQ         $+8, R12
 
-more261:
+more310:
 	PREFETCHT0 (R11)(R12*8)
 	VPADDQ     8(R9)(R12*8), Y0, Y1
 	VMOVDQU    Y1, 8(AX)(R12*8)
@@ -5007,18 +5649,18 @@ more261:
 	VMOVDQU    Y1, 40(AX)(R12*8)
 	ADDQ       $0x00000008, R12
 	CMPQ       R12, R10
-	JCS        more261
+	JCS        more310
 
-short260:
+short309:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test258:
+test307:
 	CMPQ R8, DI
-	JLT  loop256
+	JLT  loop305
 
-done259:
+done308:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -5027,7 +5669,7 @@ done259:
 	VZEROUPPER
 	RET
 
-not64_255:
+not64_304:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -5036,13 +5678,13 @@ not64_255:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test264
+	JMP          test313
 
-loop262:
+loop311:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done265
+	JGT          done314
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -5067,10 +5709,10 @@ loop262:
 	VPADDQ       104(R9), Y0, Y1
 	VMOVDQU      Y1, 104(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short266
+	JLE          short315
 	MOVQ         $+16, R12
 
-more267:
+more316:
 	PREFETCHT0 (R11)(R12*8)
 	VPADDQ     8(R9)(R12*8), Y0, Y1
 	VMOVDQU    Y1, 8(AX)(R12*8)
@@ -5083,18 +5725,18 @@ more267:
 	VMOVDQU    Y1, 104(AX)(R12*8)
 	ADDQ       $0x00000010, R12
 	CMPQ       R12, R10
-	JCS        more267
+	JCS        more316
 
-short266:
+short315:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test264:
+test313:
 	CMPQ R8, DI
-	JLT  loop262
+	JLT  loop311
 
-done265:
+done314:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -5119,9 +5761,9 @@ TEXT ·copyLongBitRunsAVX2(SB), NOSPLIT, $0-104
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	MOVQ         $+0, DI
-	JMP          test270
+	JMP          test319
 
-loop268:
+loop317:
 	// Start early in src, by the bits that dst has in its last byte.
 	MOVQ         CX, R8
 	MOVQ         CX, R9
@@ -5130,11 +5772,11 @@ loop268:
 	MOVQ         (BX)(DI*1), R10
 	MOVQ         8(BX)(DI*1), R11
 	CMPQ         R11, SI
-	JGT          done271
+	JGT          done320
 	SUBQ         R10, R11
 	ADDQ         offset+56(FP), R10
 	SUBQ         R9, R10
-	JLT          done271
+	JLT          done320
 	ADDQ         R11, CX
 	LEAQ         7(R11)(R9*1), R11
 	SHRQ         $0x03, R11
@@ -5158,10 +5800,10 @@ loop268:
 	VPOR         Y4, Y3, Y3
 	VMOVDQU      Y3, (R8)
 	CMPQ         R11, $0x00000020
-	JLE          short272
+	JLE          short321
 	MOVQ         $+32, R9
 
-more273:
+more322:
 	VMOVDQU (R10)(R9*1), Y3
 	VMOVDQU 1(R10)(R9*1), Y4
 	VPSRLVQ Y1, Y3, Y3
@@ -5170,17 +5812,17 @@ more273:
 	VMOVDQU Y3, (R8)(R9*1)
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R11
-	JCS     more273
+	JCS     more322
 
-short272:
+short321:
 	MOVB R13, (R8)
 	ADDQ $0x00000010, DI
 
-test270:
+test319:
 	CMPQ DI, runs_len+72(FP)
-	JLT  loop268
+	JLT  loop317
 
-done271:
+done320:
 	SHRQ $0x04, DI
 	MOVQ DI, done+88(FP)
 	MOVQ CX, written+96(FP)
@@ -5192,7 +5834,7 @@ done271:
 TEXT ·measureSpansAVX2(SB), NOSPLIT, $0-80
 	MOVQ         width+48(FP), AX
 	CMPQ         AX, $0x00000000
-	JNE          not0_274
+	JNE          not0_323
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), AX
 	MOVQ         limit+56(FP), CX
@@ -5202,9 +5844,9 @@ TEXT ·measureSpansAVX2(SB), NOSPLIT, $0-80
 	VPXOR        Y2, Y2, Y2
 	MOVQ         spans_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test277
+	JMP          test326
 
-loop275:
+loop324:
 	VMOVDQU     (AX)(DX*1), Y3
 	VMOVDQU     32(AX)(DX*1), Y4
 	VPUNPCKLQDQ Y4, Y3, Y5
@@ -5218,9 +5860,9 @@ loop275:
 	VPOR        Y3, Y2, Y2
 	ADDQ        $0x00000040, DX
 
-test277:
+test326:
 	CMPQ      DX, CX
-	JLT       loop275
+	JLT       loop324
 	VPERMQ    $0x0e, Y1, Y0
 	VPADDQ    Y0, Y1, Y1
 	VPERMQ    $0x39, Y1, Y0
@@ -5232,9 +5874,9 @@ test277:
 	VZEROUPPER
 	RET
 
-not0_274:
+not0_323:
 	CMPQ         AX, $0x00000004
-	JNE          not4_279
+	JNE          not4_328
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         limit+56(FP), DX
@@ -5244,9 +5886,9 @@ not0_274:
 	VPXOR        Y2, Y2, Y2
 	MOVQ         spans_len+32(FP), DX
 	MOVQ         $+0, BX
-	JMP          test282
+	JMP          test331
 
-loop280:
+loop329:
 	VMOVDQU     (CX)(BX*1), Y3
 	VMOVDQU     32(CX)(BX*1), Y4
 	VPUNPCKLQDQ Y4, Y3, Y5
@@ -5265,9 +5907,9 @@ loop280:
 	ADDQ        $0x10, AX
 	ADDQ        $0x00000040, BX
 
-test282:
+test331:
 	CMPQ      BX, DX
-	JLT       loop280
+	JLT       loop329
 	VPERMQ    $0x0e, Y1, Y0
 	VPADDQ    Y0, Y1, Y1
 	VPERMQ    $0x39, Y1, Y0
@@ -5279,7 +5921,7 @@ test282:
 	VZEROUPPER
 	RET
 
-not4_279:
+not4_328:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         limit+56(FP), DX
@@ -5289,9 +5931,9 @@ not4_279:
 	VPXOR        Y2, Y2, Y2
 	MOVQ         spans_len+32(FP), DX
 	MOVQ         $+0, BX
-	JMP          test286
+	JMP          test335
 
-loop284:
+loop333:
 	VMOVDQU     (CX)(BX*1), Y3
 	VMOVDQU     32(CX)(BX*1), Y4
 	VPUNPCKLQDQ Y4, Y3, Y5
@@ -5308,9 +5950,9 @@ loop284:
 	ADDQ        $0x20, AX
 	ADDQ        $0x00000040, BX
 
-test286:
+test335:
 	CMPQ      BX, DX
-	JLT       loop284
+	JLT       loop333
 	VPERMQ    $0x0e, Y1, Y0
 	VPADDQ    Y0, Y1, Y1
 	VPERMQ    $0x39, Y1, Y0
@@ -5329,9 +5971,9 @@ TEXT ·streamAVX2(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test290
+	JMP  test339
 
-loop288:
+loop337:
 	PREFETCHT0 4096(CX)(BX*1)
 	VMOVDQU    (CX)(BX*1), Y0
 	VMOVNTDQ   Y0, (AX)(BX*1)
@@ -5339,9 +5981,9 @@ loop288:
 	VMOVNTDQ   Y0, 32(AX)(BX*1)
 	ADDQ       $0x00000040, BX
 
-test290:
+test339:
 	CMPQ BX, DX
-	JLT  loop288
+	JLT  loop337
 	VZEROUPPER
 	RET
 
@@ -5378,9 +6020,9 @@ TEXT ·combineBitsAVX512(SB), NOSPLIT, $0-112
 	VPBROADCASTQ X6, Z6
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $+0, SI
-	JMP          test294
+	JMP          test343
 
-loop292:
+loop341:
 	VMOVDQU64 (CX)(SI*1), Z7
 	VMOVDQU64 1(CX)(SI*1), Z8
 	VPSRLVQ   Z1, Z7, Z7
@@ -5398,9 +6040,9 @@ loop292:
 	VMOVDQU64 Z7, (AX)(SI*1)
 	ADDQ      $0x00000040, SI
 
-test294:
+test343:
 	CMPQ SI, BX
-	JLT  loop292
+	JLT  loop341
 	VZEROUPPER
 	RET
 
@@ -5411,17 +6053,17 @@ TEXT ·countBytesAVX512(SB), NOSPLIT, $0-32
 	VPXORQ Z0, Z0, Z0
 	MOVQ   b_len+8(FP), CX
 	MOVQ   $+0, DX
-	JMP    test298
+	JMP    test347
 
-loop296:
+loop345:
 	VMOVDQU64 (AX)(DX*1), Z1
 	VPOPCNTQ  Z1, Z1
 	VPADDQ    Z1, Z0, Z0
 	ADDQ      $0x00000040, DX
 
-test298:
+test347:
 	CMPQ    DX, CX
-	JLT     loop296
+	JLT     loop345
 	VALIGNQ $0x04, Z0, Z0, Z1
 	VPADDQ  Z1, Z0, Z0
 	VALIGNQ $0x02, Z0, Z0, Z1
@@ -5438,23 +6080,23 @@ test298:
 TEXT ·descentsAVX512(SB), NOSPLIT, $0-40
 	MOVQ   width+24(FP), AX
 	CMPQ   AX, $0x00000004
-	JNE    not4_300
+	JNE    not4_349
 	MOVQ   s_base+0(FP), AX
 	VPXORQ Z0, Z0, Z0
 	KXORW  K1, K1, K1
 	MOVQ   s_len+8(FP), CX
 	MOVQ   $+0, DX
-	JMP    test303
+	JMP    test352
 
-loop301:
+loop350:
 	VMOVDQU64 (AX)(DX*1), Z0
 	VPCMPGTD  4(AX)(DX*1), Z0, K2
 	KORW      K2, K1, K1
 	ADDQ      $0x00000040, DX
 
-test303:
+test352:
 	CMPQ     DX, CX
-	JLT      loop301
+	JLT      loop350
 	VPMOVM2D K1, Z0
 	VPMOVD2M Z0, K1
 	KMOVW    K1, AX
@@ -5462,27 +6104,94 @@ test303:
 	VZEROUPPER
 	RET
 
-not4_300:
+not4_349:
 	MOVQ   s_base+0(FP), AX
 	VPXORQ Z0, Z0, Z0
 	KXORW  K1, K1, K1
 	MOVQ   s_len+8(FP), CX
 	MOVQ   $+0, DX
-	JMP    test307
+	JMP    test356
 
-loop305:
+loop354:
 	VMOVDQU64 (AX)(DX*1), Z0
 	VPCMPGTQ  8(AX)(DX*1), Z0, K2
 	KORW      K2, K1, K1
 	ADDQ      $0x00000040, DX
 
-test307:
+test356:
 	CMPQ     DX, CX
-	JLT      loop305
+	JLT      loop354
 	VPMOVM2D K1, Z0
 	VPMOVD2M Z0, K1
 	KMOVW    K1, AX
 	MOVQ     AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func straySpansAVX512(starts []byte, sizes []byte, width int, limit int64) int
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·straySpansAVX512(SB), NOSPLIT, $0-72
+	MOVQ         width+48(FP), AX
+	CMPQ         AX, $0x00000004
+	JNE          not4_358
+	MOVQ         starts_base+0(FP), AX
+	MOVQ         sizes_base+24(FP), CX
+	MOVQ         limit+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	VPXORQ       Z1, Z1, Z1
+	MOVQ         starts_len+8(FP), DX
+	MOVQ         $+0, BX
+	JMP          test361
+
+loop359:
+	VMOVDQU64 (AX)(BX*1), Z2
+	VMOVDQU64 (CX)(BX*1), Z3
+	VPSUBD    Z2, Z0, Z4
+	VPORQ     Z4, Z2, Z2
+	VPSUBD    Z3, Z4, Z4
+	VPORQ     Z3, Z2, Z2
+	VPORQ     Z4, Z2, Z2
+	VPORQ     Z2, Z1, Z1
+	ADDQ      $0x00000040, BX
+
+test361:
+	CMPQ     BX, DX
+	JLT      loop359
+	VPMOVD2M Z1, K1
+	KMOVW    K1, AX
+	MOVQ     AX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+not4_358:
+	MOVQ         starts_base+0(FP), AX
+	MOVQ         sizes_base+24(FP), CX
+	MOVQ         limit+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	VPXORQ       Z1, Z1, Z1
+	MOVQ         starts_len+8(FP), DX
+	MOVQ         $+0, BX
+	JMP          test365
+
+loop363:
+	VMOVDQU64 (AX)(BX*1), Z2
+	VMOVDQU64 (CX)(BX*1), Z3
+	VPSUBQ    Z2, Z0, Z4
+	VPORQ     Z4, Z2, Z2
+	VPSUBQ    Z3, Z4, Z4
+	VPORQ     Z3, Z2, Z2
+	VPORQ     Z4, Z2, Z2
+	VPORQ     Z2, Z1, Z1
+	ADDQ      $0x00000040, BX
+
+test365:
+	CMPQ     BX, DX
+	JLT      loop363
+	VPMOVQ2M Z1, K1
+	KMOVW    K1, AX
+	MOVQ     AX, ret+64(FP)
 	VZEROUPPER
 	RET
 
@@ -5491,7 +6200,7 @@ test307:
 TEXT ·minMaxAVX512(SB), NOSPLIT, $0-64
 	MOVQ         width+48(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_309
+	JNE          not4_367
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -5502,9 +6211,9 @@ TEXT ·minMaxAVX512(SB), NOSPLIT, $0-64
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test312
+	JMP          test370
 
-loop310:
+loop368:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSD Z5, Z1, Z1
 	VPMAXSD Z5, Z2, Z2
@@ -5513,9 +6222,9 @@ loop310:
 	VPMAXSD Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test312:
+test370:
 	CMPQ      DX, CX
-	JLT       loop310
+	JLT       loop368
 	VPMINSD   Z3, Z1, Z1
 	VPMAXSD   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -5527,9 +6236,9 @@ test312:
 	VZEROUPPER
 	RET
 
-not4_309:
+not4_367:
 	CMPQ         AX, $0x00000008
-	JNE          not8_314
+	JNE          not8_372
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -5540,9 +6249,9 @@ not4_309:
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test317
+	JMP          test375
 
-loop315:
+loop373:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSQ Z5, Z1, Z1
 	VPMAXSQ Z5, Z2, Z2
@@ -5551,9 +6260,9 @@ loop315:
 	VPMAXSQ Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test317:
+test375:
 	CMPQ      DX, CX
-	JLT       loop315
+	JLT       loop373
 	VPMINSQ   Z3, Z1, Z1
 	VPMAXSQ   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -5565,9 +6274,9 @@ test317:
 	VZEROUPPER
 	RET
 
-not8_314:
+not8_372:
 	CMPQ         AX, $0x00000002
-	JNE          not2_319
+	JNE          not2_377
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -5578,9 +6287,9 @@ not8_314:
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test322
+	JMP          test380
 
-loop320:
+loop378:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSW Z5, Z1, Z1
 	VPMAXSW Z5, Z2, Z2
@@ -5589,9 +6298,9 @@ loop320:
 	VPMAXSW Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test322:
+test380:
 	CMPQ      DX, CX
-	JLT       loop320
+	JLT       loop378
 	VPMINSW   Z3, Z1, Z1
 	VPMAXSW   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -5603,7 +6312,7 @@ test322:
 	VZEROUPPER
 	RET
 
-not2_319:
+not2_377:
 	MOVQ         s_base+24(FP), AX
 	MOVQ         bias+56(FP), CX
 	VMOVQ        CX, X0
@@ -5614,9 +6323,9 @@ not2_319:
 	VMOVDQU64    Z3, Z4
 	MOVQ         s_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test326
+	JMP          test384
 
-loop324:
+loop382:
 	VPXORQ  (AX)(DX*1), Z0, Z5
 	VPMINSB Z5, Z1, Z1
 	VPMAXSB Z5, Z2, Z2
@@ -5625,9 +6334,9 @@ loop324:
 	VPMAXSB Z5, Z4, Z4
 	ADDQ    $0x00000080, DX
 
-test326:
+test384:
 	CMPQ      DX, CX
-	JLT       loop324
+	JLT       loop382
 	VPMINSB   Z3, Z1, Z1
 	VPMAXSB   Z4, Z2, Z2
 	VPXORQ    Z0, Z1, Z1
@@ -5644,41 +6353,88 @@ test326:
 TEXT ·offsetLengthsAVX512(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_328
+	JNE  not4_386
 	MOVQ dst_base+0(FP), AX
 	MOVQ offsets_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test331
+	JMP  test389
 
-loop329:
+loop387:
 	VMOVDQU64 4(CX)(BX*1), Z0
 	VPSUBD    (CX)(BX*1), Z0, Z0
 	VMOVDQU64 Z0, (AX)(BX*1)
 	ADDQ      $0x00000040, BX
 
-test331:
+test389:
 	CMPQ BX, DX
-	JLT  loop329
+	JLT  loop387
 	VZEROUPPER
 	RET
 
-not4_328:
+not4_386:
 	MOVQ dst_base+0(FP), AX
 	MOVQ offsets_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test335
+	JMP  test393
 
-loop333:
+loop391:
 	VMOVDQU64 8(CX)(BX*1), Z0
 	VPSUBQ    (CX)(BX*1), Z0, Z0
 	VMOVDQU64 Z0, (AX)(BX*1)
 	ADDQ      $0x00000040, BX
 
-test335:
+test393:
 	CMPQ BX, DX
-	JLT  loop333
+	JLT  loop391
+	VZEROUPPER
+	RET
+
+// func shiftOffsetsAVX512(dst []byte, src []byte, width int, amount int64)
+// Requires: AVX, AVX512F
+TEXT ·shiftOffsetsAVX512(SB), NOSPLIT, $0-64
+	MOVQ         width+48(FP), AX
+	CMPQ         AX, $0x00000004
+	JNE          not4_395
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         amount+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	JMP          test398
+
+loop396:
+	VPADDD    (CX)(BX*1), Z0, Z1
+	VMOVDQU64 Z1, (AX)(BX*1)
+	ADDQ      $0x00000040, BX
+
+test398:
+	CMPQ BX, DX
+	JLT  loop396
+	VZEROUPPER
+	RET
+
+not4_395:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         amount+56(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	JMP          test402
+
+loop400:
+	VPADDQ    (CX)(BX*1), Z0, Z1
+	VMOVDQU64 Z1, (AX)(BX*1)
+	ADDQ      $0x00000040, BX
+
+test402:
+	CMPQ BX, DX
+	JLT  loop400
 	VZEROUPPER
 	RET
 
@@ -5687,7 +6443,7 @@ test335:
 TEXT ·runningSumAVX512(SB), NOSPLIT, $0-32
 	MOVQ         width+24(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_337
+	JNE          not4_404
 	MOVQ         s_base+0(FP), AX
 	VPXORQ       Z0, Z0, Z0
 	VPXORQ       Z1, Z1, Z1
@@ -5696,9 +6452,9 @@ TEXT ·runningSumAVX512(SB), NOSPLIT, $0-32
 	VPBROADCASTQ X2, Z2
 	MOVQ         s_len+8(FP), CX
 	MOVQ         $+0, DX
-	JMP          test340
+	JMP          test407
 
-loop338:
+loop405:
 	VMOVDQU64 (AX)(DX*1), Z3
 	VALIGND   $0x0f, Z1, Z3, Z4
 	VPADDD    Z4, Z3, Z3
@@ -5714,13 +6470,13 @@ loop338:
 	VMOVDQU64 Z3, (AX)(DX*1)
 	ADDQ      $0x00000040, DX
 
-test340:
+test407:
 	CMPQ DX, CX
-	JLT  loop338
+	JLT  loop405
 	VZEROUPPER
 	RET
 
-not4_337:
+not4_404:
 	MOVQ         s_base+0(FP), AX
 	VPXORQ       Z0, Z0, Z0
 	VPXORQ       Z1, Z1, Z1
@@ -5729,9 +6485,9 @@ not4_337:
 	VPBROADCASTQ X2, Z2
 	MOVQ         s_len+8(FP), CX
 	MOVQ         $+0, DX
-	JMP          test344
+	JMP          test411
 
-loop342:
+loop409:
 	VMOVDQU64 (AX)(DX*1), Z3
 	VALIGND   $0x0e, Z1, Z3, Z4
 	VPADDQ    Z4, Z3, Z3
@@ -5745,9 +6501,9 @@ loop342:
 	VMOVDQU64 Z3, (AX)(DX*1)
 	ADDQ      $0x00000040, DX
 
-test344:
+test411:
 	CMPQ DX, CX
-	JLT  loop342
+	JLT  loop409
 	VZEROUPPER
 	RET
 
@@ -5758,9 +6514,9 @@ TEXT ·narrowAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test348
+	JMP  test415
 
-loop346:
+loop413:
 	VMOVDQU64    (CX)(BX*2), Z0
 	VMOVDQU64    64(CX)(BX*2), Z1
 	VPMOVQD      Z0, Y0
@@ -5769,9 +6525,51 @@ loop346:
 	VMOVDQU64    Z0, (AX)(BX*1)
 	ADDQ         $0x00000040, BX
 
-test348:
+test415:
 	CMPQ BX, DX
-	JLT  loop346
+	JLT  loop413
+	VZEROUPPER
+	RET
+
+// func countRunsAVX512(mask []byte) (ones int, runs int)
+// Requires: AVX, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ
+TEXT ·countRunsAVX512(SB), NOSPLIT, $0-40
+	MOVQ   mask_base+0(FP), AX
+	VPXORQ Z0, Z0, Z0
+	VPXORQ Z1, Z1, Z1
+	MOVQ   mask_len+8(FP), CX
+	MOVQ   $+0, DX
+	JMP    test419
+
+loop417:
+	VMOVDQU64 (AX)(DX*1), Z2
+	VPSHLDQ   $0x01, -8(AX)(DX*1), Z2, Z3
+	VPANDNQ   Z2, Z3, Z3
+	VPOPCNTQ  Z2, Z2
+	VPADDQ    Z2, Z0, Z0
+	VPOPCNTQ  Z3, Z3
+	VPADDQ    Z3, Z1, Z1
+	ADDQ      $0x00000040, DX
+
+test419:
+	CMPQ    DX, CX
+	JLT     loop417
+	VALIGNQ $0x04, Z0, Z0, Z2
+	VPADDQ  Z2, Z0, Z0
+	VALIGNQ $0x02, Z0, Z0, Z2
+	VPADDQ  Z2, Z0, Z0
+	VALIGNQ $0x01, Z0, Z0, Z2
+	VPADDQ  Z2, Z0, Z0
+	VMOVQ   X0, AX
+	VALIGNQ $0x04, Z1, Z1, Z0
+	VPADDQ  Z0, Z1, Z1
+	VALIGNQ $0x02, Z1, Z1, Z0
+	VPADDQ  Z0, Z1, Z1
+	VALIGNQ $0x01, Z1, Z1, Z0
+	VPADDQ  Z0, Z1, Z1
+	VMOVQ   X1, CX
+	MOVQ    AX, ones+24(FP)
+	MOVQ    CX, runs+32(FP)
 	VZEROUPPER
 	RET
 
@@ -5785,9 +6583,9 @@ TEXT ·maskOfValueAVX512(SB), NOSPLIT, $0-56
 	VPBROADCASTD X0, Z0
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	JMP          test352
+	JMP          test423
 
-loop350:
+loop421:
 	VPCMPEQD (CX), Z0, K1
 	KMOVW    K1, (AX)(BX*1)
 	VPCMPEQD 64(CX), Z0, K1
@@ -5799,9 +6597,9 @@ loop350:
 	ADDQ     $0x00000100, CX
 	ADDQ     $0x00000008, BX
 
-test352:
+test423:
 	CMPQ BX, DX
-	JLT  loop350
+	JLT  loop421
 	VZEROUPPER
 	RET
 
@@ -5817,9 +6615,9 @@ TEXT ·positionsOfMaskAVX512(SB), NOSPLIT, $0-48
 	VPBROADCASTD X2, Z2
 	MOVQ         mask_len+32(FP), DX
 	MOVQ         $+0, BX
-	JMP          test356
+	JMP          test427
 
-loop354:
+loop425:
 	MOVQ        (CX)(BX*8), SI
 	MOVQ        AX, R8
 	POPCNTQ     SI, DI
@@ -5828,20 +6626,20 @@ loop354:
 	VMOVDQU64   Z0, Z3
 	VPCOMPRESSB Z3, K1, Z3
 
-more358:
+more429:
 	VPMOVZXBD X3, Z4
 	VPADDD    Z1, Z4, Z4
 	VMOVDQU64 Z4, (R8)
 	VALIGND   $0x04, Z3, Z3, Z3
 	ADDQ      $0x00000040, R8
 	CMPQ      R8, AX
-	JCS       more358
+	JCS       more429
 	VPADDD    Z2, Z1, Z1
 	ADDQ      $0x00000001, BX
 
-test356:
+test427:
 	CMPQ BX, DX
-	JLT  loop354
+	JLT  loop425
 	VZEROUPPER
 	RET
 
@@ -5858,9 +6656,9 @@ TEXT ·edgesOfMaskAVX512(SB), NOSPLIT, $0-48
 	VPBROADCASTQ X2, Z2
 	MOVQ         mask_len+32(FP), BX
 	MOVQ         $+0, SI
-	JMP          test361
+	JMP          test432
 
-loop359:
+loop430:
 	MOVQ        (DX)(SI*8), DI
 	MOVQ        CX, R9
 	LEAQ        (AX)(DI*2), R8
@@ -5873,20 +6671,20 @@ loop359:
 	VMOVDQU64   Z0, Z3
 	VPCOMPRESSB Z3, K1, Z3
 
-more363:
+more434:
 	VPMOVZXBQ X3, Z4
 	VPADDQ    Z1, Z4, Z4
 	VMOVDQU64 Z4, (R9)
 	VALIGND   $0x02, Z3, Z3, Z3
 	ADDQ      $0x00000040, R9
 	CMPQ      R9, CX
-	JCS       more363
+	JCS       more434
 	VPADDQ    Z2, Z1, Z1
 	ADDQ      $0x00000001, SI
 
-test361:
+test432:
 	CMPQ SI, BX
-	JLT  loop359
+	JLT  loop430
 	VZEROUPPER
 	RET
 
@@ -5895,15 +6693,15 @@ test361:
 TEXT ·compressAVX512(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000008
-	JNE  not8_364
+	JNE  not8_435
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test367
+	JMP  test438
 
-loop365:
+loop436:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x000000ff, R8
@@ -5980,26 +6778,26 @@ loop365:
 	ADDQ        $0x00000200, CX
 	ADDQ        $0x00000001, SI
 
-test367:
+test438:
 	CMPQ SI, BX
-	JLT  loop365
+	JLT  loop436
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not8_364:
+not8_435:
 	CMPQ AX, $0x00000004
-	JNE  not4_370
+	JNE  not4_441
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test373
+	JMP  test444
 
-loop371:
+loop442:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x0000ffff, R8
@@ -6040,26 +6838,26 @@ loop371:
 	ADDQ        $0x00000100, CX
 	ADDQ        $0x00000001, SI
 
-test373:
+test444:
 	CMPQ SI, BX
-	JLT  loop371
+	JLT  loop442
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_370:
+not4_441:
 	CMPQ AX, $0x00000001
-	JNE  not1_376
+	JNE  not1_447
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test379
+	JMP  test450
 
-loop377:
+loop448:
 	MOVQ        (DX)(SI*8), DI
 	VMOVDQU64   (CX), Z0
 	KMOVQ       DI, K1
@@ -6070,26 +6868,26 @@ loop377:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000001, SI
 
-test379:
+test450:
 	CMPQ SI, BX
-	JLT  loop377
+	JLT  loop448
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not1_376:
+not1_447:
 	CMPQ AX, $0x00000002
-	JNE  not2_382
+	JNE  not2_453
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test385
+	JMP  test456
 
-loop383:
+loop454:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	SHRQ        $0x20, DI
@@ -6110,29 +6908,29 @@ loop383:
 	ADDQ        $0x00000080, CX
 	ADDQ        $0x00000001, SI
 
-test385:
+test456:
 	CMPQ SI, BX
-	JLT  loop383
+	JLT  loop454
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not2_382:
+not2_453:
 	CMPQ AX, $0x00000010
-	JNE  not16_388
+	JNE  not16_459
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test391
+	JMP  test462
 
-loop389:
+loop460:
 	MOVQ        (DX)(SI*8), DI
 	TESTQ       DI, DI
-	JZ          skip393
+	JZ          skip464
 	MOVL        DI, R8
 	ANDL        $0x0000000f, R8
 	SHRQ        $0x04, DI
@@ -6342,31 +7140,31 @@ loop389:
 	IMUL3Q      $0x02, R8, R8
 	LEAQ        (AX)(R8*8), AX
 
-skip393:
+skip464:
 	ADDQ $0x00000400, CX
 	ADDQ $0x00000001, SI
 
-test391:
+test462:
 	CMPQ SI, BX
-	JLT  loop389
+	JLT  loop460
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not16_388:
+not16_459:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ mask_base+56(FP), DX
 	MOVQ mask_len+64(FP), BX
 	MOVQ $+0, SI
-	JMP  test396
+	JMP  test467
 
-loop394:
+loop465:
 	MOVQ        (DX)(SI*8), DI
 	TESTQ       DI, DI
-	JZ          skip398
+	JZ          skip469
 	MOVL        DI, R8
 	ANDL        $0x00000003, R8
 	SHRQ        $0x02, DI
@@ -6784,13 +7582,13 @@ loop394:
 	IMUL3Q      $0x04, R8, R8
 	LEAQ        (AX)(R8*8), AX
 
-skip398:
+skip469:
 	ADDQ $0x00000800, CX
 	ADDQ $0x00000001, SI
 
-test396:
+test467:
 	CMPQ SI, BX
-	JLT  loop394
+	JLT  loop465
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
 	MOVQ AX, ret+80(FP)
@@ -6802,16 +7600,16 @@ test396:
 TEXT ·compressLengthsAVX512(SB), NOSPLIT, $0-96
 	MOVQ   width+48(FP), AX
 	CMPQ   AX, $0x00000004
-	JNE    not4_399
+	JNE    not4_470
 	VPXORQ Z0, Z0, Z0
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test402
+	JMP    test473
 
-loop400:
+loop471:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x0000ffff, R8
@@ -6872,9 +7670,9 @@ loop400:
 	ADDQ        $0x00000100, CX
 	ADDQ        $0x00000001, SI
 
-test402:
+test473:
 	CMPQ     SI, BX
-	JLT      loop400
+	JLT      loop471
 	MOVQ     dst_base+0(FP), CX
 	SUBQ     CX, AX
 	VPMOVD2M Z0, K1
@@ -6884,16 +7682,16 @@ test402:
 	VZEROUPPER
 	RET
 
-not4_399:
+not4_470:
 	VPXORQ Z0, Z0, Z0
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test407
+	JMP    test478
 
-loop405:
+loop476:
 	MOVQ        (DX)(SI*8), DI
 	MOVL        DI, R8
 	ANDL        $0x000000ff, R8
@@ -7010,9 +7808,9 @@ loop405:
 	ADDQ        $0x00000200, CX
 	ADDQ        $0x00000001, SI
 
-test407:
+test478:
 	CMPQ     SI, BX
-	JLT      loop405
+	JLT      loop476
 	MOVQ     dst_base+0(FP), CX
 	SUBQ     CX, AX
 	VPMOVQ2M Z0, K1
@@ -7027,16 +7825,16 @@ test407:
 TEXT ·compressEdgesAVX512(SB), NOSPLIT, $0-88
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_410
+	JNE  not4_481
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
 	MOVQ mask_base+56(FP), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test413
+	JMP  test484
 
-loop411:
+loop482:
 	MOVQ        (BX)(DI*8), R8
 	LEAQ        (AX)(R8*2), R9
 	MOVQ        R8, AX
@@ -7117,25 +7915,25 @@ loop411:
 	ADDQ        $0x00000100, DX
 	ADDQ        $0x00000001, DI
 
-test413:
+test484:
 	CMPQ DI, SI
-	JLT  loop411
+	JLT  loop482
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
 	VZEROUPPER
 	RET
 
-not4_410:
+not4_481:
 	MOVQ $+0, AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ src_base+24(FP), DX
 	MOVQ mask_base+56(FP), BX
 	MOVQ mask_len+64(FP), SI
 	MOVQ $+0, DI
-	JMP  test418
+	JMP  test489
 
-loop416:
+loop487:
 	MOVQ        (BX)(DI*8), R8
 	LEAQ        (AX)(R8*2), R9
 	MOVQ        R8, AX
@@ -7216,12 +8014,201 @@ loop416:
 	ADDQ        $0x00000200, DX
 	ADDQ        $0x00000001, DI
 
-test418:
+test489:
 	CMPQ DI, SI
-	JLT  loop416
+	JLT  loop487
 	MOVQ dst_base+0(FP), AX
 	SUBQ AX, CX
 	MOVQ CX, ret+80(FP)
+	VZEROUPPER
+	RET
+
+// func overlayAVX512(dst []byte, src []byte, width int, mask []uint64)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·overlayAVX512(SB), NOSPLIT, $0-80
+	MOVQ width+48(FP), AX
+	CMPQ AX, $0x00000008
+	JNE  not8_492
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ mask_base+56(FP), DX
+	MOVQ mask_len+64(FP), BX
+	MOVQ $+0, SI
+	JMP  test495
+
+loop493:
+	MOVQ      (DX)(SI*8), DI
+	VMOVDQU64 (AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x000000ff, R8
+	SHRQ      $0x08, DI
+	KMOVQ     R8, K1
+	VPBLENDMQ (CX), Z0, K1, Z0
+	VMOVDQU64 Z0, (AX)
+	VMOVDQU64 64(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x000000ff, R8
+	SHRQ      $0x08, DI
+	KMOVQ     R8, K1
+	VPBLENDMQ 64(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 64(AX)
+	VMOVDQU64 128(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x000000ff, R8
+	SHRQ      $0x08, DI
+	KMOVQ     R8, K1
+	VPBLENDMQ 128(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 128(AX)
+	VMOVDQU64 192(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x000000ff, R8
+	SHRQ      $0x08, DI
+	KMOVQ     R8, K1
+	VPBLENDMQ 192(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 192(AX)
+	VMOVDQU64 256(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x000000ff, R8
+	SHRQ      $0x08, DI
+	KMOVQ     R8, K1
+	VPBLENDMQ 256(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 256(AX)
+	VMOVDQU64 320(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x000000ff, R8
+	SHRQ      $0x08, DI
+	KMOVQ     R8, K1
+	VPBLENDMQ 320(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 320(AX)
+	VMOVDQU64 384(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x000000ff, R8
+	SHRQ      $0x08, DI
+	KMOVQ     R8, K1
+	VPBLENDMQ 384(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 384(AX)
+	VMOVDQU64 448(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x000000ff, R8
+	SHRQ      $0x08, DI
+	KMOVQ     R8, K1
+	VPBLENDMQ 448(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 448(AX)
+	ADDQ      $0x00000200, AX
+	ADDQ      $0x00000200, CX
+	ADDQ      $0x00000001, SI
+
+test495:
+	CMPQ SI, BX
+	JLT  loop493
+	VZEROUPPER
+	RET
+
+not8_492:
+	CMPQ AX, $0x00000004
+	JNE  not4_497
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ mask_base+56(FP), DX
+	MOVQ mask_len+64(FP), BX
+	MOVQ $+0, SI
+	JMP  test500
+
+loop498:
+	MOVQ      (DX)(SI*8), DI
+	VMOVDQU64 (AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x0000ffff, R8
+	SHRQ      $0x10, DI
+	KMOVQ     R8, K1
+	VPBLENDMD (CX), Z0, K1, Z0
+	VMOVDQU64 Z0, (AX)
+	VMOVDQU64 64(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x0000ffff, R8
+	SHRQ      $0x10, DI
+	KMOVQ     R8, K1
+	VPBLENDMD 64(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 64(AX)
+	VMOVDQU64 128(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x0000ffff, R8
+	SHRQ      $0x10, DI
+	KMOVQ     R8, K1
+	VPBLENDMD 128(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 128(AX)
+	VMOVDQU64 192(AX), Z0
+	MOVL      DI, R8
+	ANDL      $0x0000ffff, R8
+	SHRQ      $0x10, DI
+	KMOVQ     R8, K1
+	VPBLENDMD 192(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000001, SI
+
+test500:
+	CMPQ SI, BX
+	JLT  loop498
+	VZEROUPPER
+	RET
+
+not4_497:
+	CMPQ AX, $0x00000001
+	JNE  not1_502
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ mask_base+56(FP), DX
+	MOVQ mask_len+64(FP), BX
+	MOVQ $+0, SI
+	JMP  test505
+
+loop503:
+	MOVQ      (DX)(SI*8), DI
+	VMOVDQU64 (AX), Z0
+	KMOVQ     DI, K1
+	VPBLENDMB (CX), Z0, K1, Z0
+	VMOVDQU64 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000001, SI
+
+test505:
+	CMPQ SI, BX
+	JLT  loop503
+	VZEROUPPER
+	RET
+
+not1_502:
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ mask_base+56(FP), DX
+	MOVQ mask_len+64(FP), BX
+	MOVQ $+0, SI
+	JMP  test509
+
+loop507:
+	MOVQ      (DX)(SI*8), DI
+	VMOVDQU64 (AX), Z0
+	MOVL      DI, R8
+	SHRQ      $0x20, DI
+	KMOVQ     R8, K1
+	VPBLENDMW (CX), Z0, K1, Z0
+	VMOVDQU64 Z0, (AX)
+	VMOVDQU64 64(AX), Z0
+	MOVL      DI, R8
+	SHRQ      $0x20, DI
+	KMOVQ     R8, K1
+	VPBLENDMW 64(CX), Z0, K1, Z0
+	VMOVDQU64 Z0, 64(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000001, SI
+
+test509:
+	CMPQ SI, BX
+	JLT  loop507
 	VZEROUPPER
 	RET
 
@@ -7230,10 +8217,10 @@ test418:
 TEXT ·copyRunsAVX512(SB), NOSPLIT, $0-112
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_421
+	JNE  not0_511
 	MOVQ step+80(FP), AX
 	CMPQ AX, $0x00000020
-	JNE  not32_422
+	JNE  not32_512
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7243,42 +8230,42 @@ TEXT ·copyRunsAVX512(SB), NOSPLIT, $0-112
 	SUBQ $0x00000020, SI
 	LEAQ -32(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test425
+	JMP  test515
 
-loop423:
+loop513:
 	MOVQ    (BX)(R8*1), R9
 	IMULQ   DX, R9
 	MOVQ    8(BX)(R8*1), R10
 	IMULQ   DX, R10
 	CMPQ    R10, SI
-	JGT     done426
+	JGT     done516
 	SUBQ    R9, R10
 	LEAQ    (AX)(R10*1), R11
 	CMPQ    R11, DI
-	JGT     done426
+	JGT     done516
 	ADDQ    CX, R9
 	VMOVDQU (R9), Y0
 	VMOVDQU Y0, (AX)
 	CMPQ    R10, $0x00000020
-	JLE     short427
+	JLE     short517
 	MOVQ    $+32, R12
 
-more428:
+more518:
 	VMOVDQU (R9)(R12*1), Y0
 	VMOVDQU Y0, (AX)(R12*1)
 	ADDQ    $0x00000020, R12
 	CMPQ    R12, R10
-	JCS     more428
+	JCS     more518
 
-short427:
+short517:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test425:
+test515:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop423
+	JLT  loop513
 
-done426:
+done516:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7287,9 +8274,9 @@ done426:
 	VZEROUPPER
 	RET
 
-not32_422:
+not32_512:
 	CMPQ AX, $0x00000040
-	JNE  not64_429
+	JNE  not64_519
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7299,42 +8286,42 @@ not32_422:
 	SUBQ $0x00000040, SI
 	LEAQ -64(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test432
+	JMP  test522
 
-loop430:
+loop520:
 	MOVQ      (BX)(R8*1), R9
 	IMULQ     DX, R9
 	MOVQ      8(BX)(R8*1), R10
 	IMULQ     DX, R10
 	CMPQ      R10, SI
-	JGT       done433
+	JGT       done523
 	SUBQ      R9, R10
 	LEAQ      (AX)(R10*1), R11
 	CMPQ      R11, DI
-	JGT       done433
+	JGT       done523
 	ADDQ      CX, R9
 	VMOVDQU64 (R9), Z0
 	VMOVDQU64 Z0, (AX)
 	CMPQ      R10, $0x00000040
-	JLE       short434
+	JLE       short524
 	MOVQ      $+64, R12
 
-more435:
+more525:
 	VMOVDQU64 (R9)(R12*1), Z0
 	VMOVDQU64 Z0, (AX)(R12*1)
 	ADDQ      $0x00000040, R12
 	CMPQ      R12, R10
-	JCS       more435
+	JCS       more525
 
-short434:
+short524:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test432:
+test522:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop430
+	JLT  loop520
 
-done433:
+done523:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7343,9 +8330,9 @@ done433:
 	VZEROUPPER
 	RET
 
-not64_429:
+not64_519:
 	CMPQ AX, $0x00000080
-	JNE  not128_436
+	JNE  not128_526
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7355,46 +8342,46 @@ not64_429:
 	SUBQ $0x00000080, SI
 	LEAQ -128(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test439
+	JMP  test529
 
-loop437:
+loop527:
 	MOVQ      (BX)(R8*1), R9
 	IMULQ     DX, R9
 	MOVQ      8(BX)(R8*1), R10
 	IMULQ     DX, R10
 	CMPQ      R10, SI
-	JGT       done440
+	JGT       done530
 	SUBQ      R9, R10
 	LEAQ      (AX)(R10*1), R11
 	CMPQ      R11, DI
-	JGT       done440
+	JGT       done530
 	ADDQ      CX, R9
 	VMOVDQU64 (R9), Z0
 	VMOVDQU64 Z0, (AX)
 	VMOVDQU64 64(R9), Z0
 	VMOVDQU64 Z0, 64(AX)
 	CMPQ      R10, $0x00000080
-	JLE       short441
+	JLE       short531
 	MOVQ      $+128, R12
 
-more442:
+more532:
 	VMOVDQU64 (R9)(R12*1), Z0
 	VMOVDQU64 Z0, (AX)(R12*1)
 	VMOVDQU64 64(R9)(R12*1), Z0
 	VMOVDQU64 Z0, 64(AX)(R12*1)
 	ADDQ      $0x00000080, R12
 	CMPQ      R12, R10
-	JCS       more442
+	JCS       more532
 
-short441:
+short531:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test439:
+test529:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop437
+	JLT  loop527
 
-done440:
+done530:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7403,7 +8390,7 @@ done440:
 	VZEROUPPER
 	RET
 
-not128_436:
+not128_526:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7413,19 +8400,19 @@ not128_436:
 	SUBQ $0x00000100, SI
 	LEAQ -256(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test445
+	JMP  test535
 
-loop443:
+loop533:
 	MOVQ      (BX)(R8*1), R9
 	IMULQ     DX, R9
 	MOVQ      8(BX)(R8*1), R10
 	IMULQ     DX, R10
 	CMPQ      R10, SI
-	JGT       done446
+	JGT       done536
 	SUBQ      R9, R10
 	LEAQ      (AX)(R10*1), R11
 	CMPQ      R11, DI
-	JGT       done446
+	JGT       done536
 	ADDQ      CX, R9
 	VMOVDQU64 (R9), Z0
 	VMOVDQU64 Z0, (AX)
@@ -7436,10 +8423,10 @@ loop443:
 	VMOVDQU64 192(R9), Z0
 	VMOVDQU64 Z0, 192(AX)
 	CMPQ      R10, $0x00000100
-	JLE       short447
+	JLE       short537
 	MOVQ      $+256, R12
 
-more448:
+more538:
 	VMOVDQU64 (R9)(R12*1), Z0
 	VMOVDQU64 Z0, (AX)(R12*1)
 	VMOVDQU64 64(R9)(R12*1), Z0
@@ -7450,17 +8437,17 @@ more448:
 	VMOVDQU64 Z0, 192(AX)(R12*1)
 	ADDQ      $0x00000100, R12
 	CMPQ      R12, R10
-	JCS       more448
+	JCS       more538
 
-short447:
+short537:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test445:
+test535:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop443
+	JLT  loop533
 
-done446:
+done536:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7469,10 +8456,10 @@ done446:
 	VZEROUPPER
 	RET
 
-not0_421:
+not0_511:
 	MOVQ step+80(FP), AX
 	CMPQ AX, $0x00000020
-	JNE  not32_449
+	JNE  not32_539
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7482,19 +8469,19 @@ not0_421:
 	SUBQ $0x00000020, SI
 	LEAQ -32(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test452
+	JMP  test542
 
-loop450:
+loop540:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done453
+	JGT        done543
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done453
+	JGT        done543
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -7506,26 +8493,26 @@ loop450:
 	VMOVDQU    (R9), Y0
 	VMOVDQU    Y0, (AX)
 	CMPQ       R10, $0x00000020
-	JLE        short454
+	JLE        short544
 	MOVQ       $+32, R13
 
-more455:
+more545:
 	PREFETCHT0 (R12)(R13*1)
 	VMOVDQU    (R9)(R13*1), Y0
 	VMOVDQU    Y0, (AX)(R13*1)
 	ADDQ       $0x00000020, R13
 	CMPQ       R13, R10
-	JCS        more455
+	JCS        more545
 
-short454:
+short544:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test452:
+test542:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop450
+	JLT  loop540
 
-done453:
+done543:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7534,9 +8521,9 @@ done453:
 	VZEROUPPER
 	RET
 
-not32_449:
+not32_539:
 	CMPQ AX, $0x00000040
-	JNE  not64_456
+	JNE  not64_546
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7546,19 +8533,19 @@ not32_449:
 	SUBQ $0x00000040, SI
 	LEAQ -64(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test459
+	JMP  test549
 
-loop457:
+loop547:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done460
+	JGT        done550
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done460
+	JGT        done550
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -7570,26 +8557,26 @@ loop457:
 	VMOVDQU64  (R9), Z0
 	VMOVDQU64  Z0, (AX)
 	CMPQ       R10, $0x00000040
-	JLE        short461
+	JLE        short551
 	MOVQ       $+64, R13
 
-more462:
+more552:
 	PREFETCHT0 (R12)(R13*1)
 	VMOVDQU64  (R9)(R13*1), Z0
 	VMOVDQU64  Z0, (AX)(R13*1)
 	ADDQ       $0x00000040, R13
 	CMPQ       R13, R10
-	JCS        more462
+	JCS        more552
 
-short461:
+short551:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test459:
+test549:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop457
+	JLT  loop547
 
-done460:
+done550:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7598,9 +8585,9 @@ done460:
 	VZEROUPPER
 	RET
 
-not64_456:
+not64_546:
 	CMPQ AX, $0x00000080
-	JNE  not128_463
+	JNE  not128_553
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7610,19 +8597,19 @@ not64_456:
 	SUBQ $0x00000080, SI
 	LEAQ -128(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test466
+	JMP  test556
 
-loop464:
+loop554:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done467
+	JGT        done557
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done467
+	JGT        done557
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -7637,10 +8624,10 @@ loop464:
 	VMOVDQU64  64(R9), Z0
 	VMOVDQU64  Z0, 64(AX)
 	CMPQ       R10, $0x00000080
-	JLE        short468
+	JLE        short558
 	MOVQ       $+128, R13
 
-more469:
+more559:
 	PREFETCHT0 (R12)(R13*1)
 	PREFETCHT0 64(R12)(R13*1)
 	VMOVDQU64  (R9)(R13*1), Z0
@@ -7649,17 +8636,17 @@ more469:
 	VMOVDQU64  Z0, 64(AX)(R13*1)
 	ADDQ       $0x00000080, R13
 	CMPQ       R13, R10
-	JCS        more469
+	JCS        more559
 
-short468:
+short558:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test466:
+test556:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop464
+	JLT  loop554
 
-done467:
+done557:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7668,7 +8655,7 @@ done467:
 	VZEROUPPER
 	RET
 
-not128_463:
+not128_553:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -7678,19 +8665,19 @@ not128_463:
 	SUBQ $0x00000100, SI
 	LEAQ -256(AX)(DI*1), DI
 	MOVQ $+0, R8
-	JMP  test472
+	JMP  test562
 
-loop470:
+loop560:
 	MOVQ       (BX)(R8*1), R9
 	IMULQ      DX, R9
 	MOVQ       8(BX)(R8*1), R10
 	IMULQ      DX, R10
 	CMPQ       R10, SI
-	JGT        done473
+	JGT        done563
 	SUBQ       R9, R10
 	LEAQ       (AX)(R10*1), R11
 	CMPQ       R11, DI
-	JGT        done473
+	JGT        done563
 	ADDQ       CX, R9
 	MOVQ       520(BX)(R8*1), R12
 	IMULQ      DX, R12
@@ -7711,10 +8698,10 @@ loop470:
 	VMOVDQU64  192(R9), Z0
 	VMOVDQU64  Z0, 192(AX)
 	CMPQ       R10, $0x00000100
-	JLE        short474
+	JLE        short564
 	MOVQ       $+256, R13
 
-more475:
+more565:
 	PREFETCHT0 (R12)(R13*1)
 	PREFETCHT0 64(R12)(R13*1)
 	PREFETCHT0 128(R12)(R13*1)
@@ -7729,17 +8716,17 @@ more475:
 	VMOVDQU64  Z0, 192(AX)(R13*1)
 	ADDQ       $0x00000100, R13
 	CMPQ       R13, R10
-	JCS        more475
+	JCS        more565
 
-short474:
+short564:
 	MOVQ R11, AX
 	ADDQ $0x00000010, R8
 
-test472:
+test562:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop470
+	JLT  loop560
 
-done473:
+done563:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7753,13 +8740,13 @@ done473:
 TEXT ·copyOffsetRunsAVX512(SB), NOSPLIT, $0-144
 	MOVQ         width+72(FP), AX
 	CMPQ         AX, $0x00000004
-	JNE          not4_476
+	JNE          not4_566
 	MOVQ         ahead+120(FP), AX
 	CMPQ         AX, $0x00000000
-	JNE          not0_477
+	JNE          not0_567
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_478
+	JNE          not32_568
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -7768,13 +8755,13 @@ TEXT ·copyOffsetRunsAVX512(SB), NOSPLIT, $0-144
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test481
+	JMP          test571
 
-loop479:
+loop569:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done482
+	JGT          done572
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -7787,26 +8774,26 @@ loop479:
 	VPADDD       4(R9), Y0, Y1
 	VMOVDQU      Y1, 4(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short483
+	JLE          short573
 	MOVQ         $+8, R11
 
-more484:
+more574:
 	VPADDD  4(R9)(R11*4), Y0, Y1
 	VMOVDQU Y1, 4(AX)(R11*4)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, R10
-	JCS     more484
+	JCS     more574
 
-short483:
+short573:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test481:
+test571:
 	CMPQ R8, DI
-	JLT  loop479
+	JLT  loop569
 
-done482:
+done572:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7815,9 +8802,9 @@ done482:
 	VZEROUPPER
 	RET
 
-not32_478:
+not32_568:
 	CMPQ         AX, $0x00000040
-	JNE          not64_485
+	JNE          not64_575
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -7826,13 +8813,13 @@ not32_478:
 	VPBROADCASTD (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test488
+	JMP          test578
 
-loop486:
+loop576:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done489
+	JGT          done579
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Z1
@@ -7845,26 +8832,26 @@ loop486:
 	VPADDD       4(R9), Z0, Z1
 	VMOVDQU64    Z1, 4(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short490
+	JLE          short580
 	MOVQ         $+16, R11
 
-more491:
+more581:
 	VPADDD    4(R9)(R11*4), Z0, Z1
 	VMOVDQU64 Z1, 4(AX)(R11*4)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R10
-	JCS       more491
+	JCS       more581
 
-short490:
+short580:
 	VPADDD Z2, Z0, Z0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test488:
+test578:
 	CMPQ R8, DI
-	JLT  loop486
+	JLT  loop576
 
-done489:
+done579:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7873,7 +8860,7 @@ done489:
 	VZEROUPPER
 	RET
 
-not64_485:
+not64_575:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -7882,13 +8869,13 @@ not64_485:
 	VPBROADCASTD (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test494
+	JMP          test584
 
-loop492:
+loop582:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done495
+	JGT          done585
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Z1
@@ -7903,28 +8890,28 @@ loop492:
 	VPADDD       68(R9), Z0, Z1
 	VMOVDQU64    Z1, 68(AX)
 	CMPQ         R10, $0x00000020
-	JLE          short496
+	JLE          short586
 	MOVQ         $+32, R11
 
-more497:
+more587:
 	VPADDD    4(R9)(R11*4), Z0, Z1
 	VMOVDQU64 Z1, 4(AX)(R11*4)
 	VPADDD    68(R9)(R11*4), Z0, Z1
 	VMOVDQU64 Z1, 68(AX)(R11*4)
 	ADDQ      $0x00000020, R11
 	CMPQ      R11, R10
-	JCS       more497
+	JCS       more587
 
-short496:
+short586:
 	VPADDD Z2, Z0, Z0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test494:
+test584:
 	CMPQ R8, DI
-	JLT  loop492
+	JLT  loop582
 
-done495:
+done585:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7933,10 +8920,10 @@ done495:
 	VZEROUPPER
 	RET
 
-not0_477:
+not0_567:
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_498
+	JNE          not32_588
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -7945,13 +8932,13 @@ not0_477:
 	VPBROADCASTD (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test501
+	JMP          test591
 
-loop499:
+loop589:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done502
+	JGT          done592
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Y1
@@ -7969,27 +8956,27 @@ loop499:
 	VPADDD       4(R9), Y0, Y1
 	VMOVDQU      Y1, 4(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short503
+	JLE          short593
 	MOVQ         $+8, R12
 
-more504:
+more594:
 	PREFETCHT0 (R11)(R12*4)
 	VPADDD     4(R9)(R12*4), Y0, Y1
 	VMOVDQU    Y1, 4(AX)(R12*4)
 	ADDQ       $0x00000008, R12
 	CMPQ       R12, R10
-	JCS        more504
+	JCS        more594
 
-short503:
+short593:
 	VPADDD Y2, Y0, Y0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test501:
+test591:
 	CMPQ R8, DI
-	JLT  loop499
+	JLT  loop589
 
-done502:
+done592:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -7998,9 +8985,9 @@ done502:
 	VZEROUPPER
 	RET
 
-not32_498:
+not32_588:
 	CMPQ         AX, $0x00000040
-	JNE          not64_505
+	JNE          not64_595
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8009,13 +8996,13 @@ not32_498:
 	VPBROADCASTD (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test508
+	JMP          test598
 
-loop506:
+loop596:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done509
+	JGT          done599
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Z1
@@ -8033,27 +9020,27 @@ loop506:
 	VPADDD       4(R9), Z0, Z1
 	VMOVDQU64    Z1, 4(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short510
+	JLE          short600
 	MOVQ         $+16, R12
 
-more511:
+more601:
 	PREFETCHT0 (R11)(R12*4)
 	VPADDD     4(R9)(R12*4), Z0, Z1
 	VMOVDQU64  Z1, 4(AX)(R12*4)
 	ADDQ       $0x00000010, R12
 	CMPQ       R12, R10
-	JCS        more511
+	JCS        more601
 
-short510:
+short600:
 	VPADDD Z2, Z0, Z0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test508:
+test598:
 	CMPQ R8, DI
-	JLT  loop506
+	JLT  loop596
 
-done509:
+done599:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8062,7 +9049,7 @@ done509:
 	VZEROUPPER
 	RET
 
-not64_505:
+not64_595:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8071,13 +9058,13 @@ not64_505:
 	VPBROADCASTD (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test514
+	JMP          test604
 
-loop512:
+loop602:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done515
+	JGT          done605
 	MOVLQSX      (DX)(R9*4), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTD (DX)(R9*4), Z1
@@ -8098,10 +9085,10 @@ loop512:
 	VPADDD       68(R9), Z0, Z1
 	VMOVDQU64    Z1, 68(AX)
 	CMPQ         R10, $0x00000020
-	JLE          short516
+	JLE          short606
 	MOVQ         $+32, R12
 
-more517:
+more607:
 	PREFETCHT0 (R11)(R12*4)
 	VPADDD     4(R9)(R12*4), Z0, Z1
 	VMOVDQU64  Z1, 4(AX)(R12*4)
@@ -8110,18 +9097,18 @@ more517:
 	VMOVDQU64  Z1, 68(AX)(R12*4)
 	ADDQ       $0x00000020, R12
 	CMPQ       R12, R10
-	JCS        more517
+	JCS        more607
 
-short516:
+short606:
 	VPADDD Z2, Z0, Z0
 	LEAQ   (AX)(R10*4), AX
 	ADDQ   $0x00000010, R8
 
-test514:
+test604:
 	CMPQ R8, DI
-	JLT  loop512
+	JLT  loop602
 
-done515:
+done605:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8130,13 +9117,13 @@ done515:
 	VZEROUPPER
 	RET
 
-not4_476:
+not4_566:
 	MOVQ         ahead+120(FP), AX
 	CMPQ         AX, $0x00000000
-	JNE          not0_518
+	JNE          not0_608
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_519
+	JNE          not32_609
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8145,13 +9132,13 @@ not4_476:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test522
+	JMP          test612
 
-loop520:
+loop610:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done523
+	JGT          done613
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -8164,26 +9151,26 @@ loop520:
 	VPADDQ       8(R9), Y0, Y1
 	VMOVDQU      Y1, 8(AX)
 	CMPQ         R10, $0x00000004
-	JLE          short524
+	JLE          short614
 	MOVQ         $+4, R11
 
-more525:
+more615:
 	VPADDQ  8(R9)(R11*8), Y0, Y1
 	VMOVDQU Y1, 8(AX)(R11*8)
 	ADDQ    $0x00000004, R11
 	CMPQ    R11, R10
-	JCS     more525
+	JCS     more615
 
-short524:
+short614:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test522:
+test612:
 	CMPQ R8, DI
-	JLT  loop520
+	JLT  loop610
 
-done523:
+done613:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8192,9 +9179,9 @@ done523:
 	VZEROUPPER
 	RET
 
-not32_519:
+not32_609:
 	CMPQ         AX, $0x00000040
-	JNE          not64_526
+	JNE          not64_616
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8203,13 +9190,13 @@ not32_519:
 	VPBROADCASTQ (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test529
+	JMP          test619
 
-loop527:
+loop617:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done530
+	JGT          done620
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Z1
@@ -8222,26 +9209,26 @@ loop527:
 	VPADDQ       8(R9), Z0, Z1
 	VMOVDQU64    Z1, 8(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short531
+	JLE          short621
 	MOVQ         $+8, R11
 
-more532:
+more622:
 	VPADDQ    8(R9)(R11*8), Z0, Z1
 	VMOVDQU64 Z1, 8(AX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, R10
-	JCS       more532
+	JCS       more622
 
-short531:
+short621:
 	VPADDQ Z2, Z0, Z0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test529:
+test619:
 	CMPQ R8, DI
-	JLT  loop527
+	JLT  loop617
 
-done530:
+done620:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8250,7 +9237,7 @@ done530:
 	VZEROUPPER
 	RET
 
-not64_526:
+not64_616:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8259,13 +9246,13 @@ not64_526:
 	VPBROADCASTQ (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test535
+	JMP          test625
 
-loop533:
+loop623:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done536
+	JGT          done626
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Z1
@@ -8280,28 +9267,28 @@ loop533:
 	VPADDQ       72(R9), Z0, Z1
 	VMOVDQU64    Z1, 72(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short537
+	JLE          short627
 	MOVQ         $+16, R11
 
-more538:
+more628:
 	VPADDQ    8(R9)(R11*8), Z0, Z1
 	VMOVDQU64 Z1, 8(AX)(R11*8)
 	VPADDQ    72(R9)(R11*8), Z0, Z1
 	VMOVDQU64 Z1, 72(AX)(R11*8)
 	ADDQ      $0x00000010, R11
 	CMPQ      R11, R10
-	JCS       more538
+	JCS       more628
 
-short537:
+short627:
 	VPADDQ Z2, Z0, Z0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test535:
+test625:
 	CMPQ R8, DI
-	JLT  loop533
+	JLT  loop623
 
-done536:
+done626:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8310,10 +9297,10 @@ done536:
 	VZEROUPPER
 	RET
 
-not0_518:
+not0_608:
 	MOVQ         step+112(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          not32_539
+	JNE          not32_629
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8322,13 +9309,13 @@ not0_518:
 	VPBROADCASTQ (AX), Y0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test542
+	JMP          test632
 
-loop540:
+loop630:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done543
+	JGT          done633
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Y1
@@ -8346,27 +9333,27 @@ loop540:
 	VPADDQ       8(R9), Y0, Y1
 	VMOVDQU      Y1, 8(AX)
 	CMPQ         R10, $0x00000004
-	JLE          short544
+	JLE          short634
 	MOVQ         $+4, R12
 
-more545:
+more635:
 	PREFETCHT0 (R11)(R12*8)
 	VPADDQ     8(R9)(R12*8), Y0, Y1
 	VMOVDQU    Y1, 8(AX)(R12*8)
 	ADDQ       $0x00000004, R12
 	CMPQ       R12, R10
-	JCS        more545
+	JCS        more635
 
-short544:
+short634:
 	VPADDQ Y2, Y0, Y0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test542:
+test632:
 	CMPQ R8, DI
-	JLT  loop540
+	JLT  loop630
 
-done543:
+done633:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8375,9 +9362,9 @@ done543:
 	VZEROUPPER
 	RET
 
-not32_539:
+not32_629:
 	CMPQ         AX, $0x00000040
-	JNE          not64_546
+	JNE          not64_636
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8386,13 +9373,13 @@ not32_539:
 	VPBROADCASTQ (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test549
+	JMP          test639
 
-loop547:
+loop637:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done550
+	JGT          done640
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Z1
@@ -8410,27 +9397,27 @@ loop547:
 	VPADDQ       8(R9), Z0, Z1
 	VMOVDQU64    Z1, 8(AX)
 	CMPQ         R10, $0x00000008
-	JLE          short551
+	JLE          short641
 	MOVQ         $+8, R12
 
-more552:
+more642:
 	PREFETCHT0 (R11)(R12*8)
 	VPADDQ     8(R9)(R12*8), Z0, Z1
 	VMOVDQU64  Z1, 8(AX)(R12*8)
 	ADDQ       $0x00000008, R12
 	CMPQ       R12, R10
-	JCS        more552
+	JCS        more642
 
-short551:
+short641:
 	VPADDQ Z2, Z0, Z0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test549:
+test639:
 	CMPQ R8, DI
-	JLT  loop547
+	JLT  loop637
 
-done550:
+done640:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8439,7 +9426,7 @@ done550:
 	VZEROUPPER
 	RET
 
-not64_546:
+not64_636:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         src_base+48(FP), DX
@@ -8448,13 +9435,13 @@ not64_546:
 	VPBROADCASTQ (AX), Z0
 	MOVQ         runs_len+96(FP), DI
 	MOVQ         $+0, R8
-	JMP          test555
+	JMP          test645
 
-loop553:
+loop643:
 	MOVQ         (BX)(R8*1), R9
 	MOVQ         8(BX)(R8*1), R10
 	CMPQ         R10, SI
-	JGT          done556
+	JGT          done646
 	MOVQ         (DX)(R9*8), R11
 	MOVQ         R11, (CX)(R8*1)
 	VPBROADCASTQ (DX)(R9*8), Z1
@@ -8475,10 +9462,10 @@ loop553:
 	VPADDQ       72(R9), Z0, Z1
 	VMOVDQU64    Z1, 72(AX)
 	CMPQ         R10, $0x00000010
-	JLE          short557
+	JLE          short647
 	MOVQ         $+16, R12
 
-more558:
+more648:
 	PREFETCHT0 (R11)(R12*8)
 	VPADDQ     8(R9)(R12*8), Z0, Z1
 	VMOVDQU64  Z1, 8(AX)(R12*8)
@@ -8487,18 +9474,18 @@ more558:
 	VMOVDQU64  Z1, 72(AX)(R12*8)
 	ADDQ       $0x00000010, R12
 	CMPQ       R12, R10
-	JCS        more558
+	JCS        more648
 
-short557:
+short647:
 	VPADDQ Z2, Z0, Z0
 	LEAQ   (AX)(R10*8), AX
 	ADDQ   $0x00000010, R8
 
-test555:
+test645:
 	CMPQ R8, DI
-	JLT  loop553
+	JLT  loop643
 
-done556:
+done646:
 	SHRQ $0x04, R8
 	MOVQ dst_base+0(FP), CX
 	SUBQ CX, AX
@@ -8523,9 +9510,9 @@ TEXT ·copyLongBitRunsAVX512(SB), NOSPLIT, $0-104
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Z0
 	MOVQ         $+0, DI
-	JMP          test561
+	JMP          test651
 
-loop559:
+loop649:
 	// Start early in src, by the bits that dst has in its last byte.
 	MOVQ         CX, R8
 	MOVQ         CX, R9
@@ -8534,11 +9521,11 @@ loop559:
 	MOVQ         (BX)(DI*1), R10
 	MOVQ         8(BX)(DI*1), R11
 	CMPQ         R11, SI
-	JGT          done562
+	JGT          done652
 	SUBQ         R10, R11
 	ADDQ         offset+56(FP), R10
 	SUBQ         R9, R10
-	JLT          done562
+	JLT          done652
 	ADDQ         R11, CX
 	LEAQ         7(R11)(R9*1), R11
 	SHRQ         $0x03, R11
@@ -8562,10 +9549,10 @@ loop559:
 	VPORQ        Z4, Z3, Z3
 	VMOVDQU64    Z3, (R8)
 	CMPQ         R11, $0x00000040
-	JLE          short563
+	JLE          short653
 	MOVQ         $+64, R9
 
-more564:
+more654:
 	VMOVDQU64 (R10)(R9*1), Z3
 	VMOVDQU64 1(R10)(R9*1), Z4
 	VPSRLVQ   Z1, Z3, Z3
@@ -8574,17 +9561,17 @@ more564:
 	VMOVDQU64 Z3, (R8)(R9*1)
 	ADDQ      $0x00000040, R9
 	CMPQ      R9, R11
-	JCS       more564
+	JCS       more654
 
-short563:
+short653:
 	MOVB R13, (R8)
 	ADDQ $0x00000010, DI
 
-test561:
+test651:
 	CMPQ DI, runs_len+72(FP)
-	JLT  loop559
+	JLT  loop649
 
-done562:
+done652:
 	SHRQ $0x04, DI
 	MOVQ DI, done+88(FP)
 	MOVQ CX, written+96(FP)
@@ -8596,7 +9583,7 @@ done562:
 TEXT ·measureSpansAVX512(SB), NOSPLIT, $0-80
 	MOVQ         width+48(FP), AX
 	CMPQ         AX, $0x00000000
-	JNE          not0_565
+	JNE          not0_655
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), AX
 	MOVQ         limit+56(FP), CX
@@ -8609,9 +9596,9 @@ TEXT ·measureSpansAVX512(SB), NOSPLIT, $0-80
 	VPMOVZXBQ    X3, Z3
 	MOVQ         spans_len+32(FP), CX
 	MOVQ         $+0, DX
-	JMP          test568
+	JMP          test658
 
-loop566:
+loop656:
 	VMOVDQU64   (AX)(DX*1), Z3
 	VMOVDQU64   64(AX)(DX*1), Z4
 	VPUNPCKLQDQ Z4, Z3, Z5
@@ -8625,9 +9612,9 @@ loop566:
 	VPORQ       Z3, Z2, Z2
 	ADDQ        $0x00000080, DX
 
-test568:
+test658:
 	CMPQ     DX, CX
-	JLT      loop566
+	JLT      loop656
 	VALIGNQ  $0x04, Z1, Z1, Z0
 	VPADDQ   Z0, Z1, Z1
 	VALIGNQ  $0x02, Z1, Z1, Z0
@@ -8642,9 +9629,9 @@ test568:
 	VZEROUPPER
 	RET
 
-not0_565:
+not0_655:
 	CMPQ         AX, $0x00000004
-	JNE          not4_570
+	JNE          not4_660
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         limit+56(FP), DX
@@ -8657,9 +9644,9 @@ not0_565:
 	VPMOVZXBQ    X3, Z3
 	MOVQ         spans_len+32(FP), DX
 	MOVQ         $+0, BX
-	JMP          test573
+	JMP          test663
 
-loop571:
+loop661:
 	VMOVDQU64   (CX)(BX*1), Z4
 	VMOVDQU64   64(CX)(BX*1), Z5
 	VPUNPCKLQDQ Z5, Z4, Z6
@@ -8676,9 +9663,9 @@ loop571:
 	ADDQ        $0x20, AX
 	ADDQ        $0x00000080, BX
 
-test573:
+test663:
 	CMPQ     BX, DX
-	JLT      loop571
+	JLT      loop661
 	VALIGNQ  $0x04, Z1, Z1, Z0
 	VPADDQ   Z0, Z1, Z1
 	VALIGNQ  $0x02, Z1, Z1, Z0
@@ -8693,7 +9680,7 @@ test573:
 	VZEROUPPER
 	RET
 
-not4_570:
+not4_660:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         spans_base+24(FP), CX
 	MOVQ         limit+56(FP), DX
@@ -8706,9 +9693,9 @@ not4_570:
 	VPMOVZXBQ    X3, Z3
 	MOVQ         spans_len+32(FP), DX
 	MOVQ         $+0, BX
-	JMP          test577
+	JMP          test667
 
-loop575:
+loop665:
 	VMOVDQU64   (CX)(BX*1), Z4
 	VMOVDQU64   64(CX)(BX*1), Z5
 	VPUNPCKLQDQ Z5, Z4, Z6
@@ -8725,9 +9712,9 @@ loop575:
 	ADDQ        $0x40, AX
 	ADDQ        $0x00000080, BX
 
-test577:
+test667:
 	CMPQ     BX, DX
-	JLT      loop575
+	JLT      loop665
 	VALIGNQ  $0x04, Z1, Z1, Z0
 	VPADDQ   Z0, Z1, Z1
 	VALIGNQ  $0x02, Z1, Z1, Z0
@@ -8749,59 +9736,17 @@ TEXT ·streamAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, BX
-	JMP  test581
+	JMP  test671
 
-loop579:
+loop669:
 	PREFETCHT0 4096(CX)(BX*1)
 	VMOVDQU64  (CX)(BX*1), Z0
 	VMOVNTDQ   Z0, (AX)(BX*1)
 	ADDQ       $0x00000040, BX
 
-test581:
+test671:
 	CMPQ BX, DX
-	JLT  loop579
-	VZEROUPPER
-	RET
-
-// func countRunsAVX512(mask []byte) (ones int, runs int)
-// Requires: AVX, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ
-TEXT ·countRunsAVX512(SB), NOSPLIT, $0-40
-	MOVQ   mask_base+0(FP), AX
-	VPXORQ Z0, Z0, Z0
-	VPXORQ Z1, Z1, Z1
-	MOVQ   mask_len+8(FP), CX
-	MOVQ   $+0, DX
-	JMP    test585
-
-loop583:
-	VMOVDQU64 (AX)(DX*1), Z2
-	VPSHLDQ   $0x01, -8(AX)(DX*1), Z2, Z3
-	VPANDNQ   Z2, Z3, Z3
-	VPOPCNTQ  Z2, Z2
-	VPADDQ    Z2, Z0, Z0
-	VPOPCNTQ  Z3, Z3
-	VPADDQ    Z3, Z1, Z1
-	ADDQ      $0x00000040, DX
-
-test585:
-	CMPQ    DX, CX
-	JLT     loop583
-	VALIGNQ $0x04, Z0, Z0, Z2
-	VPADDQ  Z2, Z0, Z0
-	VALIGNQ $0x02, Z0, Z0, Z2
-	VPADDQ  Z2, Z0, Z0
-	VALIGNQ $0x01, Z0, Z0, Z2
-	VPADDQ  Z2, Z0, Z0
-	VMOVQ   X0, AX
-	VALIGNQ $0x04, Z1, Z1, Z0
-	VPADDQ  Z0, Z1, Z1
-	VALIGNQ $0x02, Z1, Z1, Z0
-	VPADDQ  Z0, Z1, Z1
-	VALIGNQ $0x01, Z1, Z1, Z0
-	VPADDQ  Z0, Z1, Z1
-	VMOVQ   X1, CX
-	MOVQ    AX, ones+24(FP)
-	MOVQ    CX, runs+32(FP)
+	JLT  loop669
 	VZEROUPPER
 	RET
 
@@ -8810,19 +9755,19 @@ test585:
 TEXT ·expandAVX512(SB), NOSPLIT, $0-80
 	MOVQ   width+48(FP), AX
 	CMPQ   AX, $0x00000008
-	JNE    not8_587
+	JNE    not8_673
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test590
+	JMP    test676
 
-loop588:
+loop674:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip592
+	JZ        skip678
 	MOVL      DI, R8
 	ANDL      $0x000000ff, R8
 	SHRQ      $0x08, DI
@@ -8896,31 +9841,31 @@ loop588:
 	POPCNTQ   R8, R8
 	LEAQ      (CX)(R8*8), CX
 
-skip592:
+skip678:
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000001, SI
 
-test590:
+test676:
 	CMPQ SI, BX
-	JLT  loop588
+	JLT  loop674
 	VZEROUPPER
 	RET
 
-not8_587:
+not8_673:
 	CMPQ   AX, $0x00000004
-	JNE    not4_593
+	JNE    not4_679
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test596
+	JMP    test682
 
-loop594:
+loop680:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip598
+	JZ        skip684
 	MOVL      DI, R8
 	ANDL      $0x0000ffff, R8
 	SHRQ      $0x10, DI
@@ -8958,31 +9903,31 @@ loop594:
 	POPCNTQ   R8, R8
 	LEAQ      (CX)(R8*4), CX
 
-skip598:
+skip684:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000001, SI
 
-test596:
+test682:
 	CMPQ SI, BX
-	JLT  loop594
+	JLT  loop680
 	VZEROUPPER
 	RET
 
-not4_593:
+not4_679:
 	CMPQ   AX, $0x00000001
-	JNE    not1_599
+	JNE    not1_685
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test602
+	JMP    test688
 
-loop600:
+loop686:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip604
+	JZ        skip690
 	KMOVQ     DI, K1
 	VMOVDQU64 Z0, Z1
 	VPEXPANDB (CX), K1, Z1
@@ -8990,31 +9935,31 @@ loop600:
 	POPCNTQ   DI, DI
 	LEAQ      (CX)(DI*1), CX
 
-skip604:
+skip690:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000001, SI
 
-test602:
+test688:
 	CMPQ SI, BX
-	JLT  loop600
+	JLT  loop686
 	VZEROUPPER
 	RET
 
-not1_599:
+not1_685:
 	CMPQ   AX, $0x00000002
-	JNE    not2_605
+	JNE    not2_691
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test608
+	JMP    test694
 
-loop606:
+loop692:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip610
+	JZ        skip696
 	MOVL      DI, R8
 	SHRQ      $0x20, DI
 	KMOVQ     R8, K1
@@ -9032,31 +9977,31 @@ loop606:
 	POPCNTQ   R8, R8
 	LEAQ      (CX)(R8*2), CX
 
-skip610:
+skip696:
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000001, SI
 
-test608:
+test694:
 	CMPQ SI, BX
-	JLT  loop606
+	JLT  loop692
 	VZEROUPPER
 	RET
 
-not2_605:
+not2_691:
 	CMPQ   AX, $0x00000010
-	JNE    not16_611
+	JNE    not16_697
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test614
+	JMP    test700
 
-loop612:
+loop698:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip616
+	JZ        skip702
 	MOVL      DI, R8
 	ANDL      $0x0000000f, R8
 	SHRQ      $0x04, DI
@@ -9266,29 +10211,29 @@ loop612:
 	IMUL3Q    $0x02, R8, R8
 	LEAQ      (CX)(R8*8), CX
 
-skip616:
+skip702:
 	ADDQ $0x00000400, AX
 	ADDQ $0x00000001, SI
 
-test614:
+test700:
 	CMPQ SI, BX
-	JLT  loop612
+	JLT  loop698
 	VZEROUPPER
 	RET
 
-not16_611:
+not16_697:
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   mask_base+56(FP), DX
 	VPXORQ Z0, Z0, Z0
 	MOVQ   mask_len+64(FP), BX
 	MOVQ   $+0, SI
-	JMP    test619
+	JMP    test705
 
-loop617:
+loop703:
 	MOVQ      (DX)(SI*8), DI
 	TESTQ     DI, DI
-	JZ        skip621
+	JZ        skip707
 	MOVL      DI, R8
 	ANDL      $0x00000003, R8
 	SHRQ      $0x02, DI
@@ -9706,13 +10651,13 @@ loop617:
 	IMUL3Q    $0x04, R8, R8
 	LEAQ      (CX)(R8*8), CX
 
-skip621:
+skip707:
 	ADDQ $0x00000800, AX
 	ADDQ $0x00000001, SI
 
-test619:
+test705:
 	CMPQ SI, BX
-	JLT  loop617
+	JLT  loop703
 	VZEROUPPER
 	RET
 
@@ -9721,7 +10666,7 @@ test619:
 TEXT ·moveRunsAVX512(SB), NOSPLIT, $0-128
 	MOVQ paired+104(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_622
+	JNE  not0_708
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -9730,22 +10675,22 @@ TEXT ·moveRunsAVX512(SB), NOSPLIT, $0-128
 	MOVQ $-1, DI
 	ADDQ CX, SI
 	MOVQ $+0, R8
-	JMP  test625
+	JMP  test711
 
-loop623:
+loop709:
 	MOVQ  (BX)(R8*1), R9
 	MOVQ  8(BX)(R8*1), R10
 	IMULQ DX, R9
 	IMULQ DX, R10
 	CMPQ  R10, dst_len+8(FP)
-	JHI   done626
+	JHI   done712
 	SUBQ  R9, R10
 	LEAQ  (CX)(R10*1), R11
 	CMPQ  R11, SI
-	JHI   done626
+	JHI   done712
 	ADDQ  AX, R9
 
-whole627:
+whole713:
 	PREFETCHT0 2048(CX)
 	PREFETCHT0 2048(R9)
 	PREFETCHT0 2112(CX)
@@ -9753,7 +10698,7 @@ whole627:
 	PREFETCHT0 2176(CX)
 	PREFETCHT0 2176(R9)
 	CMPQ       R10, $0x00000080
-	JLE        rest628
+	JLE        rest714
 	VMOVDQU64  (CX), Z0
 	VMOVDQU64  Z0, (R9)
 	VMOVDQU64  64(CX), Z0
@@ -9761,9 +10706,9 @@ whole627:
 	ADDQ       $0x00000080, CX
 	ADDQ       $0x00000080, R9
 	SUBQ       $0x00000080, R10
-	JMP        whole627
+	JMP        whole713
 
-rest628:
+rest714:
 	BZHIQ      R10, DI, R12
 	KMOVQ      R12, K1
 	VMOVDQU8.Z (CX), K1, Z0
@@ -9778,11 +10723,11 @@ rest628:
 	MOVQ       R11, CX
 	ADDQ       $0x00000010, R8
 
-test625:
+test711:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop623
+	JLT  loop709
 
-done626:
+done712:
 	SHRQ $0x04, R8
 	MOVQ src_base+24(FP), AX
 	SUBQ AX, CX
@@ -9791,7 +10736,7 @@ done626:
 	VZEROUPPER
 	RET
 
-not0_622:
+not0_708:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+48(FP), DX
@@ -9800,9 +10745,9 @@ not0_622:
 	MOVQ $-1, DI
 	ADDQ CX, SI
 	MOVQ $+0, R8
-	JMP  test631
+	JMP  test717
 
-loop629:
+loop715:
 	MOVQ  from_base+80(FP), CX
 	MOVQ  (CX)(R8*1), CX
 	IMULQ DX, CX
@@ -9812,14 +10757,14 @@ loop629:
 	IMULQ DX, R9
 	IMULQ DX, R10
 	CMPQ  R10, dst_len+8(FP)
-	JHI   done632
+	JHI   done718
 	SUBQ  R9, R10
 	LEAQ  (CX)(R10*1), R11
 	CMPQ  R11, SI
-	JHI   done632
+	JHI   done718
 	ADDQ  AX, R9
 
-whole633:
+whole719:
 	PREFETCHT0 2048(CX)
 	PREFETCHT0 2048(R9)
 	PREFETCHT0 2112(CX)
@@ -9827,7 +10772,7 @@ whole633:
 	PREFETCHT0 2176(CX)
 	PREFETCHT0 2176(R9)
 	CMPQ       R10, $0x00000080
-	JLE        rest634
+	JLE        rest720
 	VMOVDQU64  (CX), Z0
 	VMOVDQU64  Z0, (R9)
 	VMOVDQU64  64(CX), Z0
@@ -9835,9 +10780,9 @@ whole633:
 	ADDQ       $0x00000080, CX
 	ADDQ       $0x00000080, R9
 	SUBQ       $0x00000080, R10
-	JMP        whole633
+	JMP        whole719
 
-rest634:
+rest720:
 	BZHIQ      R10, DI, R12
 	KMOVQ      R12, K1
 	VMOVDQU8.Z (CX), K1, Z0
@@ -9852,11 +10797,11 @@ rest634:
 	MOVQ       R11, CX
 	ADDQ       $0x00000010, R8
 
-test631:
+test717:
 	CMPQ R8, runs_len+64(FP)
-	JLT  loop629
+	JLT  loop715
 
-done632:
+done718:
 	SHRQ $0x04, R8
 	MOVQ src_base+24(FP), AX
 	SUBQ AX, CX
@@ -9876,9 +10821,9 @@ TEXT ·compressBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ $+0, DI
 	MOVQ mask_len+64(FP), R8
 	MOVQ $+0, R9
-	JMP  test637
+	JMP  test723
 
-loop635:
+loop721:
 	MOVQ  $+8, R11
 	SUBQ  DX, R11
 	SHRXQ DX, (CX)(R9*8), R10
@@ -9904,9 +10849,9 @@ loop635:
 	CMOVQEQ R10, DI
 	ADDQ    $0x00000001, R9
 
-test637:
+test723:
 	CMPQ R9, R8
-	JLT  loop635
+	JLT  loop721
 	MOVQ SI, CX
 	SHRQ $0x06, CX
 	MOVQ DI, (AX)(CX*8)
@@ -9925,15 +10870,15 @@ TEXT ·expandBitsBMI2(SB), NOSPLIT, $0-96
 	SUBQ $0x09, SI
 	MOVQ mask_len+64(FP), DI
 	MOVQ $+0, R8
-	JMP  test641
+	JMP  test727
 
-loop639:
+loop725:
 	MOVQ    DX, R9
 	MOVQ    DX, R10
 	SHRQ    $0x03, R9
 	ANDL    $0x07, R10
 	CMPQ    R9, SI
-	JGT     done642
+	JGT     done728
 	MOVQ    $+8, R11
 	SUBQ    R10, R11
 	SHRXQ   R10, (CX)(R9*1), R10
@@ -9946,11 +10891,11 @@ loop639:
 	ADDQ    R9, DX
 	ADDQ    $0x00000001, R8
 
-test641:
+test727:
 	CMPQ R8, DI
-	JLT  loop639
+	JLT  loop725
 
-done642:
+done728:
 	MOVQ R8, words+80(FP)
 	MOVQ DX, next+88(FP)
 	VZEROUPPER
@@ -9975,19 +10920,19 @@ TEXT ·copyBitRunsBMI2(SB), NOSPLIT, $0-104
 	MOVQ    offset+56(FP), R8
 	SUBQ    R8, DI
 	MOVQ    $+0, R9
-	JMP     test645
+	JMP     test731
 
-loop643:
+loop729:
 	MOVQ (BX)(R9*1), R10
 	MOVQ 8(BX)(R9*1), R11
 	CMPQ R11, DI
-	JGT  done646
+	JGT  done732
 	SUBQ R10, R11
 	ADDQ R8, R10
 
-long647:
+long733:
 	CMPQ  R11, $0x38
-	JLE   last648
+	JLE   last734
 	MOVQ  R10, R12
 	MOVQ  $+56, R13
 	MOVQ  R12, R14
@@ -10007,9 +10952,9 @@ long647:
 	ADDQ  R13, CX
 	ADDQ  $0x38, R10
 	SUBQ  $0x38, R11
-	JMP   long647
+	JMP   long733
 
-last648:
+last734:
 	MOVQ  R10, R12
 	SHRQ  $0x03, R12
 	ANDL  $0x07, R10
@@ -10027,11 +10972,11 @@ last648:
 	ADDQ  R11, CX
 	ADDQ  $0x00000010, R9
 
-test645:
+test731:
 	CMPQ R9, runs_len+72(FP)
-	JLT  loop643
+	JLT  loop729
 
-done646:
+done732:
 	SHRQ $0x04, R9
 	MOVQ dst_base+0(FP), DX
 	SUBQ DX, CX
@@ -10046,675 +10991,675 @@ done646:
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-104
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000008
-	JNE  not8_649
+	JNE  not8_735
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_650
+	JNE  not0_736
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test653
+	JMP  test739
 
-loop651:
+loop737:
 	MOVL (DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done654
+	JCC  done740
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, (AX)
 	MOVL 4(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done654
+	JCC  done740
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 8(AX)
 	MOVL 8(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done654
+	JCC  done740
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 16(AX)
 	MOVL 12(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done654
+	JCC  done740
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 24(AX)
 	MOVL 16(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done654
+	JCC  done740
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 32(AX)
 	MOVL 20(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done654
+	JCC  done740
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 40(AX)
 	MOVL 24(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done654
+	JCC  done740
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 48(AX)
 	MOVL 28(DX)(DI*4), R8
 	CMPQ R8, BX
-	JCC  done654
+	JCC  done740
 	MOVQ (CX)(R8*8), R8
 	MOVQ R8, 56(AX)
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000008, DI
 
-test653:
+test739:
 	CMPQ DI, SI
-	JLT  loop651
+	JLT  loop737
 
-done654:
+done740:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_650:
+not0_736:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test657
+	JMP  test743
 
-loop655:
+loop741:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done658
+	JCC        done744
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done658
+	JCC        done744
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 8(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done658
+	JCC        done744
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 16(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done658
+	JCC        done744
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 24(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done658
+	JCC        done744
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 32(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done658
+	JCC        done744
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 40(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done658
+	JCC        done744
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 48(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done658
+	JCC        done744
 	MOVQ       (CX)(R8*8), R8
 	MOVQ       R8, 56(AX)
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000008, DI
 
-test657:
+test743:
 	CMPQ DI, SI
-	JLT  loop655
+	JLT  loop741
 
-done658:
+done744:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not8_649:
+not8_735:
 	CMPQ AX, $0x00000004
-	JNE  not4_659
+	JNE  not4_745
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_660
+	JNE  not0_746
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test663
+	JMP  test749
 
-loop661:
+loop747:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done664
+	JCC     done750
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done664
+	JCC     done750
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 4(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done664
+	JCC     done750
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 8(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done664
+	JCC     done750
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 12(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done664
+	JCC     done750
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 16(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done664
+	JCC     done750
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 20(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done664
+	JCC     done750
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 24(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done664
+	JCC     done750
 	MOVLQZX (CX)(R8*4), R8
 	MOVL    R8, 28(AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000008, DI
 
-test663:
+test749:
 	CMPQ DI, SI
-	JLT  loop661
+	JLT  loop747
 
-done664:
+done750:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_660:
+not0_746:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test667
+	JMP  test753
 
-loop665:
+loop751:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done668
+	JCC        done754
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done668
+	JCC        done754
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 4(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done668
+	JCC        done754
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 8(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done668
+	JCC        done754
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 12(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done668
+	JCC        done754
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 16(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done668
+	JCC        done754
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 20(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done668
+	JCC        done754
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 24(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done668
+	JCC        done754
 	MOVLQZX    (CX)(R8*4), R8
 	MOVL       R8, 28(AX)
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, DI
 
-test667:
+test753:
 	CMPQ DI, SI
-	JLT  loop665
+	JLT  loop751
 
-done668:
+done754:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not4_659:
+not4_745:
 	CMPQ AX, $0x00000001
-	JNE  not1_669
+	JNE  not1_755
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_670
+	JNE  not0_756
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test673
+	JMP  test759
 
-loop671:
+loop757:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done674
+	JCC     done760
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done674
+	JCC     done760
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 1(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done674
+	JCC     done760
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 2(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done674
+	JCC     done760
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 3(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done674
+	JCC     done760
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 4(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done674
+	JCC     done760
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 5(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done674
+	JCC     done760
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 6(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done674
+	JCC     done760
 	MOVBQZX (CX)(R8*1), R8
 	MOVB    R8, 7(AX)
 	ADDQ    $0x00000008, AX
 	ADDQ    $0x00000008, DI
 
-test673:
+test759:
 	CMPQ DI, SI
-	JLT  loop671
+	JLT  loop757
 
-done674:
+done760:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_670:
+not0_756:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test677
+	JMP  test763
 
-loop675:
+loop761:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done678
+	JCC        done764
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done678
+	JCC        done764
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 1(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done678
+	JCC        done764
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 2(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done678
+	JCC        done764
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 3(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done678
+	JCC        done764
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 4(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done678
+	JCC        done764
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 5(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done678
+	JCC        done764
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 6(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done678
+	JCC        done764
 	MOVBQZX    (CX)(R8*1), R8
 	MOVB       R8, 7(AX)
 	ADDQ       $0x00000008, AX
 	ADDQ       $0x00000008, DI
 
-test677:
+test763:
 	CMPQ DI, SI
-	JLT  loop675
+	JLT  loop761
 
-done678:
+done764:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not1_669:
+not1_755:
 	CMPQ AX, $0x00000002
-	JNE  not2_679
+	JNE  not2_765
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_680
+	JNE  not0_766
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test683
+	JMP  test769
 
-loop681:
+loop767:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done684
+	JCC     done770
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done684
+	JCC     done770
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 2(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done684
+	JCC     done770
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 4(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done684
+	JCC     done770
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 6(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done684
+	JCC     done770
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 8(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done684
+	JCC     done770
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 10(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done684
+	JCC     done770
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 12(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done684
+	JCC     done770
 	MOVWQZX (CX)(R8*2), R8
 	MOVW    R8, 14(AX)
 	ADDQ    $0x00000010, AX
 	ADDQ    $0x00000008, DI
 
-test683:
+test769:
 	CMPQ DI, SI
-	JLT  loop681
+	JLT  loop767
 
-done684:
+done770:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_680:
+not0_766:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test687
+	JMP  test773
 
-loop685:
+loop771:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done688
+	JCC        done774
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done688
+	JCC        done774
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 2(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done688
+	JCC        done774
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 4(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done688
+	JCC        done774
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 6(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done688
+	JCC        done774
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 8(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done688
+	JCC        done774
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 10(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done688
+	JCC        done774
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 12(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*2)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done688
+	JCC        done774
 	MOVWQZX    (CX)(R8*2), R8
 	MOVW       R8, 14(AX)
 	ADDQ       $0x00000010, AX
 	ADDQ       $0x00000008, DI
 
-test687:
+test773:
 	CMPQ DI, SI
-	JLT  loop685
+	JLT  loop771
 
-done688:
+done774:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not2_679:
+not2_765:
 	CMPQ AX, $0x00000010
-	JNE  not16_689
+	JNE  not16_775
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_690
+	JNE  not0_776
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test693
+	JMP  test779
 
-loop691:
+loop777:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done694
+	JCC     done780
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done694
+	JCC     done780
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 16(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done694
+	JCC     done780
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 32(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done694
+	JCC     done780
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 48(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done694
+	JCC     done780
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 64(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done694
+	JCC     done780
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 80(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done694
+	JCC     done780
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 96(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done694
+	JCC     done780
 	SHLQ    $0x04, R8
 	VMOVDQU (CX)(R8*1), X0
 	VMOVDQU X0, 112(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000008, DI
 
-test693:
+test779:
 	CMPQ DI, SI
-	JLT  loop691
+	JLT  loop777
 
-done694:
+done780:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_690:
+not0_776:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test697
+	JMP  test783
 
-loop695:
+loop781:
 	MOVL       256(DX)(DI*4), R8
 	SHLQ       $0x04, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done698
+	JCC        done784
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, (AX)
@@ -10723,7 +11668,7 @@ loop695:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done698
+	JCC        done784
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 16(AX)
@@ -10732,7 +11677,7 @@ loop695:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done698
+	JCC        done784
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 32(AX)
@@ -10741,7 +11686,7 @@ loop695:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done698
+	JCC        done784
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 48(AX)
@@ -10750,7 +11695,7 @@ loop695:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done698
+	JCC        done784
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 64(AX)
@@ -10759,7 +11704,7 @@ loop695:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done698
+	JCC        done784
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 80(AX)
@@ -10768,7 +11713,7 @@ loop695:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done698
+	JCC        done784
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 96(AX)
@@ -10777,111 +11722,111 @@ loop695:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done698
+	JCC        done784
 	SHLQ       $0x04, R8
 	VMOVDQU    (CX)(R8*1), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
-test697:
+test783:
 	CMPQ DI, SI
-	JLT  loop695
+	JLT  loop781
 
-done698:
+done784:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not16_689:
+not16_775:
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_699
+	JNE  not0_785
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test702
+	JMP  test788
 
-loop700:
+loop786:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done703
+	JCC     done789
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done703
+	JCC     done789
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 32(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done703
+	JCC     done789
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 64(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done703
+	JCC     done789
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 96(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done703
+	JCC     done789
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 128(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done703
+	JCC     done789
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 160(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done703
+	JCC     done789
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 192(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done703
+	JCC     done789
 	SHLQ    $0x05, R8
 	VMOVDQU (CX)(R8*1), Y0
 	VMOVDQU Y0, 224(AX)
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000008, DI
 
-test702:
+test788:
 	CMPQ DI, SI
-	JLT  loop700
+	JLT  loop786
 
-done703:
+done789:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_699:
+not0_785:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test706
+	JMP  test792
 
-loop704:
+loop790:
 	MOVL       256(DX)(DI*4), R8
 	SHLQ       $0x05, R8
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done707
+	JCC        done793
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, (AX)
@@ -10890,7 +11835,7 @@ loop704:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done707
+	JCC        done793
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 32(AX)
@@ -10899,7 +11844,7 @@ loop704:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done707
+	JCC        done793
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 64(AX)
@@ -10908,7 +11853,7 @@ loop704:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done707
+	JCC        done793
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 96(AX)
@@ -10917,7 +11862,7 @@ loop704:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done707
+	JCC        done793
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 128(AX)
@@ -10926,7 +11871,7 @@ loop704:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done707
+	JCC        done793
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 160(AX)
@@ -10935,7 +11880,7 @@ loop704:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done707
+	JCC        done793
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 192(AX)
@@ -10944,18 +11889,18 @@ loop704:
 	PREFETCHT0 (CX)(R8*1)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done707
+	JCC        done793
 	SHLQ       $0x05, R8
 	VMOVDQU    (CX)(R8*1), Y0
 	VMOVDQU    Y0, 224(AX)
 	ADDQ       $0x00000100, AX
 	ADDQ       $0x00000008, DI
 
-test706:
+test792:
 	CMPQ DI, SI
-	JLT  loop704
+	JLT  loop790
 
-done707:
+done793:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
@@ -10965,288 +11910,288 @@ done707:
 TEXT ·gatherSpansAVX2(SB), NOSPLIT, $0-104
 	MOVQ width+48(FP), AX
 	CMPQ AX, $0x00000004
-	JNE  not4_708
+	JNE  not4_794
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_709
+	JNE  not0_795
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test712
+	JMP  test798
 
-loop710:
+loop796:
 	MOVL      (DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done713
+	JCC       done799
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, (AX)
 	MOVL      4(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done713
+	JCC       done799
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 16(AX)
 	MOVL      8(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done713
+	JCC       done799
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 32(AX)
 	MOVL      12(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done713
+	JCC       done799
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 48(AX)
 	MOVL      16(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done713
+	JCC       done799
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 64(AX)
 	MOVL      20(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done713
+	JCC       done799
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 80(AX)
 	MOVL      24(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done713
+	JCC       done799
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 96(AX)
 	MOVL      28(DX)(DI*4), R8
 	CMPQ      R8, BX
-	JCC       done713
+	JCC       done799
 	VPMOVSXDQ (CX)(R8*4), X0
 	VMOVDQU   X0, 112(AX)
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000008, DI
 
-test712:
+test798:
 	CMPQ DI, SI
-	JLT  loop710
+	JLT  loop796
 
-done713:
+done799:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_709:
+not0_795:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test716
+	JMP  test802
 
-loop714:
+loop800:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done717
+	JCC        done803
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done717
+	JCC        done803
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 16(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done717
+	JCC        done803
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 32(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done717
+	JCC        done803
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 48(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done717
+	JCC        done803
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 64(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done717
+	JCC        done803
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 80(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done717
+	JCC        done803
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 96(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*4)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done717
+	JCC        done803
 	VPMOVSXDQ  (CX)(R8*4), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
-test716:
+test802:
 	CMPQ DI, SI
-	JLT  loop714
+	JLT  loop800
 
-done717:
+done803:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not4_708:
+not4_794:
 	MOVQ ahead+88(FP), AX
 	CMPQ AX, $0x00000000
-	JNE  not0_718
+	JNE  not0_804
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test721
+	JMP  test807
 
-loop719:
+loop805:
 	MOVL    (DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done722
+	JCC     done808
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, (AX)
 	MOVL    4(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done722
+	JCC     done808
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 16(AX)
 	MOVL    8(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done722
+	JCC     done808
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 32(AX)
 	MOVL    12(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done722
+	JCC     done808
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 48(AX)
 	MOVL    16(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done722
+	JCC     done808
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 64(AX)
 	MOVL    20(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done722
+	JCC     done808
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 80(AX)
 	MOVL    24(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done722
+	JCC     done808
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 96(AX)
 	MOVL    28(DX)(DI*4), R8
 	CMPQ    R8, BX
-	JCC     done722
+	JCC     done808
 	VMOVDQU (CX)(R8*8), X0
 	VMOVDQU X0, 112(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000008, DI
 
-test721:
+test807:
 	CMPQ DI, SI
-	JLT  loop719
+	JLT  loop805
 
-done722:
+done808:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
 
-not0_718:
+not0_804:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ positions_base+64(FP), DX
 	MOVQ limit+56(FP), BX
 	MOVQ positions_len+72(FP), SI
 	MOVQ $+0, DI
-	JMP  test725
+	JMP  test811
 
-loop723:
+loop809:
 	MOVL       256(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       (DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done726
+	JCC        done812
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, (AX)
 	MOVL       260(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       4(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done726
+	JCC        done812
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 16(AX)
 	MOVL       264(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       8(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done726
+	JCC        done812
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 32(AX)
 	MOVL       268(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       12(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done726
+	JCC        done812
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 48(AX)
 	MOVL       272(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       16(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done726
+	JCC        done812
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 64(AX)
 	MOVL       276(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       20(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done726
+	JCC        done812
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 80(AX)
 	MOVL       280(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       24(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done726
+	JCC        done812
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 96(AX)
 	MOVL       284(DX)(DI*4), R8
 	PREFETCHT0 (CX)(R8*8)
 	MOVL       28(DX)(DI*4), R8
 	CMPQ       R8, BX
-	JCC        done726
+	JCC        done812
 	VMOVDQU    (CX)(R8*8), X0
 	VMOVDQU    X0, 112(AX)
 	ADDQ       $0x00000080, AX
 	ADDQ       $0x00000008, DI
 
-test725:
+test811:
 	CMPQ DI, SI
-	JLT  loop723
+	JLT  loop809
 
-done726:
+done812:
 	MOVQ DI, ret+96(FP)
 	VZEROUPPER
 	RET
@@ -11261,9 +12206,9 @@ TEXT ·gatherBitsBMI2(SB), NOSPLIT, $0-88
 	MOVQ src_len+32(FP), SI
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
-	JMP  test729
+	JMP  test815
 
-loop727:
+loop813:
 	MOVQ    $+0, R9
 	MOVL    28(BX), R10
 	ADDQ    DX, R10
@@ -11271,7 +12216,7 @@ loop727:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done730
+	JCC     done816
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11281,7 +12226,7 @@ loop727:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done730
+	JCC     done816
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11291,7 +12236,7 @@ loop727:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done730
+	JCC     done816
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11301,7 +12246,7 @@ loop727:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done730
+	JCC     done816
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11311,7 +12256,7 @@ loop727:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done730
+	JCC     done816
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11321,7 +12266,7 @@ loop727:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done730
+	JCC     done816
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11331,7 +12276,7 @@ loop727:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done730
+	JCC     done816
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11341,7 +12286,7 @@ loop727:
 	SHRQ    $0x03, R11
 	ANDL    $0x07, R10
 	CMPQ    R11, SI
-	JCC     done730
+	JCC     done816
 	MOVBLZX (CX)(R11*1), R11
 	BTL     R10, R11
 	ADCL    R9, R9
@@ -11349,11 +12294,11 @@ loop727:
 	ADDQ    $0x20, BX
 	ADDQ    $0x00000001, R8
 
-test729:
+test815:
 	CMPQ R8, DI
-	JLT  loop727
+	JLT  loop813
 
-done730:
+done816:
 	MOVQ R8, ret+80(FP)
 	VZEROUPPER
 	RET

@@ -12,13 +12,21 @@ func countBytesAVX2(b []byte) int { panic("simd: no assembly") }
 
 func descentsAVX2(s []byte, width int) int { panic("simd: no assembly") }
 
+func straySpansAVX2(starts []byte, sizes []byte, width int, limit int64) int {
+	panic("simd: no assembly")
+}
+
 func minMaxAVX2(bounds []byte, s []byte, width int, bias uint64) { panic("simd: no assembly") }
 
 func offsetLengthsAVX2(dst []byte, offsets []byte, width int) { panic("simd: no assembly") }
 
+func shiftOffsetsAVX2(dst []byte, src []byte, width int, amount int64) { panic("simd: no assembly") }
+
 func runningSumAVX2(s []byte, width int) { panic("simd: no assembly") }
 
 func narrowAVX2(dst []byte, src []byte) { panic("simd: no assembly") }
+
+func countRunsAVX2(mask []byte) (ones int, runs int) { panic("simd: no assembly") }
 
 func maskOfValueAVX2(dst []byte, values []int32, want int) { panic("simd: no assembly") }
 
@@ -35,6 +43,8 @@ func compressLengthsAVX2(dst []byte, src []byte, width int, mask []uint64) (writ
 func compressEdgesAVX2(dst []byte, src []byte, width int, mask []uint64) int {
 	panic("simd: no assembly")
 }
+
+func overlayAVX2(dst []byte, src []byte, width int, mask []uint64) { panic("simd: no assembly") }
 
 func copyRunsAVX2(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int) {
 	panic("simd: no assembly")
@@ -62,13 +72,21 @@ func countBytesAVX512(b []byte) int { panic("simd: no assembly") }
 
 func descentsAVX512(s []byte, width int) int { panic("simd: no assembly") }
 
+func straySpansAVX512(starts []byte, sizes []byte, width int, limit int64) int {
+	panic("simd: no assembly")
+}
+
 func minMaxAVX512(bounds []byte, s []byte, width int, bias uint64) { panic("simd: no assembly") }
 
 func offsetLengthsAVX512(dst []byte, offsets []byte, width int) { panic("simd: no assembly") }
 
+func shiftOffsetsAVX512(dst []byte, src []byte, width int, amount int64) { panic("simd: no assembly") }
+
 func runningSumAVX512(s []byte, width int) { panic("simd: no assembly") }
 
 func narrowAVX512(dst []byte, src []byte) { panic("simd: no assembly") }
+
+func countRunsAVX512(mask []byte) (ones int, runs int) { panic("simd: no assembly") }
 
 func maskOfValueAVX512(dst []byte, values []int32, want int) { panic("simd: no assembly") }
 
@@ -85,6 +103,8 @@ func compressLengthsAVX512(dst []byte, src []byte, width int, mask []uint64) (wr
 func compressEdgesAVX512(dst []byte, src []byte, width int, mask []uint64) int {
 	panic("simd: no assembly")
 }
+
+func overlayAVX512(dst []byte, src []byte, width int, mask []uint64) { panic("simd: no assembly") }
 
 func copyRunsAVX512(dst []byte, src []byte, width int, runs []byte, step int, ahead int) (done int, written int) {
 	panic("simd: no assembly")
@@ -103,8 +123,6 @@ func measureSpansAVX512(dst []byte, spans []byte, width int, limit int64) (total
 }
 
 func streamAVX512(dst []byte, src []byte) { panic("simd: no assembly") }
-
-func countRunsAVX512(mask []byte) (ones int, runs int) { panic("simd: no assembly") }
 
 func expandAVX512(dst []byte, src []byte, width int, mask []uint64) { panic("simd: no assembly") }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/binary"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -14,18 +16,16 @@ type shuffles struct {
 	pairs    Mem // the same with two numbers for each bit, in 16 bytes
 }
 
-func newShuffles() shuffles {
-	table := func(name string, bytes []byte) Mem {
-		symbol := GLOBL(name, RODATA|NOPTR)
-		for i := 0; i < len(bytes); i += 8 {
-			var word uint64
-			for j, b := range bytes[i : i+8] {
-				word |= uint64(b) << (8 * j)
-			}
-			DATA(i, U64(word))
-		}
-		return symbol
+// table declares constant bytes, a multiple of 8.
+func table(name string, bytes []byte) Mem {
+	symbol := GLOBL(name, RODATA|NOPTR)
+	for i := 0; i < len(bytes); i += 8 {
+		DATA(i, U64(binary.LittleEndian.Uint64(bytes[i:])))
 	}
+	return symbol
+}
+
+func newShuffles() shuffles {
 	counting := make([]byte, 64)
 	for i := range counting {
 		counting[i] = byte(i)
@@ -213,30 +213,5 @@ func compressEdges(u unit, tables shuffles) {
 			}
 		}
 		finish(c.emit())
-	})
-}
-
-// expand touches only the values that it moves.
-func expand() {
-	u := avx512
-	u.kernel("expand", "func(dst, src []byte, width int, mask []uint64)")
-	specialise("width", laneWidths, func(width int) {
-		dst, src, mask, zero := base("dst"), base("src"), base("mask"), u.zero()
-		repeat(length("mask"), 1, func(i GPVirtual, _, _ LabelRef) {
-			word, skip := copyOf(indexed(mask, i, 8)), newLabel("skip")
-			TESTQ(word, word)
-			JZ(LabelRef(skip))
-			for j := range width {
-				selected := takeBits(word, 64/width)
-				k, v := laneMask(selected, width), u.vector()
-				u.move(zero, v)
-				byWidth(min(width, 8), VPEXPANDB, VPEXPANDW, VPEXPANDD, VPEXPANDQ)(at(src, 0), k, v)
-				byWidth(min(width, 8), VMOVDQU8, VMOVDQU16, VMOVDQU32, VMOVDQU64)(v, k, at(dst, 64*j))
-				advance(src, selected, width)
-			}
-			Label(skip)
-			ADDQ(U32(64*width), dst)
-		})
-		finish()
 	})
 }

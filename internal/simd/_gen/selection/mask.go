@@ -7,9 +7,12 @@ import (
 )
 
 // countRuns also reads the word before mask.
-func countRuns() {
-	u := avx512
+func countRuns(u unit) {
 	u.kernel("countRuns", "func(mask []byte) (ones, runs int)")
+	if u == avx2 {
+		countRunsByWords()
+		return
+	}
 	mask, ones, runs := base("mask"), u.zero(), u.zero()
 	u.eachVector("mask", func(i GPVirtual) {
 		words, starts := u.load(indexed(mask, i, 1)), u.vector()
@@ -19,6 +22,24 @@ func countRuns() {
 		addOnes(starts, runs)
 	})
 	finish(u.sumWords(ones), u.sumWords(runs))
+}
+
+func countRunsByWords() {
+	mask, ones, runs := base("mask"), constant(0), constant(0)
+	avx2.eachVector("mask", func(i GPVirtual) {
+		for j := 0; j < avx2.size; j += 8 {
+			word, starts := copyOf(indexed(mask, i, 1).Offset(j)), GP64()
+			MOVBLZX(indexed(mask, i, 1).Offset(j-1), starts.As32())
+			SHRL(U8(7), starts.As32())
+			LEAQ(indexed(starts, word, 2), starts)
+			ANDNQ(word, starts, starts)
+			POPCNTQ(word, word)
+			POPCNTQ(starts, starts)
+			ADDQ(word, ones)
+			ADDQ(starts, runs)
+		}
+	})
+	finish(ones, runs)
 }
 
 func addOnes(v, counts VecVirtual) {

@@ -33,6 +33,24 @@ func descents(u unit) {
 	})
 }
 
+// straySpans returns zero only if every span lies within [0, limit].
+func straySpans(u unit) {
+	u.kernel("straySpans", "func(starts, sizes []byte, width int, limit int64) int")
+	specialise("width", offsetWidths, func(width int) {
+		starts, sizes, limit, signs := base("starts"), base("sizes"), u.broadcast(width, argument("limit")), u.zero()
+		u.eachVector("starts", func(i GPVirtual) {
+			start, size, room := u.load(indexed(starts, i, 1)), u.load(indexed(sizes, i, 1)), u.vector()
+			subtract(width)(start, limit, room)
+			u.or(room, start, start)
+			subtract(width)(size, room, room)
+			u.or(size, start, start)
+			u.or(room, start, start)
+			u.or(start, signs, signs)
+		})
+		finish(u.signs(width, signs))
+	})
+}
+
 // minMax leaves a vector of minima and one of maxima in bounds. XOR with bias makes
 // unsigned values compare as signed ones.
 func minMax(u unit) {
@@ -83,6 +101,19 @@ func offsetLengths(u unit) {
 		u.eachVector("dst", func(i GPVirtual) {
 			v := u.load(indexed(offsets, i, 1).Offset(width))
 			subtract(width)(indexed(offsets, i, 1), v, v)
+			u.move(v, indexed(dst, i, 1))
+		})
+		finish()
+	})
+}
+
+func shiftOffsets(u unit) {
+	u.kernel("shiftOffsets", "func(dst, src []byte, width int, amount int64)")
+	specialise("width", offsetWidths, func(width int) {
+		dst, src, amount := base("dst"), base("src"), u.broadcast(width, argument("amount"))
+		u.eachVector("dst", func(i GPVirtual) {
+			v := u.vector()
+			add(width)(indexed(src, i, 1), amount, v)
 			u.move(v, indexed(dst, i, 1))
 		})
 		finish()
