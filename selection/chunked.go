@@ -1,13 +1,12 @@
 package selection
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
 // FilterChunked is [Filter] for chunked arrays, whose chunks need not line up.
+// Neighbouring chunks that keep few rows may give one chunk together.
 func FilterChunked(values, mask *arrow.Chunked, opts ...Option) (*arrow.Chunked, error) {
 	if values == nil {
 		return nil, invalid("the chunked array is nil")
@@ -86,33 +85,43 @@ type chunking []int
 // update makes c the chunking of the first length rows of values, and reports
 // whether that differs from what it was.
 func (c *chunking) update(values *arrow.Chunked, length int) bool {
-	starts := append(make(chunking, 0, len(values.Chunks())+1), 0)
-	for i, chunk := range values.Chunks() {
-		starts = append(starts, min(length, starts[i]+chunk.Len()))
+	starts, changed := *c, len(*c) != len(values.Chunks())+1
+	if changed {
+		starts = make(chunking, len(values.Chunks())+1)
 	}
-	changed := !slices.Equal(*c, starts)
+	for i, chunk := range values.Chunks() {
+		end := min(length, starts[i]+chunk.Len())
+		starts[i+1], changed = end, changed || end != starts[i+1]
+	}
 	*c = starts
 	return changed
+}
+
+// find returns the chunk that holds a row.
+func (c chunking) find(row int) int {
+	// With no branch on the comparison, since rows come in any order.
+	first := 0
+	for n := len(c) - 1; n > 1; n -= n / 2 {
+		first += n / 2 &^ ((row - c[first+n/2]) >> 63)
+	}
+	return first
 }
 
 func (c chunking) open(n *node, values *arrow.Chunked, i int) error {
 	return n.open(values.Chunk(i).Data(), 0, c[i+1]-c[i])
 }
 
-// buildChunked joins the n arrays that chunk returns, leaving out empty ones.
-func buildChunked(t arrow.DataType, n int, chunk func(i int) (*array.Data, error)) (*arrow.Chunked, error) {
-	var chunks []arrow.Array
-	defer func() { releaseAll(chunks) }()
-	for i := range n {
-		a, err := toArray(chunk(i))
-		switch {
-		case err != nil:
-			return nil, err
-		case a.Len() == 0:
-			a.Release()
-		default:
-			chunks = append(chunks, a)
-		}
+// A chunkList owns the chunks of a result.
+type chunkList []arrow.Array
+
+// add takes over data, unless err says that there is none.
+func (l *chunkList) add(data *array.Data, err error) error {
+	chunk, err := toArray(data, err)
+	if err == nil {
+		*l = append(*l, chunk)
 	}
-	return arrow.NewChunked(t, chunks), nil
+	return err
 }
+
+// release has a pointer so that a deferred call sees the list as it is by then.
+func (l *chunkList) release() { releaseAll(*l) }

@@ -27,16 +27,18 @@ type tuning struct {
 	run, spreadRun     float32
 }
 
+// scalarLanes are the costs of spreading values one at a time.
 var scalarLanes = [6]cost{{6, 0.7, 0}, {6, 0.7, 0}, {6, 0.7, 0}, {6, 0.7, 0}, {6, 1.3, 0}, {6, 1.5, 0}}
 
 func tuningFor(level simd.Level) *tuning { return &tunings[level-simd.Portable] }
 
 var tunings = [...]tuning{
 	{ // portable
-		deriving: costs{asRuns: {7, 0, 1.5}, asMask: {0.4, 0, 1.5}, asPositions: {7, 0.7, 0}},
-		bits:     costs{asRuns: {0, 0.02, 3}, asMask: {6, 0.15, 0}, asPositions: {0, 1, 0}},
-		offsets:  costs{asRuns: {0, 0.6, 5}, asMask: {27, 1, 1.2}, asPositions: {0, 2.2, 0}},
-		lanes:    scalarLanes, spreadLanes: scalarLanes, run: 3, spreadRun: 9,
+		deriving:    costs{asRuns: {3.5, 0, 1.2}, asMask: {0.4, 0, 1.5}, asPositions: {2.5, 0.6, 0}},
+		bits:        costs{asRuns: {0, 0.02, 2.5}, asMask: {6.5, 0.05, 0}, asPositions: {0, 0.75, 0}},
+		offsets:     costs{asRuns: {0, 0.6, 5}, asMask: {27, 1, 1.2}, asPositions: {0, 2.2, 0}},
+		lanes:       [6]cost{{word: 20}, {word: 20}, {word: 20}, {word: 23}, {word: 29}, {word: 50}},
+		spreadLanes: scalarLanes, run: 2.5, spreadRun: 9,
 	},
 	{ // AVX2
 		deriving:    costs{asRuns: {1.5, 0, 0.7}, asMask: {0.4, 0, 1.5}, asPositions: {1.3, 0.45, 0}},

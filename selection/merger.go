@@ -29,6 +29,14 @@ func (p *part) adopt(data *array.Data, err error) error {
 	return p.open(data, 0, data.Len())
 }
 
+// checkShape guards against arrays of one type whose children differ.
+func (p *part) checkShape(like *node) error {
+	if p.shape != like.shape {
+		return invalid("a %s array stands where its type says %s", p.name(), like.name())
+	}
+	return nil
+}
+
 // used returns the rows that the part supplies, for which it may need room.
 func (p *part) used(room *rows) *rows {
 	if p.from != nil {
@@ -47,8 +55,8 @@ func (m merger) merge(parts []part, length int) (*array.Data, error) {
 	first := &parts[0].node
 	for i := range parts {
 		p := &parts[i]
-		if p.shape != first.shape {
-			return nil, invalid("a %s array stands where its type says %s", p.name(), first.name())
+		if err := p.checkShape(first); err != nil {
+			return nil, err
 		}
 		if p.to.count == length && p.length == length && canShare(&p.node) {
 			p.data.Retain()
@@ -249,13 +257,19 @@ func (m merger) mergeChild(out result, i int, children []part, length int) error
 }
 
 func (m merger) mergeFields(out result, parts []part) error {
+	return combineFields(out, parts, func(children []part) (*array.Data, error) { return m.merge(children, out.Len()) })
+}
+
+// combineFields makes each child of out from the same child of all the parts.
+func combineFields(out result, parts []part, combine func(children []part) (*array.Data, error)) error {
 	children := make([]part, len(parts))
 	for i := range parts[0].children {
+		var child *array.Data
 		err := openChildren(children, parts, i)
 		if err == nil {
-			err = m.mergeChild(out, i, children, out.Len())
+			child, err = combine(children)
 		}
-		if err != nil {
+		if out.setChild(i, child, err) != nil {
 			return inField(&parts[0].node, i, err)
 		}
 	}

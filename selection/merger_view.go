@@ -50,17 +50,11 @@ func (m merger) mergeListViews(out result, parts []part) error {
 	base := 0
 	return m.mergeEdited(out, parts, func(i int, offsets []byte) error {
 		if parts[0].width == 4 {
-			addTo(pool.As[int32](offsets), int32(base))
+			simd.ShiftOffsets(pool.As[int32](offsets), pool.As[int32](offsets), int32(base))
 		} else {
-			addTo(pool.As[int64](offsets), int64(base))
+			simd.ShiftOffsets(pool.As[int64](offsets), pool.As[int64](offsets), int64(base))
 		}
 		base += children[i].length
 		return nil
 	})
-}
-
-func addTo[T simd.Offset](s []T, amount T) {
-	for i := range s {
-		s[i] += amount
-	}
 }

@@ -108,18 +108,26 @@ func (p picker) pickBits(src []byte, offset int, r *rows) pool.Block {
 
 func (p picker) pickValues(src []byte, width int, r *rows) pool.Block {
 	dst := pool.Get(p.mem, r.count*width)
-	if len(dst.Bytes) == 0 {
-		return dst
+	copyValues(dst.Bytes, src, width, r)
+	return dst
+}
+
+// copyValues puts the rows r of src at the front of room, and returns the rest,
+// which it may have overwritten.
+func copyValues(room, src []byte, width int, r *rows) []byte {
+	dst := room[:r.count*width]
+	if len(dst) == 0 {
+		return room
 	}
 	switch r.formForValues(width) {
 	case asMask:
-		simd.Compress(dst.Bytes, src[r.first*width:r.end*width], width, r.mask())
+		simd.Compress(dst, src[r.first*width:r.end*width], width, r.mask())
 	case asPositions:
-		simd.Gather(dst.Bytes, src, width, r.positions())
+		simd.Gather(dst, src, width, r.positions())
 	default:
-		simd.CopyRuns(dst.Bytes, src, width, r.runs())
+		simd.CopyRuns(dst, src, width, r.runs())
 	}
-	return dst
+	return room[len(dst):]
 }
 
 func (p picker) pickFields(out result, n *node, r *rows) error {

@@ -50,6 +50,16 @@ func (p picker) pickOffsets(out result, n *node, r *rows, limit int, values *row
 // in, values gets one run for each of r's.
 func rebuildOffsets[T simd.Offset](dst []T, n *node, r *rows, via form, limit int, values *rows) error {
 	offsets, spanCount := offsetsOf[T](n), r.runCount
+	if r.isSpan {
+		kept := offsets[r.span[0].Start : r.span[0].End+1]
+		first, end, ok := checkOffsets(kept, limit)
+		if !ok {
+			return offsetsError(n, offsets, limit)
+		}
+		simd.ShiftOffsets(dst, kept, -kept[0])
+		values.setSpan(r.mem, first, end)
+		return nil
+	}
 	if via == asPositions {
 		spanCount = r.count
 	}

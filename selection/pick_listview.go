@@ -22,15 +22,10 @@ func (p picker) pickListViews(out result, n *node, r *rows) error {
 
 func pickListViewValues[T simd.Offset](p picker, out result, n, child *node) error {
 	offsets, sizes, validity := pool.As[T](out.buffer(1)), pool.As[T](out.buffer(2)), out.validity()
-	for i, offset := range offsets {
-		start, size := int64(offset), int64(sizes[i])
-		if start|size|(int64(child.length)-start) >= 0 && size <= int64(child.length)-start {
-			continue
+	if !simd.SpansWithin(offsets, sizes, child.length) {
+		if err := emptyStrayViews(n, offsets, sizes, validity, child.length); err != nil {
+			return err
 		}
-		if isValid(validity, i) {
-			return invalid("a %s of %d values at %d passes the length of its values, %d", n.name(), size, start, child.length)
-		}
-		offsets[i], sizes[i] = 0, 0
 	}
 	if !p.compact {
 		child.data.Retain()
@@ -40,6 +35,22 @@ func pickListViewValues[T simd.Offset](p picker, out result, n, child *node) err
 	defer values.free()
 	compactListViews(p.mem, offsets, sizes, validity, &values)
 	return p.pickChild(out, 0, child, &values)
+}
+
+// emptyStrayViews empties the null views that leave the limit values of the
+// child. A valid one that does is an error.
+func emptyStrayViews[T simd.Offset](n *node, offsets, sizes []T, validity []byte, limit int) error {
+	for i := range offsets {
+		start, size := int64(offsets[i]), int64(sizes[i])
+		if start|size >= 0 && size <= int64(limit)-start {
+			continue
+		}
+		if isValid(validity, i) {
+			return invalid("a %s of %d values at %d passes the length of its values, %d", n.name(), size, start, limit)
+		}
+		offsets[i], sizes[i] = 0, 0
+	}
+	return nil
 }
 
 // compactListViews sets values to the rows that the views reach, and changes

@@ -74,7 +74,42 @@ func (c *runCursor) seek(row int64) error {
 		c.start = c.endOf(low - 1)
 	}
 	if low+1 < c.count && c.endOf(low+1) <= c.end {
-		return invalid("run ends go from %d to %d, but must increase", c.end+c.offset, c.endOf(low+1)+c.offset)
+		return c.orderError(c.end, c.endOf(low+1))
+	}
+	return nil
+}
+
+func (c *runCursor) orderError(end, next int64) error {
+	return invalid("run ends go from %d to %d, but must increase", end+c.offset, next+c.offset)
+}
+
+// reach returns the first and the last run of the node, which has length rows.
+func (c *runCursor) reach(length int) (first, last int, err error) {
+	if err := c.seek(0); err != nil {
+		return 0, 0, err
+	}
+	first = c.current
+	err = c.seek(int64(length) - 1)
+	return first, c.current, err
+}
+
+// copyEnds fills dst with the ends of the runs that reach returned, counted from
+// row 0 and cut at length.
+func (c *runCursor) copyEnds(dst []int64, first, length int) error {
+	switch ends := c.ends[first*c.endsNode.width:]; c.endsNode.width {
+	case 2:
+		simd.CopyIntegers(dst, pool.As[int16](ends)[:len(dst)])
+	case 4:
+		simd.CopyIntegers(dst, pool.As[int32](ends)[:len(dst)])
+	default:
+		copy(dst, pool.As[int64](ends))
+	}
+	previous := int64(0)
+	for i, end := range dst {
+		if end = min(max(end, 0)-c.offset, int64(length)); end <= previous {
+			return c.orderError(previous, dst[i]-c.offset)
+		}
+		dst[i], previous = end, end
 	}
 	return nil
 }
@@ -151,25 +186,9 @@ func (p *runPicker) emitRange(e *runEncoder, start, end int64) error {
 }
 
 func (p *runPicker) emitRows(e *runEncoder, r *rows) error {
-	if r.origin == asMask && p.count < r.runCount {
-		return p.emitMasked(e, pool.Bytes(r.mask()), int64(r.end))
-	}
 	for _, run := range r.runs() {
 		if err := p.emitRange(e, run.Start, run.End); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// emitMasked costs one count for each run, however ragged the mask.
-func (p *runPicker) emitMasked(e *runEncoder, mask []byte, length int64) error {
-	for start := int64(0); start < length; start = p.end {
-		if err := p.seek(start); err != nil {
-			return err
-		}
-		if kept := simd.CountBits(mask, int(start), int(min(length, p.end)-start)); kept > 0 {
-			p.emit(e, int64(kept))
 		}
 	}
 	return nil
@@ -182,19 +201,4 @@ func (p *runPicker) pickUsed(with picker, err error) (*array.Data, error) {
 		return nil, err
 	}
 	return with.pickListed(&p.values, &p.used)
-}
-
-func (p picker) pickRunEnds(out result, n *node, r *rows) error {
-	var runs runPicker
-	if err := runs.open(p.mem, n); err != nil {
-		return err
-	}
-	encoder := runEncoder{mem: p.mem}
-	defer encoder.free()
-	values, err := runs.pickUsed(p, runs.emitRows(&encoder, r))
-	if out.setChild(1, values, err) != nil {
-		return err
-	}
-	ends, err := encoder.finish(&runs.endsNode)
-	return out.setChild(0, ends, err)
 }
