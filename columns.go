@@ -4,16 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"strings"
-
-	"github.com/broadhead-go/broadhead/internal/names"
-)
-
-// Errors in finding a column or a field by name, for [errors.Is].
-var (
-	ErrUnknownName   = names.ErrUnknown
-	ErrAmbiguousName = names.ErrAmbiguous
 )
 
 // A choice is the columns of one input that a query returns as they are.
@@ -132,41 +122,4 @@ func byPosition[F field[F]](fields []F) map[int]int {
 		index[f.Position()] = i
 	}
 	return index
-}
-
-// readable yields names for suggestions, which may as well end at damage.
-func readable(all iter.Seq2[string, error]) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for name, err := range all {
-			if err != nil || !yield(name) {
-				return
-			}
-		}
-	}
-}
-
-// unknownColumns is a message that counts as [ErrUnknownName].
-type unknownColumns string
-
-func (e unknownColumns) Error() string { return string(e) }
-func (unknownColumns) Unwrap() error   { return ErrUnknownName }
-
-// missingColumns lists the first of the missing names, with suggestions.
-func missingColumns(missing []string, candidates iter.Seq[string]) error {
-	const maxListed = 20
-	listed := missing[:min(len(missing), maxListed)]
-	lines := make([]string, len(listed))
-	for i, nearest := range names.NearestEach(listed, candidates) {
-		lines[i] = names.Quote(listed[i])
-		if hint := names.Hint(nearest); hint != "" {
-			lines[i] += "; " + hint
-		}
-	}
-	if len(missing) == 1 {
-		return unknownColumns("unknown column " + lines[0])
-	}
-	if rest := len(missing) - len(listed); rest > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", rest))
-	}
-	return unknownColumns(fmt.Sprintf("%d unknown columns:\n  %s", len(missing), strings.Join(lines, "\n  ")))
 }

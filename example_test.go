@@ -132,12 +132,12 @@ func ExampleFile_Reader() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		node, buffer, err := child.Positions(ctx)
-		fmt.Println(child.Name(), child.TypeID(), node, buffer, err)
+		node, buffer := child.Positions()
+		fmt.Println(child.Name(), child.TypeID(), node, buffer)
 	}
 	// Output:
-	// age INT64 2 4 <nil>
-	// tags LIST 3 6 <nil>
+	// age INT64 2 4
+	// tags LIST 3 6
 }
 
 func ExamplePrepare() {

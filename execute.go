@@ -2,19 +2,19 @@ package broadhead
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/broadhead-go/broadhead/expr"
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/selection"
 )
 
 // An executor turns tasks into batches of a plan's result.
 type executor struct {
 	*Plan
+	crew *crew.Crew // for long batches
 	// counted, if set, is the empty schema of batches that have only a length.
 	counted *arrow.Schema
 }
@@ -37,7 +37,7 @@ func (e *executor) execute(ctx context.Context, out []arrow.RecordBatch, t task)
 		return out, err
 	}
 	defer late.Release()
-	out, err = e.assemble(out, t.binding, late, nil)
+	out, err = e.assemble(ctx, out, t.binding, late, nil)
 	return out, t.locate(ctx, err, inSelect, func(row int64) int64 { return t.from + row })
 }
 
@@ -48,7 +48,7 @@ func (e *executor) filter(ctx context.Context, out []arrow.RecordBatch, t task) 
 		return out, err
 	}
 	defer early.Release()
-	mask, err := e.evaluateCondition(b.where, early)
+	mask, err := e.evaluateCondition(ctx, b.where, early)
 	if err != nil {
 		return out, t.locate(ctx, err, inWhere, func(row int64) int64 { return t.from + row })
 	}
@@ -73,7 +73,7 @@ func (e *executor) filter(ctx context.Context, out []arrow.RecordBatch, t task) 
 		}
 		defer reused.Release()
 	}
-	out, err = e.assemble(out, b, late, reused)
+	out, err = e.assemble(ctx, out, b, late, reused)
 	return out, t.locate(ctx, err, inSelect, func(row int64) int64 { return t.from + int64(nthKept(mask, row)) })
 }
 
@@ -88,8 +88,8 @@ func (e *executor) reuse(b *binding, early arrow.RecordBatch, mask *array.Boolea
 	return selection.FilterBatch(batch, mask, selection.WithAllocator(e.options.mem))
 }
 
-func (e *executor) evaluateCondition(where *expr.Program, early arrow.RecordBatch) (*array.Boolean, error) {
-	parts, err := inParts(early.NumRows(), e.options.threads, func(from, to int64) (arrow.Array, error) {
+func (e *executor) evaluateCondition(ctx context.Context, where *expr.Program, early arrow.RecordBatch) (*array.Boolean, error) {
+	parts, err := inParts(ctx, e, nil, early.NumRows(), func(from, to int64) (arrow.Array, error) {
 		early.Retain()
 		part := slice(early, from, to)
 		defer part.Release()
@@ -110,7 +110,7 @@ func (e *executor) evaluateCondition(where *expr.Program, early arrow.RecordBatc
 }
 
 // assemble appends the result for some rows, from the columns read for them.
-func (e *executor) assemble(out []arrow.RecordBatch, b *binding, late, reused arrow.RecordBatch) ([]arrow.RecordBatch, error) {
+func (e *executor) assemble(ctx context.Context, out []arrow.RecordBatch, b *binding, late, reused arrow.RecordBatch) ([]arrow.RecordBatch, error) {
 	if b.schema == b.late.Schema() {
 		if b.schema != e.schema {
 			return append(out, array.NewRecordBatch(e.schema, late.Columns(), late.NumRows())), nil
@@ -129,14 +129,14 @@ func (e *executor) assemble(out []arrow.RecordBatch, b *binding, late, reused ar
 		}
 		return columns
 	}
-	threads := e.options.threads
-	if len(b.programs) == 0 {
-		threads = 1
-	}
-	parts, err := inParts(late.NumRows(), threads, func(from, to int64) (arrow.RecordBatch, error) {
+	compute := func(from, to int64) (arrow.RecordBatch, error) {
 		return e.compute(b, columnsIn(b.plain, from, to), columnsIn(b.operands, from, to), to-from)
-	})
-	return append(out, parts...), err
+	}
+	if len(b.programs) > 0 {
+		return inParts(ctx, e, out, late.NumRows(), compute)
+	}
+	batch, err := compute(0, late.NumRows())
+	return append(out, batch), err
 }
 
 // compute adds the computed columns to the plain ones. It takes both lists over.
@@ -155,36 +155,4 @@ func (e *executor) compute(b *binding, columns, operands []arrow.Array, rows int
 		}
 	}
 	return array.NewRecordBatch(e.schema, columns, rows), nil
-}
-
-// locate makes an error from evaluating a clause name the input and its row.
-// inBatch maps the rows that were evaluated to those of the task's batch.
-func (t task) locate(ctx context.Context, err error, inClause func(error) error, inBatch func(int64) int64) error {
-	if err == nil {
-		return nil
-	}
-	if failure, ok := errors.AsType[*expr.RowError](err); ok {
-		firstRow, seekErr := t.findFirstRow(ctx)
-		err = &expr.RowError{Row: firstRow + inBatch(failure.Row), Err: failure.Err}
-		if seekErr != nil {
-			err = fmt.Errorf("within batch %d: %w", t.number, err)
-		}
-	}
-	return inSource(t.binding.source, inClause(err))
-}
-
-func (t task) findFirstRow(ctx context.Context) (row int64, err error) {
-	if t.firstRow >= 0 {
-		return t.firstRow, nil
-	}
-	next := t.binding.source.cursor(0)
-	for range t.number {
-		batch, err := next(ctx)
-		if batch == nil {
-			return 0, err
-		}
-		row += batch.NumRows()
-		batch.Release()
-	}
-	return row, nil
 }

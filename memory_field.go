@@ -5,8 +5,6 @@ import (
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/names"
 )
@@ -93,63 +91,4 @@ func (f memoryField) LookupAll(_ context.Context, wanted []string) ([]memoryFiel
 		}
 	}
 	return found, failures, nil
-}
-
-func prunedFields(picks []pick[memoryField]) []arrow.Field {
-	fields := make([]arrow.Field, len(picks))
-	for i, p := range picks {
-		fields[i] = p.field.arrow
-		fields[i].Type = prunedType(p)
-	}
-	return fields
-}
-
-// prunedType returns the type of what p keeps. Views and maps stay whole.
-func prunedType(p pick[memoryField]) arrow.DataType {
-	if p.only == nil {
-		return p.field.arrow.Type
-	}
-	children := prunedFields(p.only)
-	if p.field.TypeID() == arrow.STRUCT {
-		return arrow.StructOf(children...)
-	}
-	children = append(children, arrow.Field{Name: "item", Type: arrow.Null, Nullable: true})
-	switch t := p.field.arrow.Type.(type) {
-	case *arrow.ListType:
-		return arrow.ListOfField(children[0])
-	case *arrow.LargeListType:
-		return arrow.LargeListOfField(children[0])
-	case *arrow.FixedSizeListType:
-		return arrow.FixedSizeListOfField(t.Len(), children[0])
-	}
-	return p.field.arrow.Type
-}
-
-// prunedArray returns what p keeps of a, without copying. Its type is t.
-func prunedArray(a arrow.Array, p pick[memoryField], t arrow.DataType) arrow.Array {
-	if p.only == nil {
-		a.Retain()
-		return a
-	}
-	data := prunedData(a.Data(), p, t)
-	defer data.Release()
-	return array.MakeFromData(data)
-}
-
-func prunedData(d arrow.ArrayData, p pick[memoryField], t arrow.DataType) arrow.ArrayData {
-	if t == p.field.arrow.Type {
-		d.Retain()
-		return d
-	}
-	var children []arrow.ArrayData
-	for i, f := range t.(arrow.NestedType).Fields() {
-		if len(p.only) == 0 {
-			n := d.Children()[0].Len()
-			children = append(children, array.NewData(arrow.Null, n, []*memory.Buffer{nil}, nil, n, 0))
-		} else {
-			children = append(children, prunedData(d.Children()[p.only[i].field.position], p.only[i], f.Type))
-		}
-	}
-	defer release(children)
-	return array.NewData(t, d.Len(), d.Buffers(), children, d.NullN(), d.Offset())
 }

@@ -8,26 +8,21 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/broadhead-go/broadhead/expr"
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/internal/names"
 )
 
 // appendOthers binds the inputs after the first, so that their results have its
 // columns, of which plain are not computed.
 func appendOthers[F field[F]](ctx context.Context, p *Plan, plain int, others []catalog[F]) error {
-	bindings, failures := make([]*binding, len(others)), make([]error, len(others))
-	var group errgroup.Group
-	group.SetLimit(others[0].concurrency(0))
-	for i, c := range others {
-		group.Go(func() error {
-			bindings[i], failures[i] = bindLike(ctx, c, p.request, p.bindings[0], plain)
-			failures[i] = inSource(c, failures[i])
-			return nil
-		})
-	}
-	if err := cmp.Or(group.Wait(), cmp.Or(failures...)); err != nil {
+	bindings := make([]*binding, len(others))
+	err := crew.New(max(p.options.threads, others[0].concurrency(0))).Each(ctx, len(others), func(i int) (err error) {
+		bindings[i], err = bindLike(ctx, others[i], p.request, p.bindings[0], plain)
+		return inSource(others[i], err)
+	})
+	if err != nil {
 		return err
 	}
 	p.bindings = append(p.bindings, bindings...)
@@ -165,12 +160,4 @@ func commonSchema(bindings []*binding) *arrow.Schema {
 	}
 	metadata := schema.Metadata()
 	return arrow.NewSchema(fields, &metadata)
-}
-
-// inSource starts an error with the name of its input, unless it does already.
-func inSource(s source, err error) error {
-	if err == nil || s.name() == "" || strings.HasPrefix(err.Error(), s.name()+": ") {
-		return err
-	}
-	return fmt.Errorf("%s: %w", s.name(), err)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
@@ -83,9 +84,9 @@ func pickParts[F field[F]](ctx context.Context, f F, needs []*sql.Need) ([]pick[
 			return nil, nil
 		}
 		return picks, err
-	case (isList(id) || id == arrow.MAP) && fields == nil && elements == nil:
+	case (datatype.IsListID(id) || id == arrow.MAP) && fields == nil && elements == nil:
 		return []pick[F]{}, nil
-	case isList(id) && fields == nil:
+	case datatype.IsListID(id) && fields == nil:
 		element, err := f.Child(ctx, 0)
 		if err != nil {
 			return nil, err
@@ -97,14 +98,6 @@ func pickParts[F field[F]](ctx context.Context, f F, needs []*sql.Need) ([]pick[
 		return []pick[F]{{element, only}}, nil
 	}
 	return nil, nil
-}
-
-func isList(id arrow.Type) bool {
-	switch id {
-	case arrow.LIST, arrow.LARGE_LIST, arrow.FIXED_SIZE_LIST, arrow.LIST_VIEW, arrow.LARGE_LIST_VIEW:
-		return true
-	}
-	return false
 }
 
 func whole[F any](fields []F) []pick[F] {

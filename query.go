@@ -93,6 +93,3 @@ func parse(q Query) (*request, error) {
 func (r *request) takesAll() bool {
 	return len(r.Columns) == 0 && len(r.Positions) == 0 && r.Match == "" && r.Select == ""
 }
-
-func inWhere(err error) error  { return fmt.Errorf("where: %w", err) }
-func inSelect(err error) error { return fmt.Errorf("select: %w", err) }

@@ -17,14 +17,7 @@ func (s fileSource) root() ipcfile.Field    { return s.Root() }
 func (s fileSource) numBatches() int        { return s.NumBatches() }
 func (s fileSource) access() ipcfile.Access { return s.Access() }
 
-// maxBytesAhead bounds what a scan of a remote object holds to hide its latency.
-const maxBytesAhead = 256 << 20
-
-// concurrency takes all batches, and all columns, to be of one size.
-func (s fileSource) concurrency(columns int) int {
-	perColumn := s.Size() / int64(max(s.NumBatches(), 1)) / int64(max(s.Root().NumChildren(), 1))
-	return int(min(int64(s.Concurrency()), max(maxBytesAhead/max(perColumn*int64(columns), 1), 2)))
-}
+func (s fileSource) concurrency(columns int) int { return s.Concurrency(columns) }
 
 func (s fileSource) seekRow(ctx context.Context, row int64) (int, int64, error) {
 	return s.SeekRow(ctx, row)
@@ -69,7 +62,7 @@ func (p fileProjection) readRange(ctx context.Context, b stored, from, to int64)
 }
 
 func (p fileProjection) readWhere(ctx context.Context, b stored, from int64, mask *array.Boolean) (arrow.RecordBatch, error) {
-	return b.(*ipcfile.Batch).ReadRangeWhere(ctx, p.Projection, from, mask)
+	return b.(*ipcfile.Batch).ReadWhere(ctx, p.Projection, from, mask)
 }
 
 func (p fileProjection) divisible(b stored) bool { return b.(*ipcfile.Batch).Divisible(p.Projection) }

@@ -8,20 +8,12 @@ const (
 	// AccessLocal is quick and in any order.
 	AccessLocal Access = iota
 	// AccessRemote is in any order, but each request is slow, so it pays to
-	// read [Reader.Concurrency] batches at once from the start.
+	// read several batches at once from the start.
 	AccessRemote
 	// AccessSequential is that of a stream in a pipe, where asking for the next
 	// batch may block until its writer has one.
 	AccessSequential
 )
-
-// Size returns the size of the input in bytes, or -1 for a stream in a pipe.
-func (r *Reader) Size() int64 {
-	if r.input == nil {
-		return -1
-	}
-	return r.input.size
-}
 
 // Access returns the kind of access that the reader has to its input.
 func (r *Reader) Access() Access {
@@ -32,4 +24,18 @@ func (r *Reader) Access() Access {
 		return AccessRemote
 	}
 	return AccessLocal
+}
+
+// maxBytesAhead bounds what a reader of a remote object holds to hide its latency.
+const maxBytesAhead = 256 << 20
+
+// Concurrency returns how many batches are worth reading at once, for so many of
+// their columns: one for each thread or, from a [Source], for each request.
+func (r *Reader) Concurrency(columns int) int {
+	if r.Access() != AccessRemote {
+		return r.threads
+	}
+	// This takes all batches, and all columns, to be of one size.
+	perBatch := r.data.Size() / int64(max(r.batches, 1)) / int64(max(r.columns, 1)) * int64(columns)
+	return max(r.threads, int(min(int64(r.data.Requests()), max(maxBytesAhead/max(perBatch, 1), 2))))
 }

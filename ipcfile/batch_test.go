@@ -17,6 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/arrowtest"
+	"github.com/broadhead-go/broadhead/internal/decode"
 	"github.com/broadhead-go/broadhead/ipcfile"
 	"github.com/broadhead-go/broadhead/selection"
 )
@@ -99,6 +100,12 @@ func maskOf(keep []bool) *array.Boolean {
 	return array.NewSlice(b.NewArray(), 1, int64(1+len(keep))).(*array.Boolean)
 }
 
+// alwaysPick makes reads of chosen rows pick them out of the smallest columns.
+func alwaysPick(t *testing.T) {
+	decode.AlwaysPick = true
+	t.Cleanup(func() { decode.AlwaysPick = false })
+}
+
 func TestChosenRows(t *testing.T) {
 	const rows = 140
 	random := rand.New(rand.NewPCG(2, 2))
@@ -130,7 +137,7 @@ func TestChosenRows(t *testing.T) {
 			for row := c.from; row < c.to; row++ {
 				keep[row] = random.Float64() < c.share
 			}
-			records := []arrow.RecordBatch{ok(b.ReadWhere(t.Context(), p, maskOf(keep)))}
+			records := []arrow.RecordBatch{ok(b.ReadWhere(t.Context(), p, 0, maskOf(keep)))}
 			if c.share == 1 {
 				records = append(records, ok(b.ReadRange(t.Context(), p, int64(c.from), int64(c.to))))
 			}
@@ -141,7 +148,7 @@ func TestChosenRows(t *testing.T) {
 		}
 	}
 	test(t, ok(fromBytes(encoded([]arrow.RecordBatch{batch}), ipcfile.WithAllocator(arrowtest.Allocator(t)))))
-	ipcfile.AlwaysPick(t)
+	alwaysPick(t)
 	eachWayIn(t, []arrow.RecordBatch{batch}, test)
 }
 
@@ -154,8 +161,8 @@ func TestChosenRowsLeaveTheRestUnread(t *testing.T) {
 	keep[5], keep[rows-5] = true, true
 	before := r.BytesRead()
 	ok(b.ReadRange(t.Context(), p, 50_000, 50_010)).Release()
-	ok(b.ReadWhere(t.Context(), p, maskOf(keep))).Release()
-	if read, size := r.BytesRead()-before, ok(b.Size(t.Context(), p)); read > size/100 {
+	ok(b.ReadWhere(t.Context(), p, 0, maskOf(keep))).Release()
+	if read, size := r.BytesRead()-before, ok(r.Info(t.Context())).Size; read > size/100 {
 		t.Errorf("12 rows took %d bytes of %d", read, size)
 	}
 	part := ok(b.ReadRange(t.Context(), p, 11, 40_000))
@@ -164,10 +171,10 @@ func TestChosenRowsLeaveTheRestUnread(t *testing.T) {
 		keep[row] = row%1000 < 300
 	}
 	mask := maskOf(keep)
-	assertSame(t, array.RecordEqual(ok(b.ReadWhere(t.Context(), p, mask)), ok(selection.FilterBatch(batch, mask))), true)
+	assertSame(t, array.RecordEqual(ok(b.ReadWhere(t.Context(), p, 0, mask)), ok(selection.FilterBatch(batch, mask))), true)
 
-	_, err := b.ReadWhere(t.Context(), p, maskOf(keep[:7]))
-	assertFails(t, err, "7 rows", "100000")
+	_, err := b.ReadWhere(t.Context(), p, rows-6, maskOf(keep[:7]))
+	assertFails(t, err, "100001", "100000")
 	_, err = b.ReadRange(t.Context(), p, 5, rows+1)
 	assertFails(t, err, "100001", "100000")
 }

@@ -37,19 +37,20 @@ func (r *Reader) checkData(ctx context.Context, progress func(done, total int64)
 	if err != nil {
 		return err
 	}
+	r.readsData.Store(true)
 	done, total := int64(0), int64(-1)
 	if r.pipe == nil {
-		total = r.data.size
+		total = r.data.Size()
 	}
 	for b, err := range r.Batches(ctx, 0) {
 		if err != nil {
 			return err
 		}
-		err = b.run(ctx, &job{checking: true}, p, nil)
+		err = b.failed(b.stored.Check(ctx, p.plan))
 		if b.Release(); err != nil {
 			return err
 		}
-		done += b.message.headerPlace.Size + b.message.BodySize
+		done += b.stored.Message.Header.Size + b.stored.Message.BodySize
 		progress(done, total)
 	}
 	progress(max(done, total), total)
@@ -61,7 +62,7 @@ func (r *Reader) checkIndex(ctx context.Context) error {
 	if r.format != FormatFile {
 		return nil
 	}
-	head, err := r.data.Bytes(ctx, span{Size: int64(len(meta.Magic))})
+	head, err := r.data.Bytes(ctx, meta.Span{Size: int64(len(meta.Magic))})
 	if err != nil || string(head) != meta.Magic {
 		return cmp.Or(err, meta.Corruptf("the file does not begin with %s", meta.Magic))
 	}

@@ -240,7 +240,7 @@ func exercise(r *ipcfile.Reader, err error) {
 			use(b.ReadRange(ctx, p, 1, 2))
 			keep := make([]bool, rows)
 			keep[0], keep[rows/2] = true, true
-			use(b.ReadWhere(ctx, p, maskOf(keep)))
+			use(b.ReadWhere(ctx, p, 0, maskOf(keep)))
 		}
 		b.Release()
 	}
@@ -277,7 +277,7 @@ func seeds(t testing.TB, opts ...ipcfile.WriterOption) [][]byte {
 }
 
 func TestRandomDamageLeaksNothing(t *testing.T) {
-	ipcfile.AlwaysPick(t)
+	alwaysPick(t)
 	random, mem := rand.New(rand.NewPCG(6, 6)), ipcfile.WithAllocator(arrowtest.Allocator(t))
 	for _, sound := range slices.Concat(seeds(t), seeds(t, ipcfile.OmitIndex()), seeds(t, ipcfile.AsStream())) {
 		for range 40 {
@@ -296,7 +296,7 @@ func fuzzInput(f *testing.F, opts ...ipcfile.WriterOption) {
 	f.Fuzz(func(t *testing.T, content []byte) {
 		mem := ipcfile.WithAllocator(arrowtest.Allocator(t))
 		exercise(fromBytes(content, mem))
-		ipcfile.AlwaysPick(t)
+		alwaysPick(t)
 		exercise(ipcfile.NewStreamReader(t.Context(), bytes.NewReader(content), mem))
 	})
 }

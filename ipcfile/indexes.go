@@ -7,10 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
-
 	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/store"
 )
 
 // An IndexKind says where an index is.
@@ -65,7 +64,8 @@ type indexes struct {
 	build  sync.Once
 
 	beside  string // the default path of the sidecar
-	sidecar *store
+	source  Source // of the input, if it is remote
+	sidecar *store.Store
 
 	mu    sync.Mutex
 	state IndexState
@@ -98,7 +98,7 @@ func (s *indexes) close() error {
 	if s.sidecar == nil {
 		return nil
 	}
-	return s.sidecar.close()
+	return s.sidecar.Close()
 }
 
 // indexFailed turns an error in using x into errNoIndex, and gives x up. If the
@@ -137,7 +137,7 @@ func (r *Reader) findIndex(ctx context.Context) error {
 }
 
 func (r *Reader) fits(x *index.Index) bool {
-	return x.FileSize == r.data.size && int64(x.FooterSize) == r.schema.place.Size
+	return x.FileSize == r.data.Size() && int64(x.FooterSize) == r.schema.place.Size
 }
 
 // fieldIndex returns an index of the fields, or nil. A reader that keeps being
@@ -161,6 +161,6 @@ func (r *Reader) indexFields(ctx context.Context) *index.Index {
 	if err != nil {
 		return nil
 	}
-	x, _ := index.Open(ctx, newMemoryStore(memory.NewBufferBytes(encoded)), int64(len(encoded)))
+	x, _ := index.Open(ctx, store.OfBytes(encoded), int64(len(encoded)))
 	return x
 }

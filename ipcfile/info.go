@@ -3,6 +3,7 @@ package ipcfile
 import (
 	"context"
 
+	"github.com/broadhead-go/broadhead/internal/decode"
 	"github.com/broadhead-go/broadhead/internal/meta"
 )
 
@@ -37,22 +38,22 @@ func (r *Reader) Info(ctx context.Context) (Info, error) {
 		}
 		b.Release()
 		// Some writers give the footer another version than the messages.
-		version = b.message.Version
+		version = b.stored.Message.Version
 		info.Batches++
 		if info.Rows += b.NumRows(); info.Rows < 0 {
 			return Info{}, r.named(errTooManyRows())
 		}
 		if info.Compression == Uncompressed {
-			info.Compression = Compression(codecOf(b.message.Compression))
+			info.Compression = Compression(decode.CodecOf(b.stored.Message.Compression))
 		}
 	}
 	if r.format != FormatFeatherV1 {
 		info.Version = int(max(version, meta.V4)) + 1
 	}
 	if r.pipe != nil {
-		info.Size = r.pipe.offset
+		info.Size = r.pipe.Offset()
 	} else {
-		info.Size = r.input.size
+		info.Size = r.input.Size()
 	}
 	if x := r.indexes.stored.Load(); x != nil {
 		info.IndexSize = x.Place().Size
@@ -75,7 +76,7 @@ func (r *Reader) ColumnSizes(ctx context.Context) ([]int64, error) {
 		if err != nil {
 			return nil, err
 		}
-		err = b.eachColumnSize(ctx, p, func(column int, size int64) { sizes[column] += size })
+		err = b.failed(b.stored.AddSizes(ctx, p.plan, sizes))
 		if b.Release(); err != nil {
 			return nil, err
 		}

@@ -1,6 +1,9 @@
 package ipcfile
 
-import "github.com/broadhead-go/broadhead/internal/meta"
+import (
+	"github.com/broadhead-go/broadhead/internal/decode"
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
 
 // Limits on what a [Reader] accepts. Apart from these, a length is always checked
 // against what the input can hold before that much is allocated.
@@ -12,7 +15,7 @@ const (
 	MaxMetadataSize = meta.MaxSize
 	// MaxDecompressedSize is the size to which one buffer may expand. Under a
 	// limit on address space, one read may also not expand to over a third of it.
-	MaxDecompressedSize = 16 << 30
+	MaxDecompressedSize = decode.MaxDecompressedSize
 )
 
 // ErrCorrupt marks, for [errors.Is], input that is damaged or cut short.

@@ -93,6 +93,25 @@ func (l *lookup) settle(b *meta.Buf, candidates []index.Candidate) {
 	}
 }
 
+func (l *lookup) byPass(ctx context.Context) error {
+	r, parent := l.parent.r, l.parent
+	pass := index.NewPass(l.wanted, int(parent.children), r.threads)
+	err := r.stores.Crew.Each(ctx, pass.Parts(), func(i int) error {
+		return r.withSchema(ctx, int(parent.children), func(b *meta.Buf, o *outline) {
+			pass.Visit(b, parent.childVector(b, o), int(parent.place.Depth)+1, i)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	candidates := pass.Candidates(parent.place.FirstChildAt())
+	err = r.withSchema(ctx, len(candidates), func(b *meta.Buf, _ *outline) { l.settle(b, candidates) })
+	for _, repeat := range pass.Repeats() {
+		l.fields[repeat.Name], l.failures[repeat.Name] = l.fields[repeat.Earlier], l.failures[repeat.Earlier]
+	}
+	return err
+}
+
 func (l *lookup) byIndex(ctx context.Context) error {
 	r := l.parent.r
 	return l.parent.withIndex(ctx, func(x *index.Index, first int32) error {
@@ -153,8 +172,8 @@ func (f *Field) firstChildIn(ctx context.Context, x *index.Index) (int32, error)
 	if err != nil {
 		return 0, err
 	}
-	entry, err := x.Field(ctx, first+f.position)
-	if err == nil && entry.Table != f.table {
+	entry, err := x.Field(ctx, first+f.place.Position)
+	if err == nil && entry.Table != f.place.Table {
 		err = index.ErrStale
 	}
 	return entry.FirstChild, err

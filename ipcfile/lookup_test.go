@@ -44,8 +44,8 @@ func TestFieldsAreTheSameByEveryRoute(t *testing.T) {
 	eachWayIn(t, twice(batch), func(t *testing.T, r *ipcfile.Reader) {
 		ctx := t.Context()
 		describe := func(f ipcfile.Field) string {
-			node, buffer, err := f.Positions(ctx)
-			assertSame(t, ok(f.Arrow(ctx)).Type.ID(), ok(f.TypeID(), err))
+			node, buffer := f.Positions()
+			assertSame(t, ok(f.Arrow(ctx)).Type.ID(), f.TypeID())
 			return fmt.Sprint(f.Name(), " ", f.Position(), f.NumChildren(), node, buffer)
 		}
 		var all []string
@@ -102,14 +102,14 @@ func TestManyLookupsWithoutAnIndex(t *testing.T) {
 	var names []string
 	for name, err := range s.Names(ctx) {
 		// A pass for each would take minutes.
-		node, _, _ := ok(s.Lookup(ctx, ok(name, err))).Positions(ctx)
+		node, _ := ok(s.Lookup(ctx, ok(name, err))).Positions()
 		assertSame(t, node, int64(30_001+len(names)))
 		names = append(names, strings.ToUpper(name))
 	}
 	slices.Reverse(names)
 	fields, failures, err := s.LookupAll(ctx, names)
 	for i, field := range ok(fields, errors.Join(append(failures, err)...)) {
-		node, _, _ := field.Positions(ctx)
+		node, _ := field.Positions()
 		assertSame(t, node, int64(60_000-i))
 	}
 }

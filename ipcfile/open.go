@@ -7,11 +7,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"sync/atomic"
 
 	"github.com/broadhead-go/broadhead/internal/featherv1"
 	"github.com/broadhead-go/broadhead/internal/index"
+	"github.com/broadhead-go/broadhead/internal/message"
 	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/sniff"
 )
 
 // A Format is a way of storing Arrow data.
@@ -19,9 +20,9 @@ type Format uint8
 
 // The formats that a [Reader] tells apart by their content.
 const (
-	FormatFile      Format = iota // the IPC file format, which is also Feather v2
-	FormatStream                  // the IPC stream format
-	FormatFeatherV1               // Feather before Arrow 0.17
+	FormatFile      = Format(sniff.File)      // the IPC file format, which is also Feather v2
+	FormatStream    = Format(sniff.Stream)    // the IPC stream format
+	FormatFeatherV1 = Format(sniff.FeatherV1) // Feather before Arrow 0.17
 )
 
 // String returns "file", "stream" or "feather v1".
@@ -44,16 +45,17 @@ func Open(ctx context.Context, path string, opts ...Option) (*Reader, error) {
 		f.Close()
 		return r.opened(err)
 	case !info.Mode().IsRegular():
-		return r.opened(r.openPipe(ctx, f, f))
+		r.owned = f
+		return r.opened(r.openPipe(ctx, f))
 	}
-	r.input, r.indexes.beside = r.newFileStore(f, info), path+SidecarSuffix
+	r.input, r.indexes.beside = r.stores.File(f, info), path+SidecarSuffix
 	return r.opened(r.openInput(ctx))
 }
 
 // NewReader reads the first size bytes of at, which Close leaves open.
 func NewReader(ctx context.Context, at io.ReaderAt, size int64, opts ...Option) (*Reader, error) {
 	r := newReader("input", opts)
-	r.input = r.newLocalStore(at, max(size, 0))
+	r.input = r.stores.ReaderAt(at, max(size, 0))
 	return r.opened(r.openInput(ctx))
 }
 
@@ -62,16 +64,17 @@ func NewReader(ctx context.Context, at io.ReaderAt, size int64, opts ...Option) 
 // schema at the end, and is first copied to a temporary one if it is large.
 func NewStreamReader(ctx context.Context, in io.Reader, opts ...Option) (*Reader, error) {
 	r := newReader("input", opts)
-	return r.opened(r.openPipe(ctx, in, nil))
+	return r.opened(r.openPipe(ctx, in))
 }
 
 // OpenSource reads from a source of high latency. It takes source over, and
 // closes it also when it fails.
 func OpenSource(ctx context.Context, source Source, opts ...Option) (*Reader, error) {
 	r := newReader(source.Name(), opts)
+	r.indexes.source = source
 	var err error
-	if r.input, err = r.newRemoteStore(ctx, source); err != nil {
-		return nil, errors.Join(err, source.Close())
+	if r.input, err = r.openSource(ctx, source); err != nil {
+		return nil, err
 	}
 	return r.opened(r.openInput(ctx))
 }
@@ -88,9 +91,6 @@ func (r *Reader) opened(err error) (*Reader, error) {
 const (
 	fileHeadSize = 8                          // the magic and its padding
 	fileTailSize = int64(4 + len(meta.Magic)) // the footer's size and the magic
-
-	// localTailSize covers the vtables that writers put at the footer's end.
-	localTailSize = 1 << 10
 )
 
 // openInput finds out what r.input holds.
@@ -99,31 +99,68 @@ func (r *Reader) openInput(ctx context.Context) error {
 		return err
 	}
 	r.data = r.input
-	tail, err := r.data.tail(ctx)
+	tail, err := r.data.Tail(ctx)
 	if err != nil {
 		return err
 	}
-	// A remote file is spared the request for its head.
-	if !r.data.Slow() || !bytes.HasSuffix(tail, []byte(meta.Magic)) {
-		head, err := r.data.Bytes(ctx, r.data.clamp(span{Size: sniffSize}))
-		switch {
-		case err != nil:
-			return err
-		case bytes.HasPrefix(head, []byte(featherv1.Magic)):
-			return r.openFeather(ctx)
-		case !bytes.HasPrefix(head, []byte(meta.Magic)):
-			return r.openStream(ctx, head)
-		}
+	if r.data.Slow() && bytes.HasSuffix(tail, []byte(meta.Magic)) {
+		return r.openFile(ctx, tail) // spared the request for its head
+	}
+	head, err := r.data.Bytes(ctx, r.data.Clamp(meta.Span{Size: sniff.Size}))
+	if err != nil {
+		return err
+	}
+	switch format, err := sniff.Head(head); {
+	case err != nil:
+		return err
+	case format == sniff.Stream:
+		return r.openStream(ctx, head)
+	case format == sniff.FeatherV1:
+		return r.openFeather(ctx)
 	}
 	return r.openFile(ctx, tail)
 }
 
-func (s *store) tail(ctx context.Context) ([]byte, error) {
-	return s.Bytes(ctx, s.clamp(span{Offset: s.size - localTailSize, Size: localTailSize}))
+// openPipe reads the schema of a stream, or else all of the input.
+func (r *Reader) openPipe(ctx context.Context, in io.Reader) error {
+	pipe := message.NewPipe(in, r.mem, &r.stores)
+	head, err := pipe.Head(ctx, sniff.Size)
+	if err != nil {
+		return err
+	}
+	switch format, err := sniff.Head(head); {
+	case err != nil:
+		return err
+	case format != sniff.Stream:
+		if r.input, err = pipe.Spool(ctx); err != nil {
+			return err
+		}
+		return r.openInput(ctx)
+	}
+	r.format, r.pipe = FormatStream, pipe
+	if r.schema.store, err = pipe.Schema(ctx); err != nil {
+		return err
+	}
+	r.schema.place = meta.Span{Size: r.schema.store.Size()}
+	return r.countColumns(ctx)
+}
+
+// openStream opens a stream that can be read at any offset.
+func (r *Reader) openStream(ctx context.Context, head []byte) (err error) {
+	r.format, r.schema.store = FormatStream, r.data
+	if r.schema.place, err = message.SchemaPlace(head, r.data.Size()); err != nil {
+		return err
+	}
+	r.mapIfAsked()
+	return r.countColumns(ctx)
+}
+
+func (r *Reader) countColumns(ctx context.Context) error {
+	return r.withSchema(ctx, 0, func(_ *meta.Buf, o *outline) { r.columns = o.Fields.Len })
 }
 
 func (r *Reader) openFile(ctx context.Context, tail []byte) error {
-	size := r.data.size
+	size := r.data.Size()
 	if size < fileHeadSize+fileTailSize || !bytes.HasSuffix(tail, []byte(meta.Magic)) {
 		return meta.Corruptf("the file is truncated: it ends after %d bytes, without a footer", size)
 	}
@@ -131,7 +168,7 @@ func (r *Reader) openFile(ctx context.Context, tail []byte) error {
 	if footerSize <= 0 || footerSize > size-fileHeadSize-fileTailSize {
 		return meta.Corruptf("the file is truncated or damaged: it has %d bytes, but claims a footer of %d", size, footerSize)
 	}
-	r.schema.store, r.schema.place = r.data, span{Offset: size - fileTailSize - footerSize, Size: footerSize}
+	r.schema.store, r.schema.place = r.data, meta.Span{Offset: size - fileTailSize - footerSize, Size: footerSize}
 	r.mapIfAsked()
 	if err := r.findIndex(ctx); err != nil {
 		return err
@@ -152,39 +189,21 @@ func (r *Reader) openFile(ctx context.Context, tail []byte) error {
 
 func (r *Reader) mapIfAsked() {
 	if r.mapping {
-		r.mapped = r.data.mapSpan(span{Size: r.data.size})
+		r.data.Map()
 	}
 }
 
 // openFeather serves a Feather v1 file as the IPC file that it translates to.
 func (r *Reader) openFeather(ctx context.Context) error {
-	translated, size, err := featherv1.Translate(storeReader{context.WithoutCancel(ctx), r.input}, r.input.size)
+	translated, size, err := featherv1.Translate(r.input.AsReaderAt(context.WithoutCancel(ctx)), r.input.Size())
 	if err != nil {
 		return err
 	}
 	r.format, r.noIndex = FormatFeatherV1, true
-	r.data = r.newLocalStore(translated, size)
-	r.data.count = new(atomic.Int64) // r.input counts what is really read
-	tail, err := r.data.tail(ctx)
+	r.data = r.stores.Translated(r.input, translated, size)
+	tail, err := r.data.Tail(ctx)
 	if err != nil {
 		return err
 	}
 	return r.openFile(ctx, tail)
-}
-
-// A storeReader is a store as an [io.ReaderAt].
-type storeReader struct {
-	ctx   context.Context
-	store *store
-}
-
-func (s storeReader) ReadAt(p []byte, offset int64) (int, error) {
-	have := s.store.clamp(span{Offset: offset, Size: int64(len(p))})
-	if err := s.store.read(s.ctx, p[:have.Size], have.Offset); err != nil {
-		return 0, err
-	}
-	if int(have.Size) < len(p) {
-		return int(have.Size), io.EOF
-	}
-	return len(p), nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/store"
 )
 
 // Reading one column of an indexed remote object takes six round trips:
@@ -30,20 +31,20 @@ const (
 
 // readFooterStart reads both sides of the footer's first byte. It returns a
 // function that opens the sidecar, which for a remote object it has done meanwhile.
-func (r *Reader) readFooterStart(ctx context.Context) (openSidecar func() (*store, error)) {
+func (r *Reader) readFooterStart(ctx context.Context) (openSidecar func() (*store.Store, error)) {
 	before, after := int64(localWindow), int64(localWindow)
-	openSidecar = func() (*store, error) { return r.openSidecar(ctx) }
+	openSidecar = func() (*store.Store, error) { return r.openSidecar(ctx) }
 	var early sync.WaitGroup
 	if r.data.Slow() {
 		before, after = 16<<10, 16<<10
-		if _, cached := r.data.cache.find(span{Offset: r.schema.place.Offset - index.TrailerSize, Size: 1}); cached == nil && !r.noIndex {
+		if _, cached := r.data.Cached(meta.Span{Offset: r.schema.place.Offset - index.TrailerSize, Size: 1}); cached == nil && !r.noIndex {
 			openSidecar = sync.OnceValues(openSidecar)
 			early.Go(func() { _, _ = openSidecar() })
 		}
 	}
 	start := r.schema.place.Offset
-	need := r.data.clamp(span{Offset: start - index.TrailerSize, Size: index.TrailerSize + 4})
-	_, _ = r.data.bytesWithin(ctx, need, span{Offset: start - before, Size: before + after}) // fails again when used
+	need := r.data.Clamp(meta.Span{Offset: start - index.TrailerSize, Size: index.TrailerSize + 4})
+	_, _, _ = r.data.Window(ctx, need, meta.Span{Offset: start - before, Size: before + after}) // fails again when used
 	early.Wait()
 	return openSidecar
 }
@@ -77,10 +78,10 @@ func (r *Reader) prefetchFields(ctx context.Context, x *index.Index, fields []in
 	if !r.schema.store.Slow() || len(fields) == 0 || x != r.indexes.stored.Load() {
 		return
 	}
-	var spans []span
+	var spans []meta.Span
 	var views []int
 	for _, f := range fields {
-		spans = append(spans, r.schema.around(span{Offset: r.schema.place.Offset + int64(f.Table)}, 0))
+		spans = append(spans, r.schema.around(meta.Span{Offset: r.schema.place.Offset + int64(f.Table)}, 0))
 		views = append(views, int(f.At.Views), int(f.At.Views)+1)
 	}
 	batches := min(x.Batches, batchesAhead, maxGuesses/len(fields))
@@ -89,9 +90,9 @@ func (r *Reader) prefetchFields(ctx context.Context, x *index.Index, fields []in
 		if err != nil {
 			break
 		}
-		entries := func(v meta.Vector, first int32) span {
+		entries := func(v meta.Vector, first int32) meta.Span {
 			offset := batch.Block.Offset + int64(batch.PrefixSize) + int64(v.Pos) + int64(first)*meta.NodeSize
-			return span{Offset: offset, Size: int64(min(entriesAhead, v.Len-int(first))) * meta.NodeSize}
+			return meta.Span{Offset: offset, Size: int64(min(entriesAhead, v.Len-int(first))) * meta.NodeSize}
 		}
 		for _, f := range fields {
 			spans = append(spans, entries(batch.Nodes, f.At.Node))
@@ -106,16 +107,4 @@ func (r *Reader) prefetchFields(ctx context.Context, x *index.Index, fields []in
 	}
 	r.data.Prefetch(ctx, spans)
 	sums.Wait()
-}
-
-// prefetchHeaders fetches the start of each message, which describes the rest.
-func (r *Reader) prefetchHeaders(ctx context.Context, blocks []meta.Block) {
-	if !r.data.Slow() {
-		return
-	}
-	spans := make([]span, len(blocks))
-	for i, block := range blocks {
-		spans[i] = r.data.headerStart(block.Offset, int64(block.HeaderSize))
-	}
-	r.data.Prefetch(ctx, spans)
 }

@@ -4,49 +4,48 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/internal/fault"
+	"github.com/broadhead-go/broadhead/internal/message"
 	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/store"
 )
 
 // A Reader reads an Arrow IPC file or stream, or a Feather v1 file. It is safe
 // for concurrent use. What it returns stays valid after Close.
 type Reader struct {
 	options
-	format    Format
-	crew      *crew.Crew
-	bytesRead atomic.Int64
-	closed    atomic.Bool
-	readsData atomic.Bool // some column has been read, so batches are not just being counted
+	format Format
+	stores store.Opener
+	closed atomic.Bool
 
-	input  *store         // what was opened; nil for a stream in a pipe
-	data   *store         // the messages: input, unless that had to be translated
-	pipe   *pipe          // set for a stream in a pipe
-	mapped *memory.Buffer // all of data, under WithMapping
+	// A stream in a pipe has only pipe, and all else has the two stores.
+	pipe  *message.Pipe
+	input *store.Store // what was opened
+	data  *store.Store // the messages: input, unless that had to be translated
+	owned io.Closer    // a named pipe that Open opened
 
-	schema       schemaBytes
-	columns      int
-	batches      int   // of a file
-	firstMessage int64 // of a stream: the offset of the one after the schema
+	schema  schemaBytes
+	columns int
 
+	// Only a file has these.
+	batches      int
 	indexes      indexes
 	dictionaries fileDictionaries
-
-	mu      sync.Mutex // guards rowEnds, and mapped against Close
-	rowEnds []int64    // of the batches that SeekRow has passed
+	rowEnds      atomic.Pointer[[]int64] // of the batches that SeekRow has passed
+	readsData    atomic.Bool             // some column has been read, so batches are not just being counted
 }
 
 func newReader(name string, opts []Option) *Reader {
 	r := &Reader{options: newOptions(name, opts)}
-	r.crew = crew.New(r.threads)
+	r.stores.Crew, r.dictionaries.r = crew.New(r.threads), r
 	return r
 }
 
@@ -57,7 +56,7 @@ func (r *Reader) Name() string { return r.name }
 func (r *Reader) Format() Format { return r.format }
 
 // BytesRead returns how much has been read or, in a mapping, passed over.
-func (r *Reader) BytesRead() int64 { return r.bytesRead.Load() }
+func (r *Reader) BytesRead() int64 { return r.stores.BytesRead.Load() }
 
 // NumBatches returns the number of record batches, or -1 for a stream.
 func (r *Reader) NumBatches() int {
@@ -65,15 +64,6 @@ func (r *Reader) NumBatches() int {
 		return -1
 	}
 	return r.batches
-}
-
-// Concurrency returns how many batches are worth reading at once: the number of
-// threads, or of requests for a [Source].
-func (r *Reader) Concurrency() int {
-	if r.data != nil && r.data.Slow() {
-		return max(r.threads, r.data.hints.Parallel)
-	}
-	return r.threads
 }
 
 // Metadata returns the custom metadata of the schema.
@@ -89,18 +79,12 @@ func (r *Reader) Close() error {
 	}
 	r.schema.close()
 	r.dictionaries.found.Clear()
-	r.mu.Lock()
-	if r.mapped != nil {
-		r.mapped.Release()
-		r.mapped = nil
-	}
-	r.mu.Unlock()
 	err := r.indexes.close()
 	if r.input != nil {
-		err = errors.Join(err, r.input.close())
+		err = errors.Join(err, r.input.Close())
 	}
-	if r.pipe != nil {
-		err = errors.Join(err, r.pipe.close())
+	if r.owned != nil {
+		err = errors.Join(err, r.owned.Close())
 	}
 	return err
 }
@@ -113,6 +97,14 @@ func (r *Reader) ready(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// unchanged fails if the input is a file that has been written to since it was opened.
+func (r *Reader) unchanged() error {
+	if r.input == nil {
+		return nil
+	}
+	return r.input.Unchanged()
+}
+
 // named makes an error say which input it is about.
 func (r *Reader) named(err error) error {
 	if err == nil {
@@ -123,7 +115,7 @@ func (r *Reader) named(err error) error {
 	}
 	// A file that changes under a reader looks damaged, but is not.
 	if errors.Is(err, ErrCorrupt) || errors.Is(err, fault.Err) {
-		if changed := r.input.unchanged(); changed != nil && !r.closed.Load() {
+		if changed := r.unchanged(); changed != nil && !r.closed.Load() {
 			err = changed
 		}
 	}

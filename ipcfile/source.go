@@ -1,6 +1,12 @@
 package ipcfile
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/broadhead-go/broadhead/internal/store"
+)
 
 // A Source is a random-access object for which every request is slow, such as
 // one in object storage. A [Reader] merges its reads and issues them in
@@ -52,3 +58,14 @@ type Hints struct {
 
 // SidecarSuffix follows a file's name in the name of its sidecar index.
 const SidecarSuffix = ".bhx"
+
+// openSource makes the first request to a source, which it closes if that fails.
+func (r *Reader) openSource(ctx context.Context, source Source) (*store.Store, error) {
+	hints := source.Hints()
+	costs := store.Costs{MergeGap: cmp.Or(max(hints.MergeGap, 0), 128<<10), RequestSize: cmp.Or(max(hints.RequestSize, 0), 8<<20)}
+	s, err := r.stores.Remote(ctx, source, costs, cmp.Or(max(hints.Parallel, 0), 32))
+	if err != nil {
+		return nil, errors.Join(err, source.Close())
+	}
+	return s, nil
+}

@@ -2,88 +2,49 @@ package ipcfile
 
 import (
 	"context"
-	"encoding/binary"
-	"fmt"
 	"maps"
 
+	"github.com/broadhead-go/broadhead/internal/decode"
+	"github.com/broadhead-go/broadhead/internal/message"
 	"github.com/broadhead-go/broadhead/internal/meta"
 )
-
-// A messageSource goes through the messages of a stream that follow its schema.
-type messageSource interface {
-	// next returns the next message, or nil at the end. If skipBatch is set and
-	// that is a record batch, its body is not needed.
-	next(ctx context.Context, skipBatch bool) (*message, error)
-}
-
-// openStream opens a stream that can be read at any offset.
-func (r *Reader) openStream(ctx context.Context, head []byte) error {
-	if err := notAStream(head); err != nil {
-		return err
-	}
-	r.format = FormatStream
-	prefixSize, size := meta.ParsePrefix(head)
-	place := span{Offset: int64(prefixSize), Size: int64(size)}
-	switch {
-	case len(head) < prefixSize || size > 0 && !place.Within(r.data.size):
-		return truncatedStream(r.data.size)
-	case size <= 0:
-		return errNoSchema()
-	}
-	r.schema.store, r.schema.place, r.firstMessage = r.data, place, place.End()
-	r.mapIfAsked()
-	return r.countColumns(ctx)
-}
-
-func (r *Reader) countColumns(ctx context.Context) error {
-	return r.withSchema(ctx, 0, func(_ *meta.Buf, o *outline) { r.columns = o.Fields.Len })
-}
-
-func errNoSchema() error { return meta.Corruptf("the stream does not begin with a schema") }
-
-func truncatedStream(size int64) error {
-	return meta.Corruptf("the stream is truncated: it ends within a message, after %d bytes", size)
-}
-
-func badHeaderSize(size int, offset int64) error {
-	return meta.Corruptf("the message at offset %d claims a header of %d bytes", offset, size)
-}
-
-// checkEnd looks at what follows the marker that ends a stream. To pass over a
-// second stream in silence would lose its rows.
-func checkEnd(rest []byte, offset int64) error {
-	if len(rest) >= 4 && binary.LittleEndian.Uint32(rest) == meta.Continuation {
-		return fmt.Errorf("another stream follows the one that ends at offset %d; streams cannot be joined end to end", offset)
-	}
-	return nil
-}
 
 // A streamWalk goes through a stream, and keeps track of its dictionaries.
 type streamWalk struct {
 	r            *Reader
-	source       messageSource
+	messages     message.Stream
 	passed       int // record batches
 	dictionaries streamDictionaries
 	shared       bool // a batch has dictionaries, so a change needs a copy
 }
 
-func (w *streamWalk) start() error {
-	if w.dictionaries = (streamDictionaries{}); w.r.pipe == nil {
-		w.source = &storedMessages{store: w.r.data, offset: w.r.firstMessage}
-		return nil
+// streamDictionaries is what a stream has defined so far. Once a batch has it,
+// it does not change.
+type streamDictionaries map[int64]decode.Dictionary
+
+// Find implements [decode.Dictionaries].
+func (s streamDictionaries) Find(_ context.Context, id int64) (decode.Dictionary, error) {
+	return s[id], nil
+}
+
+func (w *streamWalk) start() (err error) {
+	w.dictionaries = streamDictionaries{}
+	if w.r.pipe != nil {
+		w.messages, err = w.r.pipe.Claim()
+	} else {
+		w.messages = message.Stored(w.r.data, w.r.schema.place.End())
 	}
-	w.source = w.r.pipe
-	return w.r.pipe.claim()
+	return err
 }
 
 func (w *streamWalk) batch(ctx context.Context, number int) (*Batch, error) {
-	if w.source == nil {
+	if w.messages == nil {
 		if err := w.start(); err != nil {
 			return nil, err
 		}
 	}
-	for {
-		m, err := w.source.next(ctx, w.passed < number)
+	for ctx.Err() == nil {
+		m, err := w.messages.Next(ctx, w.passed < number)
 		switch {
 		case m == nil:
 			return nil, err
@@ -93,63 +54,13 @@ func (w *streamWalk) batch(ctx context.Context, number int) (*Batch, error) {
 			if w.shared {
 				w.dictionaries, w.shared = maps.Clone(w.dictionaries), false
 			}
-			w.dictionaries[m.DictionaryID] = w.dictionaries[m.DictionaryID].extend(m)
+			w.dictionaries[m.DictionaryID] = w.dictionaries[m.DictionaryID].Extend(m)
 		default:
 			if w.passed++; w.passed > number {
 				w.shared = true
-				return &Batch{r: w.r, number: number, message: m, dictionaries: w.dictionaries}, nil
+				return w.r.newBatch(number, m, w.dictionaries), nil
 			}
 		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
 	}
-}
-
-// storedMessages steps from header to header, and reads no body.
-type storedMessages struct {
-	store  *store
-	offset int64
-	latest int64 // the size of the message before offset
-	ahead  readAhead
-}
-
-func (s *storedMessages) next(ctx context.Context, _ bool) (*message, error) {
-	left := s.store.size - s.offset
-	if left == 0 {
-		return nil, nil // the marker of the end is optional
-	}
-	if err := s.ahead.note(ctx, s.store, span{Offset: s.offset, Size: s.latest}); err != nil {
-		return nil, err
-	}
-	first := span{Offset: s.offset, Size: min(left, 12)} // a prefix, and the start of what follows
-	start, known, err := s.store.window(ctx, first, s.store.headerStart(s.offset, localWindow), false)
-	if err != nil {
-		return nil, err
-	}
-	if known = known[s.offset-start:]; len(known) < 4 {
-		return nil, truncatedStream(s.store.size)
-	}
-	prefixSize, size := meta.ParsePrefix(known)
-	switch {
-	case int64(prefixSize+max(size, 0)) > left:
-		return nil, truncatedStream(s.store.size)
-	case size == 0:
-		return nil, checkEnd(known[prefixSize:], s.offset)
-	case size < 0:
-		return nil, badHeaderSize(size, s.offset)
-	}
-	header := span{Offset: s.offset + int64(prefixSize), Size: int64(size)}
-	m := &message{head: s.store, headerPlace: header, body: s.store, bodyOffset: header.End()}
-	if err := m.decode(ctx, known[prefixSize:], (*meta.Buf).Message); err != nil {
-		return nil, err
-	}
-	if m.BodySize > s.store.size-m.bodyOffset {
-		return nil, truncatedStream(s.store.size)
-	}
-	s.latest = m.bodyOffset + m.BodySize - s.offset
-	s.offset += s.latest
-	s.ahead.serve(m)
-	m.keep(known[prefixSize:])
-	return m, nil
+	return nil, ctx.Err()
 }

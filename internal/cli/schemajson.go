@@ -70,10 +70,7 @@ func (c *schemaCommand) writeFieldJSON(ctx context.Context, out *bufio.Writer, f
 	text = render.AppendJSONString(append(text, `,"type":`...), render.TypeName(decoded.Type))
 	text = fmt.Appendf(text, `,"nullable":%t,"position":%d`, decoded.Nullable, field.Position())
 	if c.positions {
-		node, buffer, err := field.Positions(ctx)
-		if err != nil {
-			return err
-		}
+		node, buffer := field.Positions()
 		if node >= 0 {
 			text = fmt.Appendf(text, `,"node":%d,"buffer":%d`, node, buffer)
 		}

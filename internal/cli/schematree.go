@@ -79,10 +79,7 @@ func (t *schemaTree) add(ctx context.Context, field ipcfile.Field, depth int) er
 	expand := t.expands(decoded.Type)
 	line.typ = describeType(decoded, expand)
 	if t.positions {
-		node, buffer, err := field.Positions(ctx)
-		if err != nil {
-			return err
-		}
+		node, buffer := field.Positions()
 		line.positions = fmt.Sprintf("node %d, buffer %d", node, buffer)
 	}
 	t.lines = append(t.lines, line)

@@ -3,8 +3,11 @@ package datatype
 import "github.com/apache/arrow-go/v18/arrow"
 
 // IsList reports whether t is a list of any layout. A map is not.
-func IsList(t arrow.DataType) bool {
-	return t.ID() == arrow.LIST || t.ID() == arrow.FIXED_SIZE_LIST || IsLargeList(t) || IsListView(t)
+func IsList(t arrow.DataType) bool { return IsListID(t.ID()) }
+
+// IsListID is [IsList] for the ID of a type.
+func IsListID(id arrow.Type) bool {
+	return id == arrow.LIST || id == arrow.LARGE_LIST || id == arrow.FIXED_SIZE_LIST || id == arrow.LIST_VIEW || id == arrow.LARGE_LIST_VIEW
 }
 
 // IsLargeList reports whether t is a list or list view with 64-bit offsets.

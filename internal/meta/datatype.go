@@ -1,6 +1,10 @@
 package meta
 
-import "github.com/apache/arrow-go/v18/arrow"
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/datatype"
+)
 
 // nestedIDs maps the types that have children, other than unions.
 var nestedIDs = [...]arrow.Type{
@@ -168,23 +172,16 @@ func (b *Buf) nestedType(f *Field, children []arrow.Field) arrow.DataType {
 	case len(children) != 1:
 		return nil
 	}
-	switch element := children[0]; f.Type {
-	case TypeList:
-		return arrow.ListOfField(element)
-	case TypeLargeList:
-		return arrow.LargeListOfField(element)
-	case TypeListView:
-		return arrow.ListViewOfField(element)
-	case TypeLargeListView:
-		return arrow.LargeListViewOfField(element)
-	case TypeMap:
-		return mapType(element, b.typeTable(f).Bool(MapKeysSorted))
-	default:
-		if size := b.typeTable(f).Int32(FixedSizeListSize, 0); size >= 0 {
-			return arrow.FixedSizeListOfField(size, element)
-		}
-		return nil
+	if f.Type == TypeMap {
+		return mapType(children[0], b.typeTable(f).Bool(MapKeysSorted))
 	}
+	var size int32
+	if f.Type == TypeFixedSizeList {
+		if size = b.typeTable(f).Int32(FixedSizeListSize, 0); size < 0 {
+			return nil
+		}
+	}
+	return datatype.List(nestedIDs[f.Type], children[0], size)
 }
 
 func runEndType(children []arrow.Field) arrow.DataType {

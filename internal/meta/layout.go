@@ -139,14 +139,3 @@ func LayoutOf(t arrow.DataType) Layout {
 		return typeLayouts[TypeOf(id)]
 	}
 }
-
-// A Span is a range of bytes.
-type Span struct{ Offset, Size int64 }
-
-// End returns the offset just past the span.
-func (s Span) End() int64 { return s.Offset + s.Size }
-
-// Within reports whether the span lies within the first limit bytes.
-func (s Span) Within(limit int64) bool {
-	return s.Offset >= 0 && s.Size >= 0 && s.Offset <= limit && s.Size <= limit-s.Offset
-}

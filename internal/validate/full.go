@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
@@ -19,7 +20,7 @@ import (
 // It passes decimals beyond their precision and dates that are not whole days,
 // which real writers have produced.
 func Full(d arrow.ArrayData) error {
-	t := storageType(d.DataType())
+	t := datatype.Storage(d.DataType())
 	for i, child := range d.Children() {
 		if err := Full(child); err != nil {
 			return fmt.Errorf("%s: %w", childLabel(t, i), err)
@@ -95,12 +96,12 @@ func checkText[T int32 | int64](n node) error {
 
 func (n node) checkViewContent(isText bool) error {
 	raw := n.bytes(1)[n.offset*arrow.ViewHeaderSizeBytes:]
-	var zeros [maxInlineView]byte
+	var zeros [simd.MaxInlineView]byte
 	for row, view := range arrow.GetData[arrow.ViewHeader](raw)[:n.length] {
 		if !n.isValid(row) {
 			continue
 		}
-		value := raw[row*arrow.ViewHeaderSizeBytes+4:][:maxInlineView]
+		value := raw[row*arrow.ViewHeaderSizeBytes+4:][:simd.MaxInlineView]
 		if view.IsInline() {
 			if !bytes.HasPrefix(zeros[:], value[view.Len():]) {
 				return fmt.Errorf("the view of row %d is not padded with zeros", row)

@@ -13,6 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
 // Node checks one array, whose children and dictionary have already passed,
@@ -30,7 +32,7 @@ func Node(d arrow.ArrayData) error {
 	if nulls := n.NullN(); nulls < array.UnknownNullCount || nulls > n.length {
 		return fmt.Errorf("%d nulls in %d rows", nulls, n.length)
 	}
-	t := storageType(n.DataType())
+	t := datatype.Storage(n.DataType())
 	id := t.ID()
 	if want := bufferCount(id); len(n.Buffers()) < want {
 		return fmt.Errorf("%d buffers, where %s needs %d", len(n.Buffers()), t.Name(), want)
@@ -55,13 +57,6 @@ type node struct {
 func nodeOf(d arrow.ArrayData) node {
 	data := d.(*array.Data) // arrow-go accepts no other implementation
 	return node{data, data.Offset(), data.Len()}
-}
-
-func storageType(t arrow.DataType) arrow.DataType {
-	for t.ID() == arrow.EXTENSION {
-		t = t.(arrow.ExtensionType).StorageType()
-	}
-	return t
 }
 
 func hasValidity(id arrow.Type) bool {

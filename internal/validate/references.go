@@ -64,7 +64,7 @@ func (n node) checkViews() error {
 	for row := range views {
 		view := &views[row]
 		size, buffer, offset := int64(view.Len()), int64(view.BufferIndex()), int64(view.BufferOffset())
-		long := (maxInlineView - size) >> 63
+		long := (simd.MaxInlineView - size) >> 63
 		slot := (buffer + 1) & long
 		if uint64(slot) < uint64(len(sizes)) && size|(offset|(sizes[slot]-offset-size))&long >= 0 {
 			continue
@@ -76,8 +76,6 @@ func (n node) checkViews() error {
 	}
 	return nil
 }
-
-const maxInlineView = 12
 
 func (n node) checkDictionary(t *arrow.DictionaryType) error {
 	size := 0

@@ -1,0 +1,169 @@
+package decode
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/store"
+)
+
+const (
+	// Up to fewBuffers, local reads merge only across padding, so that no byte
+	// of another field is read.
+	fewBuffers = 64
+	maxPadding = 7
+	// A local buffer of directSize is read straight into its place, since a
+	// read costs less than copying it again.
+	directSize = 8 << 10
+	// The stored bytes that are worth waking another thread for.
+	heavyCopy, heavyDecompression = 1 << 20, 64 << 10
+	// Buffers may overlap, but not so that a small file fills memory.
+	maxOverlap, overlapAllowance = 16, 64 << 20
+)
+
+// A loader brings some of a group's buffers into memory.
+type loader struct {
+	*groupReader
+	wanted   []int32     // numbers of buffers
+	spans    []meta.Span // their places in the store
+	clusters []store.Cluster
+}
+
+var loaders sync.Pool
+
+// load fills g.data with the buffers of the nodes from first up to end,
+// decompressed and aligned.
+func (g *groupReader) load(first, end int) error {
+	l, ok := loaders.Get().(*loader)
+	if !ok {
+		l = new(loader)
+	}
+	l.groupReader, l.wanted = g, l.wanted[:0]
+	for i := g.entries[first].first; i < g.entries[end].first; i++ {
+		if g.buffers[i].Size > 0 {
+			l.wanted = append(l.wanted, int32(i))
+		}
+	}
+	l.dropShared()
+	err := l.loadWanted()
+	l.groupReader = nil
+	loaders.Put(l)
+	return err
+}
+
+func (l *loader) loadWanted() error {
+	m := l.message
+	byOffset := func(a, b int32) int { return cmp.Compare(l.buffers[a].Offset, l.buffers[b].Offset) }
+	if !slices.IsSortedFunc(l.wanted, byOffset) {
+		slices.SortFunc(l.wanted, byOffset)
+	}
+	l.spans = l.spans[:0]
+	for _, i := range l.wanted {
+		l.spans = append(l.spans, meta.Span{Offset: m.BodyOffset + l.buffers[i].Offset, Size: l.buffers[i].Size})
+	}
+	total := meta.TotalSize(l.spans)
+	if loaded := l.loaded.Add(total); loaded > maxOverlap*m.BodySize+overlapAllowance {
+		return meta.Corruptf("its buffers overlap: they take %d bytes of a body of %d", loaded, m.BodySize)
+	}
+	heavy := total >= heavyCopy || m.Compression != meta.NoCompression && total >= heavyDecompression
+	l.planReads()
+	return l.readers().If(heavy || m.Body.Slow()).Each(l.ctx, len(l.clusters), func(i int) error { return l.loadCluster(l.clusters[i]) })
+}
+
+// dropShared serves the wanted buffers that need no copy, because the body is mapped
+// by request or came from a pipe, and leaves the rest wanted.
+func (l *loader) dropShared() {
+	m := l.message
+	if m.Compression != meta.NoCompression || l.lasting || l.plan.bigEndian {
+		return
+	}
+	whole, least := m.Body.RetainMapping(), int64(0)
+	if m.Piped {
+		whole = m.Body.Memory()
+		whole.Retain()
+		if !l.plan.all {
+			least = m.BodySize / 8 // a small column should not pin a large body
+		}
+	}
+	if whole == nil {
+		return
+	}
+	defer whole.Release()
+	rest := l.wanted[:0]
+	for _, i := range l.wanted {
+		s := l.buffers[i]
+		if offset := m.BodyOffset + s.Offset; offset%8 == 0 && s.Size >= least {
+			l.data[i] = memory.SliceBuffer(whole, int(offset), int(s.Size))
+		} else {
+			rest = append(rest, i)
+		}
+	}
+	l.wanted = rest
+}
+
+// planReads merges l.spans into l.clusters.
+func (l *loader) planReads() {
+	body := l.message.Body
+	gap, limit := body.MergeGap(), body.ClusterSize()
+	if l.clusters = l.clusters[:0]; body.Slow() {
+		l.clusters = store.Merge(l.clusters, l.spans, 0, gap, limit)
+		return
+	}
+	if len(l.buffers) <= fewBuffers {
+		gap = maxPadding
+	}
+	if l.message.Compression != meta.NoCompression {
+		limit = heavyDecompression / 2
+	}
+	for start := 0; start < len(l.spans); {
+		end := start + 1
+		for end < len(l.spans) && l.spans[start].Size < directSize && l.spans[end].Size < directSize {
+			end++
+		}
+		l.clusters = store.Merge(l.clusters, l.spans[:end], start, gap, limit)
+		start = end
+	}
+}
+
+func (l *loader) loadCluster(c store.Cluster) error {
+	m, wanted, spans := l.message, l.wanted[c.First:c.Last], l.spans[c.First:c.Last]
+	if len(wanted) == 1 && c.Size > smallSize && m.Compression == meta.NoCompression {
+		block := pool.Get(l.mem, int(c.Size))
+		err := m.Body.Read(l.ctx, block.Bytes, c.Offset)
+		l.data[wanted[0]] = block.Buffer()
+		return err
+	}
+	raw, scratch, err := m.Body.Borrow(l.ctx, c.Span)
+	if err != nil {
+		return err
+	}
+	defer scratch.Free()
+	stored := func(i int) []byte { return raw[spans[i].Offset-c.Offset:][:spans[i].Size] }
+	if m.Compression == meta.NoCompression {
+		out := newBufferMaker(l.mem, spans)
+		for i, slot := range wanted {
+			l.data[slot] = out.copy(stored(i))
+		}
+		return nil
+	}
+	// A remote cluster is long, and its buffers are worth spreading over threads.
+	return l.crew.If(m.Body.Slow() && c.Size >= heavyDecompression).Each(l.ctx, len(wanted), func(i int) (err error) {
+		if l.data[wanted[i]], err = l.decompress(stored(i)); err != nil {
+			return bufferError{err, int(wanted[i])}
+		}
+		return nil
+	})
+}
+
+// A bufferError is a fault in one of a group's buffers.
+type bufferError struct {
+	error
+	buffer int
+}
+
+func (e bufferError) Unwrap() error { return e.error }

@@ -1,0 +1,171 @@
+package decode
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/pool"
+)
+
+// An entry is what a message's header says about one node.
+type entry struct {
+	length, nulls int64
+	first         int // of its buffers, in groupReader.buffers
+}
+
+// maxLength keeps arithmetic on the length of an array from overflowing.
+const maxLength = 1 << 48
+
+// buffersOf returns where the buffers of node n are.
+func (g *groupReader) buffersOf(n int) []meta.Span {
+	return g.buffers[g.entries[n].first:g.entries[n+1].first]
+}
+
+// buffersUnder returns where the buffers of node n and its descendants are.
+func (g *groupReader) buffersUnder(n int) []meta.Span {
+	return g.buffers[g.entries[n].first:g.entries[n+int(g.nodes[n].size)].first]
+}
+
+// locate reads the entries of the group's nodes and buffers, and no others.
+func (g *groupReader) locate() error {
+	m := g.message
+	g.entries = slices.Grow(g.entries[:0], len(g.nodes)+1)[:len(g.nodes)+1]
+	g.headerSpans = g.headerSpans[:0]
+	// The vectors are read in the order in which they lie, so reads can merge.
+	nodesFirst := m.Nodes.Pos < m.Buffers.Pos
+	steps := [...]func() error{g.addBufferEntries, g.addNodeEntries}
+	if nodesFirst {
+		slices.Reverse(steps[:])
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	nodesSize, buffersSize := len(g.nodes)*meta.NodeSize, g.entries[len(g.nodes)].first*meta.BufferSize
+	raw := pool.Get(nil, nodesSize+buffersSize)
+	defer raw.Free()
+	if err := m.Head.Gather(g.ctx, raw.Bytes, g.headerSpans); err != nil {
+		return err
+	}
+	if nodesFirst {
+		return g.parseEntries(raw.Bytes[:nodesSize], raw.Bytes[nodesSize:])
+	}
+	return g.parseEntries(raw.Bytes[buffersSize:], raw.Bytes[:buffersSize])
+}
+
+// locateNothing makes every node empty.
+func (g *groupReader) locateNothing() {
+	g.entries = append(g.entries[:0], entry{})
+	for i := range g.nodes {
+		g.entries = append(g.entries, entry{first: g.entries[i].first + g.nodes[i].layout.Buffers()})
+	}
+}
+
+// addEntries asks for count entries of a vector, whose entries of either kind
+// take 16 bytes.
+func (g *groupReader) addEntries(v meta.Vector, first, count int) {
+	s := meta.Span{Offset: g.message.Header.Offset + int64(v.Pos+first*meta.NodeSize), Size: int64(count * meta.NodeSize)}
+	if last := len(g.headerSpans) - 1; last >= 0 && g.headerSpans[last].End() == s.Offset {
+		g.headerSpans[last].Size += s.Size
+	} else if count > 0 {
+		g.headerSpans = append(g.headerSpans, s)
+	}
+}
+
+func (g *groupReader) addNodeEntries() error {
+	nodes := g.message.Nodes
+	for i := range g.nodes {
+		n := int(g.nodes[i].at.Node)
+		if uint(n) >= uint(nodes.Len) {
+			return meta.Corruptf("it has %d field nodes, but the schema needs at least %d", nodes.Len, n+1)
+		}
+		g.addEntries(nodes, n, 1)
+	}
+	return nil
+}
+
+func (g *groupReader) addBufferEntries() error {
+	m, total := g.message, 0
+	variadic := variadicCounter{g: g}
+	for i := range g.nodes {
+		n := &g.nodes[i]
+		first, count := int(n.at.Buffer), n.layout.Buffers()
+		if m.Version == meta.V4 {
+			// This passes over the validity that V4 gives unions and run ends.
+			first += int(n.at.Legacy + n.layout.Extent().Legacy)
+		}
+		if n.at.Views > 0 || n.layout == meta.LayoutView {
+			before := variadic.before(int(n.at.Views))
+			first += before
+			count += variadic.before(int(n.at.Views+n.layout.Extent().Views)) - before
+		}
+		if variadic.err != nil {
+			return variadic.err
+		}
+		if first < 0 || count < n.layout.Buffers() || count > 0 && first+count > m.Buffers.Len {
+			return meta.Corruptf("it has %d buffers, but the schema needs at least %d", m.Buffers.Len, first+count)
+		}
+		g.addEntries(m.Buffers, first, count)
+		g.entries[i].first = total
+		total += count
+	}
+	g.entries[len(g.nodes)].first = total
+	return nil
+}
+
+func (g *groupReader) parseEntries(nodes, buffers []byte) error {
+	pair := func(p []byte, i int) (int64, int64) {
+		p = p[i*meta.NodeSize:][:meta.NodeSize]
+		return int64(binary.LittleEndian.Uint64(p)), int64(binary.LittleEndian.Uint64(p[8:]))
+	}
+	count := len(buffers) / meta.BufferSize
+	g.buffers = slices.Grow(g.buffers[:0], count)[:count]
+	for i := range g.buffers {
+		s := &g.buffers[i]
+		if s.Offset, s.Size = pair(buffers, i); s.Size != 0 && !s.Within(g.message.BodySize) {
+			return meta.Corruptf("a buffer of %d bytes at offset %d is outside the body of %d", s.Size, s.Offset, g.message.BodySize)
+		}
+	}
+	for i := range g.nodes {
+		e := &g.entries[i]
+		if e.length, e.nulls = pair(nodes, i); e.length < 0 || e.length > maxLength || e.nulls < -1 || e.nulls > e.length {
+			return meta.Corruptf("an array has %d rows and %d nulls", e.length, e.nulls)
+		}
+		if e.nulls == 0 && g.nodes[i].layout.HasValidity() {
+			g.buffers[e.first].Size = 0
+		}
+	}
+	return nil
+}
+
+// A variadicCounter tells how many variadic buffers come before a view field:
+// from the index for a few fields, and otherwise from the header.
+type variadicCounter struct {
+	g    *groupReader
+	sums []uint32
+	err  error
+}
+
+func (c *variadicCounter) before(views int) int {
+	g, m := c.g, c.g.message
+	if views == 0 || c.err != nil {
+		return 0
+	}
+	if m.CountVariadic != nil && c.sums == nil && len(g.nodes) < groupSize {
+		if sum, ok := m.CountVariadic(g.ctx, views); ok {
+			return sum
+		}
+	}
+	if c.sums == nil {
+		if c.sums, c.err = m.VariadicSums(g.ctx); c.err != nil {
+			return 0
+		}
+	}
+	if uint(views) >= uint(len(c.sums)) {
+		c.err = meta.Corruptf("it counts the buffers of %d view fields, but the schema has at least %d", len(c.sums)-1, views)
+		return 0
+	}
+	return int(c.sums[views])
+}

@@ -1,0 +1,91 @@
+package decode
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/datatype"
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
+
+// A Place locates a field in the schema, and in record batches.
+type Place struct {
+	Table    int32 // the position of its Field table
+	Position int32 // among its siblings
+	At       meta.Position
+	Depth    int16 // 1 for a column
+	TypeID   uint8 // an [arrow.Type]
+	Layout   meta.Layout
+}
+
+// FirstChildAt returns the position in record batches of the field's first child.
+func (p *Place) FirstChildAt() meta.Position { return p.At.Add(p.Layout.Extent()) }
+
+// A Part is a field or, if Only is not nil, some of it, as in ipcfile.Pick.
+type Part struct {
+	Place
+	Only []Part
+}
+
+// part adds what is kept of a field.
+func (p *planner) part(part Part) arrow.Field {
+	field, only := &part.Place, part.Only
+	switch id := arrow.Type(field.TypeID); {
+	case id == arrow.MAP || datatype.IsListID(id):
+		only = only[:min(len(only), 1)]
+	case id != arrow.STRUCT:
+		only = nil
+	}
+	if only == nil {
+		whole, _ := p.whole(int(field.Table), field.At, int(field.Depth))
+		return whole
+	}
+	var f meta.Field
+	p.buf.Field(&f, int(field.Table))
+	i := p.open(f.Layout, field.At)
+	var children []arrow.Field
+	switch {
+	case f.Type == meta.TypeMap && f.Children.Len == 1:
+		children = append(children, p.entries(&f, field, only))
+	case f.Type != meta.TypeStruct && len(only) == 0 && f.Children.Len == 1:
+		children = append(children, p.blank(p.buf.Element(f.Children, 0), field.FirstChildAt()))
+	default:
+		for j := range only {
+			children = append(children, p.part(only[j]))
+		}
+	}
+	// A part of an extension's storage is not that extension.
+	f.Metadata = meta.Vector{}
+	return p.close(i, len(children), p.describe(&f, p.buf.ValueType(&f, children)))
+}
+
+// blank adds a field as the null type, of which only the length is read.
+func (p *planner) blank(table int, at meta.Position) arrow.Field {
+	var f meta.Field
+	p.buf.Field(&f, table)
+	return p.close(p.open(meta.LayoutNull, at), 0, arrow.Field{Name: p.text.Copy(f.Name), Type: arrow.Null, Nullable: true})
+}
+
+// entries adds the child of a map, with whole keys and the values as kept.
+func (p *planner) entries(m *meta.Field, field *Place, only []Part) arrow.Field {
+	table, at, depth := p.buf.Element(m.Children, 0), field.FirstChildAt(), int(field.Depth)+1
+	var f meta.Field
+	p.buf.Field(&f, table)
+	if f.Layout != meta.LayoutStruct || f.Children.Len != 2 || len(only) > 0 && only[0].Only == nil {
+		whole, _ := p.whole(table, at, depth)
+		return whole
+	}
+	if len(only) > 0 {
+		only = only[0].Only
+	}
+	i := p.open(f.Layout, at)
+	key, at := p.whole(p.buf.Element(f.Children, 0), at.Add(f.Layout.Extent()), depth+1)
+	var value arrow.Field
+	if j := slices.IndexFunc(only, func(part Part) bool { return part.Position == 1 }); j >= 0 {
+		value = p.part(only[j])
+	} else {
+		value = p.blank(p.buf.Element(f.Children, 1), at)
+	}
+	return p.close(i, 2, p.describe(&f, p.buf.ValueType(&f, []arrow.Field{key, value})))
+}

@@ -1,0 +1,278 @@
+package decode
+
+import (
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/datatype"
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+// This file copies runs of rows out of an uncompressed message, without loading
+// the rest. The runs go down the type tree: offsets turn the runs of a list into
+// those of its child.
+
+// What picking costs, in the bytes that could be loaded and filtered instead.
+const (
+	costPerRun    = 32      // in each buffer
+	costPerBuffer = 8 << 10 // a local read
+	costPerTrip   = 2 << 20 // a remote read that has to wait for the last
+)
+
+// AlwaysPick lets tests reach this code with small columns.
+var AlwaysPick bool
+
+// canPick reports whether some rows of these arrays can be read without the rest.
+func (j *job) canPick(nodes []node) bool {
+	return j.message.Compression == meta.NoCompression && !j.plan.bigEndian && !slices.ContainsFunc(nodes, func(n node) bool {
+		// Their rows are not in the order of their children's.
+		return n.layout == meta.LayoutListView || n.layout == meta.LayoutDenseUnion || n.layout == meta.LayoutRunEnd
+	})
+}
+
+// worthPicking reports whether to pick the chosen rows, or their window, out of
+// the column at node n, rather than load all of it.
+func (g *groupReader) worthPicking(n int) bool {
+	m, rows := g.message, g.rows
+	if !g.canPick(g.nodes[n:n+int(g.nodes[n].size)]) || m.Body.IsMapped() && rows.predicate == nil {
+		return false
+	}
+	for _, s := range g.buffersUnder(n) {
+		if s.Size > 0 && (m.BodyOffset+s.Offset)%8 != 0 {
+			return false
+		}
+	}
+	// For a larger window, a slice of the whole costs no second copy.
+	if rows.windowSize() <= m.Rows/2 && g.costOfRuns(n, 1) < meta.TotalSize(g.buffersUnder(n)) {
+		return true
+	}
+	return AlwaysPick || rows.predicate != nil && g.worthRuns(n)
+}
+
+// worthRuns reports whether a mask's runs cost less than all of its window.
+func (g *groupReader) worthRuns(n int) bool {
+	share := float64(g.rows.windowSize()) / float64(g.message.Rows)
+	return AlwaysPick || float64(g.costOfRuns(n, g.rows.runCount)) < share*float64(meta.TotalSize(g.buffersUnder(n)))
+}
+
+func (g *groupReader) costOfRuns(n, runs int) (cost int64) {
+	perBuffer := int64(costPerBuffer)
+	if g.message.Body.Slow() {
+		perBuffer = costPerTrip
+	}
+	for _, s := range g.buffersUnder(n) {
+		if s.Size > 0 {
+			cost += perBuffer + int64(runs)*costPerRun
+		}
+	}
+	return cost
+}
+
+func (g *groupReader) pickColumn(n int) (arrow.Array, error) {
+	if rows := g.rows; !g.worthRuns(n) {
+		window, err := g.pick(n, []simd.Run{rows.window}, rows.windowSize())
+		if err != nil {
+			return nil, err
+		}
+		defer window.Release()
+		return rows.ofWindow(window)
+	}
+	data, err := g.pick(n, g.rows.runs(), g.rows.count)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Release()
+	return array.MakeFromData(data), nil
+}
+
+// A picker builds the array of one node from count rows in ascending runs.
+type picker struct {
+	*groupReader
+	n     int
+	runs  []simd.Run
+	count int64
+
+	out     []*memory.Buffer
+	pending pool.Block // the buffer that is being filled
+
+	// What fetch returned last, and how it read that.
+	fetched, shifted pool.Block
+	reads            []meta.Span
+
+	scratch []pool.Block // freed with the picker
+}
+
+func (g *groupReader) pick(n int, runs []simd.Run, count int64) (*array.Data, error) {
+	node, e := &g.nodes[n], g.entries[n]
+	if len(runs) > 0 && runs[len(runs)-1].End > e.length {
+		return nil, meta.Corruptf("an array of %d rows is too short for its parent, which needs %d", e.length, runs[len(runs)-1].End)
+	}
+	p := picker{groupReader: g, n: n, runs: runs, count: count}
+	defer p.free()
+	childRuns, childCount, err := p.fill()
+	if err != nil {
+		return nil, err
+	}
+	children, err := g.eachChild(n, func(child int) (*array.Data, error) { return g.pick(child, childRuns, childCount) })
+	if err != nil {
+		return nil, err
+	}
+	defer releaseAll(children)
+	// The bitmap gives the count. Where none should be, a count fails the check.
+	picked := entry{length: count, nulls: min(e.nulls, count)}
+	return g.seal(new(array.Data), node, picked, inMemorySlots(node.layout, count, p.out), children)
+}
+
+func (p *picker) free() {
+	p.pending.Free()
+	p.fetched.Free()
+	p.shifted.Free()
+	for _, block := range p.scratch {
+		block.Free()
+	}
+	releaseBuffers(p.out)
+}
+
+// begin starts the next buffer of the array, and finish adds it.
+func (p *picker) begin(size int64) []byte {
+	p.pending = pool.Get(p.mem, int(size))
+	return p.pending.Bytes
+}
+
+func (p *picker) finish() {
+	p.out, p.pending = append(p.out, p.pending.Buffer()), pool.Block{}
+}
+
+func (p *picker) newRuns(n int) []simd.Run {
+	runs, block := newRuns(n)
+	p.scratch = append(p.scratch, block)
+	return runs
+}
+
+// fill copies the node's own buffers, and returns the rows of its children.
+func (p *picker) fill() (childRuns []simd.Run, childCount int64, err error) {
+	node, buffers := &p.nodes[p.n], p.buffersOf(p.n)
+	if p.count == 0 {
+		p.out = make([]*memory.Buffer, node.layout.Buffers())
+		return nil, 0, nil
+	}
+	if node.layout.HasValidity() {
+		if buffers[0].Size == 0 {
+			p.out = append(p.out, nil)
+		} else if err := p.copyBits(buffers[0]); err != nil {
+			return nil, 0, err
+		}
+	}
+	switch node.layout {
+	case meta.LayoutBool:
+		err = p.copyBits(buffers[1])
+	case meta.LayoutFixed:
+		err = p.copyValues(buffers[1], datatype.Storage(node.dataType).(arrow.FixedWidthDataType).BitWidth()/8, p.runs, p.count)
+	case meta.LayoutSparseUnion:
+		err = p.copyValues(buffers[0], 1, p.runs, p.count)
+	case meta.LayoutView:
+		err = p.copyViews(buffers[1], buffers[2:])
+	case meta.LayoutBinary:
+		err = copyStrings[int32](p, buffers[1], buffers[2])
+	case meta.LayoutLargeBinary:
+		err = copyStrings[int64](p, buffers[1], buffers[2])
+	case meta.LayoutList:
+		return copyOffsets[int32](p, buffers[1], p.entries[p.n+1].length)
+	case meta.LayoutLargeList:
+		return copyOffsets[int64](p, buffers[1], p.entries[p.n+1].length)
+	case meta.LayoutFixedSizeList:
+		return p.scaleRuns(int64(datatype.Storage(node.dataType).(*arrow.FixedSizeListType).Len()))
+	}
+	return p.runs, p.count, err
+}
+
+func (p *picker) copyBits(buffer meta.Span) error {
+	src, runs, err := p.fetch(items{buffer, 1, 0}, p.runs, math.MaxInt64)
+	if err == nil {
+		simd.CopyBitRuns(p.begin((p.count+7)/8), src, 0, runs)
+		p.finish()
+	}
+	return err
+}
+
+// copyValues copies runs, in any order, that have count values between them. It
+// goes a piece at a time, so that the second copy is from the processor's cache.
+func (p *picker) copyValues(buffer meta.Span, width int, runs []simd.Run, count int64) error {
+	if count == 0 || width == 0 {
+		p.out = append(p.out, nil)
+		return nil
+	}
+	if count > buffer.Size/int64(width) {
+		return errShortBuffer(buffer, count)
+	}
+	for dst := p.begin(count * int64(width)); len(runs) > 0; {
+		taken, err := p.copyPiece(dst, items{buffer, 8 * int64(width), 0}, runs)
+		if err != nil {
+			return err
+		}
+		dst, runs = dst[rowsIn(runs[:taken])*int64(width):], runs[taken:]
+	}
+	p.finish()
+	return nil
+}
+
+// copyPiece copies the first runs to the start of dst, and returns how many.
+func (p *picker) copyPiece(dst []byte, from items, runs []simd.Run) (int, error) {
+	body, width := p.message.Body, from.bits/8
+	if first := runs[0]; first.End <= from.buffer.Size/width && rowsIn(runs[:1])*width >= body.ClusterSize() {
+		return 1, body.Read(p.ctx, dst[:rowsIn(runs[:1])*width], p.message.BodyOffset+from.buffer.Offset+first.Start*width)
+	}
+	src, taken, err := p.fetch(from, runs, body.ClusterSize())
+	if err == nil {
+		simd.CopyRuns(dst[:rowsIn(taken)*width], src, int(width), taken)
+	}
+	return len(taken), err
+}
+
+func rowsIn(runs []simd.Run) (rows int64) {
+	for _, run := range runs {
+		rows += run.End - run.Start
+	}
+	return rows
+}
+
+// copyOffsets returns the runs that the offsets point to, among limit items.
+func copyOffsets[T simd.Offset](p *picker, buffer meta.Span, limit int64) ([]simd.Run, int64, error) {
+	width := int64(len(pool.Bytes([]T{0})))
+	src, runs, err := p.fetch(items{buffer, 8 * width, 1}, p.runs, math.MaxInt64)
+	if err != nil {
+		return nil, 0, err
+	}
+	targets := p.newRuns(len(runs))
+	total := simd.CopyOffsetRuns(pool.As[T](p.begin((p.count+1)*width)), targets, pool.As[T](src), runs, limit)
+	if total < 0 || !simd.RunsAscend(targets) {
+		return nil, 0, meta.Corruptf("offsets decrease, or pass the end of the %d items that they refer to", limit)
+	}
+	p.finish()
+	return targets, total, nil
+}
+
+func copyStrings[T simd.Offset](p *picker, offsets, bytes meta.Span) error {
+	runs, size, err := copyOffsets[T](p, offsets, bytes.Size)
+	if err != nil {
+		return err
+	}
+	return p.copyValues(bytes, 1, runs, size)
+}
+
+func (p *picker) scaleRuns(size int64) ([]simd.Run, int64, error) {
+	if size > 0 && p.entries[p.n].length > maxLength/size {
+		return nil, 0, meta.Corruptf("%d lists of %d are more than an array can hold", p.entries[p.n].length, size)
+	}
+	scaled := p.newRuns(len(p.runs))
+	for i, run := range p.runs {
+		scaled[i] = simd.Run{Start: run.Start * size, End: run.End * size}
+	}
+	return scaled, p.count * size, nil
+}

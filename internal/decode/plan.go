@@ -1,0 +1,135 @@
+package decode
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/names"
+)
+
+// A Plan says how to read some fields from any batch of one input. It is safe
+// for concurrent use.
+type Plan struct {
+	schema    *arrow.Schema
+	bigEndian bool
+	all       bool // every column is read whole
+
+	// The columns are in the order of the file, without repeats.
+	nodes   []node
+	columns int
+	groups  []group
+	// outputs gives, for each field of schema, its column. It is nil if they
+	// are in the same order.
+	outputs []int32
+}
+
+// A node says how to read one array. Its descendants follow it.
+type node struct {
+	dataType arrow.DataType
+	values   *dictionaryPlan // if it is dictionary-encoded
+	at       meta.Position
+	size     int32 // the number of nodes that it and its descendants take
+	children int32
+	layout   meta.Layout
+}
+
+// A dictionaryPlan says how to read the messages of a dictionary.
+type dictionaryPlan struct {
+	id    int64
+	nodes []node
+}
+
+// A group is neighbouring columns that are read together.
+type group struct {
+	nodes       []node
+	firstColumn int
+}
+
+// groupSize is how many nodes make a group: enough to merge reads, and few
+// enough that their entries stay in the processor's cache.
+const groupSize = 2048
+
+// PlanAll plans the reading of every column, into a schema with the given
+// metadata. Failures are left in b.
+func PlanAll(b *meta.Buf, schema meta.Schema, metadata arrow.Metadata) *Plan {
+	// The spare room saves a copy when a wide schema has a few nested fields.
+	planner := planner{buf: b, nodes: make([]node, 0, schema.Fields.Len+schema.Fields.Len/16)}
+	fields, _ := planner.siblings(schema.Fields, meta.Position{}, 1)
+	p := &Plan{bigEndian: schema.BigEndian, all: true}
+	return p.finish(&planner, fields, metadata)
+}
+
+// PlanParts is [PlanAll] for parts of columns, in any order and with any repeats.
+func PlanParts(b *meta.Buf, schema meta.Schema, metadata arrow.Metadata, parts []Part) *Plan {
+	p := &Plan{bigEndian: schema.BigEndian, outputs: make([]int32, len(parts))}
+	planner := planner{buf: b, nodes: make([]node, 0, len(parts))}
+	fields := make([]arrow.Field, len(parts))
+	column, previous := int32(-1), -1
+	for _, i := range fileOrder(parts) {
+		if previous >= 0 && sameWhole(&parts[i], &parts[previous]) {
+			fields[i] = fields[previous]
+		} else {
+			fields[i] = planner.part(parts[i])
+			column++
+		}
+		p.outputs[i], previous = column, int(i)
+	}
+	return p.finish(&planner, fields, metadata)
+}
+
+func sameWhole(a, b *Part) bool { return a.Position == b.Position && a.Only == nil && b.Only == nil }
+
+// fileOrder returns the numbers of parts, ordered by their positions.
+func fileOrder(parts []Part) []uint64 {
+	order := make([]uint64, len(parts))
+	for i := range parts {
+		order[i] = uint64(parts[i].Position)<<32 | uint64(i)
+	}
+	slices.Sort(order)
+	for i := range order {
+		order[i] = uint64(uint32(order[i]))
+	}
+	return order
+}
+
+func (p *Plan) finish(planner *planner, fields []arrow.Field, metadata arrow.Metadata) *Plan {
+	if planner.buf.Err() != nil {
+		return nil
+	}
+	p.schema, p.nodes = arrow.NewSchema(fields, &metadata), planner.nodes
+	for start, end := 0, 0; start < len(p.nodes); start = end {
+		first := p.columns
+		for ; end < len(p.nodes) && end-start < groupSize; p.columns++ {
+			end += int(p.nodes[end].size)
+		}
+		p.groups = append(p.groups, group{p.nodes[start:end], first})
+	}
+	return p
+}
+
+// Schema returns the schema of what is read.
+func (p *Plan) Schema() *arrow.Schema { return p.schema }
+
+// record puts columns in the order of the plan's schema.
+func (p *Plan) record(columns []arrow.Array, rows int64) arrow.RecordBatch {
+	if p.outputs != nil {
+		ordered := make([]arrow.Array, len(p.outputs))
+		for i, column := range p.outputs {
+			ordered[i] = columns[column]
+		}
+		columns = ordered
+	}
+	return array.NewRecordBatch(p.schema, columns, rows)
+}
+
+// inColumn makes an error name its column.
+func (p *Plan) inColumn(column int, err error) error {
+	if p.outputs != nil {
+		column = slices.Index(p.outputs, int32(column))
+	}
+	return fmt.Errorf("column %s: %w", names.Quote(p.schema.Field(column).Name), err)
+}

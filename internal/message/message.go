@@ -1,0 +1,126 @@
+// Package message finds the messages of an Arrow IPC file or stream.
+//
+// A [Message] says where its header and its body lie, and holds the few facts from
+// which any column can be located. Nothing that grows with the width is decoded.
+// A [File] finds the messages that a footer lists, and a [Stream] goes from each
+// message to the next.
+package message
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/store"
+)
+
+// A Message is a batch or a dictionary batch that has been found but not read.
+type Message struct {
+	meta.Message
+
+	// The header is the flatbuffer at Header of Head.
+	Head   *store.Store
+	Header meta.Span
+	// The body begins at BodyOffset of Body.
+	Body       *store.Store
+	BodyOffset int64
+
+	// Block and PrefixSize are set for a message of a file.
+	Block      meta.Block
+	PrefixSize int
+
+	// Piped says that the message came from a pipe, and owns Head and Body.
+	Piped bool
+
+	// CountVariadic, if set, tells how many variadic buffers the first so many
+	// view fields have, without reading the header. It may decline to.
+	CountVariadic func(ctx context.Context, views int) (sum int, ok bool)
+
+	summarised bool // the facts came from an index, which omits VariadicCounts
+
+	mu   sync.Mutex
+	sums []uint32 // of the variadic counts, once needed
+}
+
+// Release frees a message that came from a pipe. Others hold nothing.
+func (m *Message) Release() {
+	if m.Piped {
+		m.Head.Memory().Release()
+		m.Body.Memory().Release()
+	}
+}
+
+// Buf returns a cursor over the header, which fetches only what is asked of it.
+func (m *Message) Buf(ctx context.Context) *meta.Buf {
+	return meta.NewLazyBuf(int(m.Header.Size), headerLoader{ctx, m})
+}
+
+// A headerLoader fetches parts of a message's header.
+type headerLoader struct {
+	ctx context.Context
+	m   *Message
+}
+
+// Load implements [meta.Loader].
+func (l headerLoader) Load(pos, n int) (int, []byte, error) {
+	const margin = 128
+	head, base := l.m.Head, l.m.Header.Offset
+	need := meta.Span{Offset: base + int64(pos), Size: int64(n)}
+	fetch := head.Peek
+	if head.Slow() {
+		fetch = head.Window
+	}
+	start, window, err := fetch(l.ctx, need, meta.Span{Offset: need.Offset - margin, Size: need.Size + 2*margin})
+	return int(start - base), window, err
+}
+
+// A decoder is [meta.Buf.Message] or [meta.Buf.Summary].
+type decoder func(*meta.Buf) meta.Message
+
+// decode reads the header, of which known holds the first bytes.
+func (m *Message) decode(ctx context.Context, known []byte, how decoder) error {
+	buf := m.Buf(ctx)
+	buf.Preload(known)
+	m.Message = how(buf)
+	return buf.Err()
+}
+
+// keep saves reading the header again, if known holds all of it.
+func (m *Message) keep(known []byte) {
+	if m.Head.Memory() == nil && int64(len(known)) >= m.Header.Size {
+		m.Head, m.Header.Offset = store.OfBytes(known), 0
+	}
+}
+
+// headerStart returns what to read of a header of the given size to decode it.
+// A short one is taken whole, which saves going back for its entries.
+func headerStart(s *store.Store, offset, size int64) meta.Span {
+	short := int64(4 << 10)
+	if s.Slow() {
+		short = 32 << 10
+	}
+	if size > short {
+		size = 512
+	}
+	return meta.Span{Offset: offset, Size: size}
+}
+
+// VariadicSums returns how many variadic buffers come before each view field, and
+// after the last.
+func (m *Message) VariadicSums(ctx context.Context) ([]uint32, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.sums == nil {
+		buf, header := m.Buf(ctx), m.Message
+		if m.summarised {
+			header = buf.Message()
+		}
+		sums := buf.VariadicSums(make([]uint32, 1, 1+header.VariadicCounts.Len), &header)
+		if buf.Err() != nil {
+			return nil, fmt.Errorf("counting variadic buffers: %w", buf.Err())
+		}
+		m.sums = sums
+	}
+	return m.sums, nil
+}
