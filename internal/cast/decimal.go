@@ -179,7 +179,7 @@ func (j *job) toExact(quick func(dst []int64, first int), slow func(row int) (wi
 func (j *job) rescale() (arrow.ArrayData, error) {
 	from := exactOf(j.in.DataType())
 	shift, raw := scaleOf(j.to)-from.scale, from.bytesOf(j.in)
-	if shift == 0 && j.in.DataType().ID() == j.to.ID() && Lossless(j.in.DataType(), j.to) {
+	if KeepsBytes(j.in.DataType(), j.to) {
 		return j.retype()
 	}
 	return j.toExact(func(dst []int64, first int) {
@@ -235,12 +235,15 @@ func (j *job) floatToDecimal() (arrow.ArrayData, error) {
 	}, func(row int) (wide, bool) { return wideOfFloat(math.Round(src[row] * factor)) })
 }
 
+// maxExactDouble is the end of the run of integers that a float64 holds.
+const maxExactDouble = 1 << 53
+
 // decimalToFloat divides, if the float holds the unscaled value exactly. If not,
 // it converts the whole part and the fraction apart, as DuckDB does.
 func decimalToFloat[T float32 | float64](j *job) (arrow.ArrayData, error) {
 	from, n := exactOf(j.in.DataType()), j.in.Len()
 	raw, divisor := from.bytesOf(j.in), T(math.Pow10(from.scale))
-	limit := int64(1) << 53
+	limit := int64(maxExactDouble)
 	if j.to.ID() == arrow.FLOAT32 {
 		limit = 1 << 24
 	}

@@ -7,7 +7,9 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/text"
 )
@@ -19,6 +21,12 @@ func Format(a arrow.Array, row int) string {
 		return "NULL"
 	}
 	return string(value)
+}
+
+// FormatBytes is [Format] for one value of a fixed-width type.
+func FormatBytes(t arrow.DataType, value []byte) string {
+	d := array.NewData(t, 1, []*memory.Buffer{nil, memory.NewBufferBytes(value)}, nil, 0, 0)
+	return string(formatterOf(d)(nil, 0))
 }
 
 // A formatter appends the text of a row that is not null.

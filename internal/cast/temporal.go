@@ -71,28 +71,22 @@ func isInfinite(v int64) bool { return v == infinity || v == -infinity }
 // temporal casts among dates, times, timestamps and durations. A timestamp with
 // a time zone is an instant, and its date and time are those in UTC.
 func (j *job) temporal() (arrow.ArrayData, error) {
-	source, target := kindOf(j.in.DataType()), kindOf(j.to)
-	from, to := tickOf(j.in.DataType()), tickOf(j.to)
-	if source == target && from == to {
+	if KeepsBytes(j.in.DataType(), j.to) {
 		return j.retype()
 	}
-	ticks, perDay := ticksOf(j.in), int64(day/from)
-	wholeDays := source == date || target == date
-	if wholeDays {
-		from = day
-	}
-	change := unitChange(from, to)
+	source, target := kindOf(j.in.DataType()), kindOf(j.to)
+	ticks, f := ticksOf(j.in), temporalFormula(j.in.DataType(), j.to)
 	return j.toTicks(func(row int) (int64, bool) {
 		v := ticks(row)
 		switch {
 		case isInfinite(v) && source != duration:
 			return v, target != clock
-		case wholeDays && perDay > 1:
-			v, _ = floorDivide(v, perDay)
-		case target == clock && source == timestamp:
-			_, v = floorDivide(v, perDay)
+		case f.KeepsRest:
+			_, v = floorDivide(v, f.Period)
+		case f.Period > 1:
+			v, _ = floorDivide(v, f.Period)
 		}
-		return change.apply(v)
+		return ratio{f.Times, f.Over}.apply(v)
 	})
 }
 
@@ -100,12 +94,12 @@ func (j *job) temporal() (arrow.ArrayData, error) {
 type ratio struct{ times, over int64 }
 
 func unitChange(from, to time.Duration) ratio {
-	return ratio{times: int64(from / to), over: int64(to / from)}
+	return ratio{times: int64(max(from/to, 1)), over: int64(max(to/from, 1))}
 }
 
 // apply rounds a half away from zero, and reports whether the result fits.
 func (r ratio) apply(v int64) (int64, bool) {
-	if r.times == 0 {
+	if r.over > 1 {
 		return divideRounding(v, r.over), true
 	}
 	return mulAdd(v, r.times, 0)

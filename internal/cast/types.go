@@ -34,6 +34,7 @@ const (
 )
 
 func (k kind) isNumeric() bool  { return boolean <= k && k <= floating }
+func (k kind) isExact() bool    { return k == integer || k == decimal }
 func (k kind) isTemporal() bool { return date <= k && k <= duration }
 
 func kindOf(t arrow.DataType) kind {

@@ -65,3 +65,12 @@ func recast[To, From any](s []From) []To {
 func withSlack[T any](dst []T) []T {
 	return dst[:len(dst)+Slack/widthOf[T]()]
 }
+
+func wordsFor(n int) int { return (n + 63) / 64 }
+
+func bitOf(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}

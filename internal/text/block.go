@@ -4,7 +4,9 @@ import (
 	"iter"
 	"sync"
 
+	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 )
 
 const (
@@ -33,6 +35,7 @@ type block struct {
 	spans   [2][blockRows + 1]int32
 	cursors [blockRows]int32
 	chosen  [2][blockRows + simd.Slack/4]int32
+	rowBits blockBits
 	copied  []byte
 	marks   []uint64
 	row     []byte
@@ -132,9 +135,10 @@ func (b *block) adjoin(offsets []int32) {
 // rebase copies offsets so that they start at 0.
 func rebase[T int32 | int64](dst []int32, offsets []T) []int32 {
 	dst = dst[:len(offsets)]
-	if narrow, ok := any(offsets).([]int32); ok && len(narrow) <= blockRows+1 {
-		var overflow [blockRows/64 + 1]uint64
-		simd.Subtract(dst, overflow[:], narrow, narrow[:1])
+	if narrow, ok := any(offsets).([]int32); ok {
+		rebaseProgram.Get(func(b *lane.Builder) {
+			b.Output(b.Arithmetic(lane.Subtract, b.Input(lane.Int32), b.Parameter(lane.Int32), lane.None, nil))
+		}).Run(len(dst), nil, pool.Bytes(narrow), pool.Bytes(narrow), pool.Bytes(dst))
 		return dst
 	}
 	base := offsets[0]
@@ -143,3 +147,5 @@ func rebase[T int32 | int64](dst []int32, offsets []T) []int32 {
 	}
 	return dst
 }
+
+var rebaseProgram lane.Lazy

@@ -5,7 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 )
 
 // Op is a comparison. Strings are ordered by their bytes.
@@ -59,14 +61,12 @@ func CompareColumns(dst []uint64, op Op, x, y Column) {
 	defer b.free()
 	for first := 0; first < x.rows; first += blockRows {
 		keysA, keysB := a.loadKeys(x, first), b.loadKeys(y, first)
-		var ties blockBits
-		words := a.words(dst)
-		simd.Equal(ties[:], keysA, keysB, a.rows)
+		words, ties := a.words(dst), a.rowBits[:]
+		orderProgram.Get(orderKeys).Run(a.rows, nil, pool.Bytes(keysA), pool.Bytes(keysB), pool.Bytes(words), pool.Bytes(ties))
 		if op == Eq || op == Ne {
 			clear(words)
 			decide(words, ties[:len(words)], func(row int) bool { return bytes.Equal(a.value(row), b.value(row)) })
 		} else {
-			simd.Less(words, keysA, keysB, a.rows)
 			decide(words, ties[:len(words)], func(row int) bool { return bytes.Compare(a.value(row), b.value(row)) < 0 })
 		}
 		if op == Ne || op == Le || op == Ge {
@@ -75,13 +75,27 @@ func CompareColumns(dst []uint64, op Op, x, y Column) {
 	}
 }
 
+var orderProgram lane.Lazy
+
+// orderKeys gives the rows in which the first key is less, and those in which they tie.
+func orderKeys(b *lane.Builder) {
+	x, y := b.Input(lane.Uint64), b.Input(lane.Uint64)
+	for _, op := range []lane.Op{lane.Less, lane.Equal} {
+		b.Output(b.Logic(lane.And, lane.Rows, b.Compare(op, x, y, lane.None)))
+	}
+}
+
 // loadKeys loads a block, and returns the first 8 bytes of each row as a number
-// that sorts as they do. A constant has one key for all rows.
+// that sorts as they do.
 func (b *block) loadKeys(c Column, first int) []uint64 {
 	b.marks = slices.Grow(b.marks[:0], blockRows)
 	if c.isConstant() {
 		b.Column, b.first, b.flat = c.Slice(first, min(first+blockRows, c.rows)), first, false
-		return append(b.marks, sortKey(b.Value(0)))
+		keys := b.marks[:b.rows]
+		for i, key := 0, sortKey(b.Value(0)); first == 0 && i < len(keys); i++ {
+			keys[i] = key // and there it stays for the later blocks
+		}
+		return keys
 	}
 	b.load(c, first)
 	keys := b.marks[:b.rows]

@@ -3,6 +3,7 @@ package text
 import (
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 )
 
 // Set is a fixed set of strings. As a [Matcher] it tests for its members.
@@ -66,8 +67,12 @@ func (s *Set) Match(dst []uint64, c Column) {
 func (s *Set) members(dst []uint64, b *block) {
 	found := b.cursors[:b.rows]
 	s.lookupBlock(found, b)
-	simd.Less(dst, []int32{-1}, found, b.rows)
+	foundProgram.Get(func(b *lane.Builder) {
+		b.Output(b.Logic(lane.And, lane.Rows, b.Compare(lane.Less, b.Number(lane.Int32, -1), b.Input(lane.Int32), lane.None)))
+	}).Run(b.rows, nil, pool.Bytes(found), pool.Bytes(dst))
 }
+
+var foundProgram lane.Lazy
 
 // keepMembers looks up just the live rows of a flat block, and returns how many
 // there were. It leaves the block with only those rows.

@@ -5,7 +5,8 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
-	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 )
 
 // armsOf pairs up the operands of a CASE or a COALESCE. ELSE and the operands of
@@ -74,7 +75,7 @@ func (f frame) narrow(rows bitset.Set, condition node) error {
 	if err != nil {
 		return err
 	}
-	rows.Keep(v.Bits)
+	rows.Keep(v.Bits())
 	rows.Keep(v.Valid)
 	return nil
 }
@@ -129,14 +130,28 @@ func (m *merger) assign(source arrow.ArrayData, rows bitset.Set) {
 		m.chooseFirst()
 	}
 	if len(m.sources) > 0 {
-		simd.Blend(m.choices, rows, []int32{int32(len(m.sources))}, m.choices)
+		m.chooseNext(rows)
 	}
 	m.sources = append(m.sources, source)
 	m.filled.Include(rows)
 }
 
 // chooseFirst starts the choices, which a sole source mostly does without.
-func (m *merger) chooseFirst() { simd.Blend(m.choices, m.filled, []int32{0}, []int32{-1}) }
+func (m *merger) chooseFirst() {
+	startProgram.Get(func(b *lane.Builder) {
+		b.Output(b.Select(lane.Rows, b.Number(lane.Int32, 0), b.Number(lane.Int32, -1)))
+	}).Run(m.rows, m.filled, pool.Bytes(m.choices))
+}
+
+// chooseNext gives some rows the source that is about to be added.
+func (m *merger) chooseNext(rows bitset.Set) {
+	choices, next := pool.Bytes(m.choices), pool.Bytes([]int32{int32(len(m.sources))})
+	overwriteProgram.Get(func(b *lane.Builder) {
+		b.Output(b.Select(lane.Rows, b.Parameter(lane.Int32), b.Input(lane.Int32)))
+	}).Run(m.rows, rows, next, choices, choices)
+}
+
+var startProgram, overwriteProgram lane.Lazy
 
 func (m *merger) collapse() error {
 	merged, err := m.choose(m.sources, m.choices)

@@ -37,19 +37,14 @@ func (f frame) relate(relation fused.Relation, x, y arrow.ArrayData, valid bitse
 	if relation.Swapped {
 		x, y = y, x
 	}
-	holds := f.newSet(f.rows)
-	if x.DataType().ID() == arrow.DECIMAL128 {
-		relateDecimals(holds, relation.Less, x, y, f.rows)
-	} else {
-		compare, err := f.valueOrder(x, y)
-		if err != nil {
-			return nil, err
-		}
-		xMask, yMask := rowMask(x), rowMask(y)
-		for row := range f.liveRows(valid).Rows() {
-			order := compare(row&xMask, row&yMask)
-			holds.Put(row, relation.Less && order < 0 || !relation.Less && order == 0)
-		}
+	compare, err := f.valueOrder(x, y)
+	if err != nil {
+		return nil, err
+	}
+	holds, xMask, yMask := f.newSet(f.rows), rowMask(x), rowMask(y)
+	for row := range f.liveRows(valid).Rows() {
+		order := compare(row&xMask, row&yMask)
+		holds.Put(row, relation.Less && order < 0 || !relation.Less && order == 0)
 	}
 	if relation.Negated {
 		holds.Not(holds)

@@ -97,7 +97,7 @@ func (c *compiler) node(t *typed.Term, n *need) node {
 
 // operation returns a node for the top of t itself.
 func (c *compiler) operation(t *typed.Term, n *need) node {
-	if t = c.rewrite(t); c.isFusable(t) {
+	if t = c.rewrite(t); c.isFusable(t) && !relabels(t) {
 		return c.kernel(t)
 	}
 	// These pass the need on to their operands.
@@ -143,7 +143,7 @@ func (c *compiler) wholeOperation(t *typed.Term) node {
 	case typed.In, typed.Position:
 		return c.byteSet(t)
 	case typed.Arithmetic, typed.Negate, typed.Abs:
-		return c.decimalArithmetic(t)
+		return c.decimal256Arithmetic(t)
 	case typed.AddInterval:
 		return c.addInterval(t)
 	case typed.Length:

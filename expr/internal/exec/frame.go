@@ -158,6 +158,9 @@ func (e *evaluation) newSet(n int) bitset.Set {
 	return s
 }
 
+// roomForSet returns a set of undefined content.
+func (f frame) roomForSet() bitset.Set { return scratch[uint64](f.evaluation, bitset.Words(f.rows)) }
+
 // activeRows returns a new set of the active rows.
 func (f frame) activeRows() bitset.Set {
 	rows := f.newSet(f.rows)

@@ -3,12 +3,12 @@ package exec
 import (
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 	"github.com/broadhead-go/broadhead/internal/cast"
 	"github.com/broadhead-go/broadhead/internal/datatype"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
+	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
 func hasKind(t *typed.Term) bool {
@@ -16,7 +16,7 @@ func hasKind(t *typed.Term) bool {
 	return ok
 }
 
-func kindOf(t *typed.Term) fused.Kind {
+func kindOf(t *typed.Term) lane.Kind {
 	kind, _ := fused.KindOf(t.Type)
 	return kind
 }
@@ -29,24 +29,26 @@ func (c *compiler) isFusable(t *typed.Term) bool {
 	switch t.Op {
 	case typed.Not, typed.Arithmetic, typed.Negate, typed.Abs:
 		return true
-	case typed.Compare, typed.In, typed.Position, typed.Reinterpret:
+	case typed.Compare, typed.Reinterpret:
 		return hasKind(t.Args[0])
+	case typed.In, typed.Position:
+		return hasKey(t.Args[0])
 	case typed.IsNull:
 		return hasKind(t.Args[0]) && t.Args[0].Op != typed.Decode
-	case typed.Cast:
-		return isPlainConversion(t.Args[0].Type, t.Type)
+	case typed.Cast, typed.TryCast:
+		return fused.CanCast(t.Args[0].Type, t.Type)
+	case typed.Let:
+		return hasKind(t.Args[0]) && c.isInline(t.Args[1])
 	case typed.And, typed.Or, typed.Case, typed.Coalesce:
 		return c.allInline(t.Args[1:]) && !c.isLookup(t)
 	}
 	return false
 }
 
-// isPlainConversion reports whether a cast is Go's conversion, and cannot fail.
-func isPlainConversion(from, to arrow.DataType) bool {
-	isMachineNumber := func(t arrow.DataType) bool {
-		return arrow.IsInteger(t.ID()) || t.ID() == arrow.FLOAT32 || t.ID() == arrow.FLOAT64
-	}
-	return isMachineNumber(from) && isMachineNumber(to) && cast.Lossless(from, to)
+// relabels reports whether t only gives its operand another type. A kernel of its
+// own would copy the values for nothing.
+func relabels(t *typed.Term) bool {
+	return t.Op == typed.Reinterpret || t.Op == typed.Cast && cast.KeepsBytes(t.Args[0].Type, t.Type)
 }
 
 // isInline reports whether t can be part of a kernel even where only some rows
@@ -85,38 +87,30 @@ func glanced(t *typed.Term) *typed.Term {
 // A fuser builds one kernel.
 type fuser struct {
 	*compiler
-	built   *kernel
-	indices map[*typed.Term]int
+	built *kernel
+	known map[*typed.Term]fused.Expr // its inputs and variables
 }
 
 func (c *compiler) kernel(t *typed.Term) node {
-	f := fuser{c, &kernel{typ: t.Type, kind: kindOf(t)}, map[*typed.Term]int{}}
-	f.built.expr = f.top(t)
+	f := fuser{c, &kernel{typ: t.Type, kind: kindOf(t)}, map[*typed.Term]fused.Expr{}}
+	expr := f.top(t)
+	f.built.Kernel = fused.NewKernel(expr, f.built.kinds)
 	return f.built
 }
 
 func (f fuser) expr(t *typed.Term) fused.Expr {
 	if value := f.constant(t); value != nil {
-		return fused.Constant(compileTime(0).vector(value.value, kindOf(t)))
+		return fused.Constant(kindOf(t), compileTime(0).vector(value.value, kindOf(t)))
+	}
+	if known := f.known[t]; known != nil {
+		return known
 	}
 	if rewritten := f.rewrite(t); f.err == nil && !f.isPerValue(t) && f.levelsOut(t) == 0 && f.isFusable(rewritten) {
 		return f.top(rewritten)
 	}
-	index, ok := f.indices[t]
-	if !ok {
-		input := kernelInput{f.node(t, nil), kindOf(t)}
-		index, f.indices[t] = len(f.built.inputs), len(f.built.inputs)
-		f.built.inputs = append(f.built.inputs, input)
-	}
-	return fused.Input(index, kindOf(t))
-}
-
-func (f fuser) exprs(terms []*typed.Term) []fused.Expr {
-	exprs := make([]fused.Expr, len(terms))
-	for i, t := range terms {
-		exprs[i] = f.expr(t)
-	}
-	return exprs
+	f.known[t] = fused.Input(len(f.built.inputs))
+	f.built.inputs, f.built.kinds = append(f.built.inputs, f.node(t, nil)), append(f.built.kinds, kindOf(t))
+	return f.known[t]
 }
 
 // top translates a term that is fusable.
@@ -126,8 +120,13 @@ func (f fuser) top(t *typed.Term) fused.Expr {
 		return fused.In(kindOf(t.Args[0]), f.expr(t.Args[0]), f.candidateBytes(t))
 	case typed.Position:
 		return fused.Position(kindOf(t.Args[0]), f.expr(t.Args[0]), f.candidateBytes(t))
+	case typed.Let:
+		return f.let(t)
 	}
-	args := f.exprs(t.Args)
+	args := make([]fused.Expr, len(t.Args))
+	for i, arg := range t.Args {
+		args[i] = f.expr(arg)
+	}
 	switch t.Op {
 	case typed.Not:
 		return fused.Not(args[0])
@@ -136,16 +135,36 @@ func (f fuser) top(t *typed.Term) fused.Expr {
 	case typed.And, typed.Or:
 		return fused.Junction(t.Op == typed.Or, args)
 	case typed.Compare:
-		return fused.Compare(relationOf(t.Operator), kindOf(t.Args[0]), args[0], args[1])
+		return fused.Compare(relationOf(t.Operator), args[0], args[1])
 	case typed.Arithmetic:
-		return fused.Binary(operatorOf(t), kindOf(t), args[0], args[1], explainer(t))
-	case typed.Negate, typed.Abs:
-		return fused.Unary(operatorOf(t), kindOf(t), args[0], explainer(t))
+		return arithmetic(t, args[0], args[1])
+	case typed.Negate:
+		return fused.Negate(args[0], explainer(t))
+	case typed.Abs:
+		return fused.Abs(args[0], explainer(t))
+	case typed.Cast, typed.TryCast:
+		return fused.Cast(args[0], t.Args[0].Type, t.Type, t.Op == typed.TryCast)
 	case typed.Case, typed.Coalesce:
-		return fused.Choice(kindOf(t), armsOf(t, args, func(when, then fused.Expr) fused.Arm { return fused.Arm{When: when, Then: then} }))
+		return fused.Choice(armsOf(t, args, func(when, then fused.Expr) fused.Arm { return fused.Arm{When: when, Then: then} }))
 	}
-	if from, to := kindOf(t.Args[0]), kindOf(t); from != to {
-		return fused.Convert(args[0], from, to)
+	return args[0] // reinterpreted
+}
+
+func (f fuser) let(t *typed.Term) fused.Expr {
+	value, slot := f.expr(t.Args[0]), f.slots
+	f.known[t.Vars[0]] = fused.Variable(slot)
+	var body fused.Expr
+	f.bind(t.Vars[0], func() { body = f.expr(t.Args[1]) })
+	return fused.Let(slot, value, body)
+}
+
+func arithmetic(t *typed.Term, x, y fused.Expr) fused.Expr {
+	op := operatorOf(t.Operator)
+	switch {
+	case t.Operator == sql.IntDiv:
+		return fused.Quotient(x, y, explainer(t))
+	case mayNeedMoreDigits(t):
+		return fused.Bounded(op, x, y, precisionOf(t), explainer(t))
 	}
-	return args[0]
+	return fused.Arithmetic(op, x, y, explainer(t))
 }

@@ -19,7 +19,7 @@ func (c *compiler) junction(t *typed.Term) node {
 			if err != nil {
 				return nil, err
 			}
-			undecided := j.Add(v.Bits, v.Valid)
+			undecided := j.Add(v.Bits(), v.Valid)
 			if f.releaseSince(mark); !undecided {
 				break
 			}

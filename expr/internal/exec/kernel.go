@@ -3,34 +3,31 @@ package exec
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/fused"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 )
 
 // A kernel is a fused subtree. Its inputs are computed first, for all the
 // frame's active rows.
 type kernel struct {
-	expr   fused.Expr
+	*fused.Kernel
 	typ    arrow.DataType
-	kind   fused.Kind
-	inputs []kernelInput
-}
-
-type kernelInput struct {
-	node
-	kind fused.Kind
+	kind   lane.Kind
+	inputs []node
+	kinds  []lane.Kind // of the inputs
 }
 
 func (k *kernel) eval(f frame) (arrow.ArrayData, error) {
-	if k.kind == fused.Bool {
+	if k.kind == lane.Bool {
 		out, err := k.test(f)
 		if err != nil {
 			return nil, err
 		}
-		return f.newData(k.typ, f.rows, out.Valid, f.bitmap(out.Bits, f.rows)), nil
+		return f.booleans(out.Bits(), out.Valid), nil
 	}
 	values, data := newBuffer[byte](f.evaluation, f.rows*k.kind.Width())
-	out, err := k.run(f, fused.Vector{Data: data})
+	out, err := k.run(f, data)
 	if err != nil {
 		return nil, err
 	}
@@ -38,22 +35,19 @@ func (k *kernel) eval(f frame) (arrow.ArrayData, error) {
 }
 
 // test is eval for a boolean that need not become an array.
-func (k *kernel) test(f frame) (fused.Vector, error) {
-	return k.run(f, fused.Vector{Bits: scratch[uint64](f.evaluation, bitset.Words(f.rows))})
-}
+func (k *kernel) test(f frame) (fused.Vector, error) { return k.run(f, pool.Bytes(f.roomForSet())) }
 
-func (k *kernel) run(f frame, out fused.Vector) (fused.Vector, error) {
-	base := len(f.vectors)
+func (k *kernel) run(f frame, data []byte) (fused.Vector, error) {
+	out, base := fused.Vector{Data: data}, len(f.vectors)
 	defer f.dropVectors(base)
-	for _, input := range k.inputs {
-		d, err := f.eval(input.node)
+	for i, input := range k.inputs {
+		d, err := f.eval(input)
 		if err != nil {
 			return out, err
 		}
-		f.vectors = append(f.vectors, f.vector(d, input.kind))
+		f.vectors = append(f.vectors, f.vector(d, k.kinds[i]))
 	}
-	out.Valid = scratch[uint64](f.evaluation, bitset.Words(f.rows))
-	if failure := fused.Run(k.expr, k.kind, f.vectors[base:], f.rows, f.active, &out); failure != nil {
+	if failure := k.Run(&out, f.vectors[base:], f.rows, f.active, f.roomForSet); failure != nil {
 		return out, &RowError{failure.Row, failure.Err}
 	}
 	return out, nil
@@ -73,12 +67,12 @@ func (f frame) test(condition node) (fused.Vector, error) {
 	if err != nil {
 		return fused.Vector{}, err
 	}
-	return f.vector(d, fused.Bool), nil
+	return f.vector(d, lane.Bool), nil
 }
 
-func (e *evaluation) vector(d arrow.ArrayData, kind fused.Kind) fused.Vector {
-	if kind == fused.Bool {
-		return fused.Vector{Bits: e.truths(d), Valid: e.validity(d)}
+func (e *evaluation) vector(d arrow.ArrayData, kind lane.Kind) fused.Vector {
+	if kind == lane.Bool {
+		return fused.Vector{Data: pool.Bytes(e.truths(d)), Valid: e.validity(d)}
 	}
 	return fused.Vector{Data: bytesOf(d, kind.Width()), Valid: e.validity(d)}
 }

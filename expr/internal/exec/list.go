@@ -12,6 +12,7 @@ import (
 	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
 
@@ -96,7 +97,7 @@ func (e *element) eval(f frame) (arrow.ArrayData, error) {
 		s = s.gather(f, owners, valid)
 	}
 	indices, finish := f.newIndices(f.rows)
-	s.locate(f, indices, found, valuesOf[int64](position))
+	s.locate(indices, found, valuesOf[int64](position))
 	return f.take(list.Children()[0], finish(found))
 }
 
@@ -128,16 +129,24 @@ func (s spans) gather(f frame, lists []int64, valid bitset.Set) spans {
 
 // locate sets where in the child each row's position lies, and removes from found
 // the rows in which it is out of range. Positions count from 1, or back from -1.
-func (s spans) locate(f frame, indices []int64, found bitset.Set, positions []int64) {
-	fromEnd, flags, zero := f.newSet(f.rows), f.newSet(f.rows), []int64{0}
-	simd.Less(fromEnd, positions, zero, f.rows)
-	simd.Blend(indices, fromEnd, s.sizes, []int64{-1})
-	simd.Add(indices, flags, indices, positions)
-	// Taken as unsigned, a negative index is out of range too.
-	simd.Less(flags, pool.As[uint64](pool.Bytes(indices)), pool.As[uint64](pool.Bytes(s.sizes)), f.rows)
-	found.Keep(flags)
-	simd.Add(indices, flags, indices, s.starts)
+// There may be a lone one.
+func (s spans) locate(indices []int64, found bitset.Set, positions []int64) {
+	program, source := &locateEach, (*lane.Builder).Input
+	if len(positions) == 1 {
+		program, source = &locateOne, (*lane.Builder).Parameter
+	}
+	program.Get(func(b *lane.Builder) {
+		start, size, position := b.Input(lane.Int64), b.Input(lane.Int64), source(b, lane.Int64)
+		zero := b.Number(lane.Int64, 0)
+		base := b.Select(b.Compare(lane.Less, position, zero, lane.None), size, b.Number(lane.Int64, -1))
+		index := b.Arithmetic(lane.Add, base, position, lane.None, nil)
+		inRange := b.Logic(lane.AndNot, b.Compare(lane.Less, index, size, lane.None), b.Compare(lane.Less, index, zero, lane.None))
+		b.Output(b.Arithmetic(lane.Add, start, index, lane.None, nil))
+		b.Output(b.Logic(lane.And, lane.Rows, inRange))
+	}).Run(len(indices), found, pool.Bytes(s.starts), pool.Bytes(s.sizes), pool.Bytes(positions), pool.Bytes(indices), pool.Bytes(found))
 }
+
+var locateEach, locateOne lane.Lazy
 
 var errListsTooLong = errors.New("the lists of one batch would exceed 2147483647 elements; use smaller batches")
 

@@ -6,21 +6,23 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 	"github.com/broadhead-go/broadhead/internal/datatype"
-	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 	"github.com/broadhead-go/broadhead/internal/sql"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
 
+// hasKey reports whether a kernel can look x up in a table.
+func hasKey(x *typed.Term) bool { return kindOf(x) != lane.Bool && kindOf(x) != lane.Int128 }
+
 // minHashed returns how many constants it takes for a hash table to beat
 // comparing x with each. It returns false if x cannot be hashed.
 func minHashed(x *typed.Term) (int, bool) {
-	switch kind, ok := fused.KindOf(x.Type); {
-	case ok && kind != fused.Bool:
+	switch {
+	case hasKey(x):
 		// A probe takes about as long as comparing 64 bytes; see BenchmarkIn.
-		return 64 / kind.Width(), true
+		return 64 / kindOf(x).Width(), true
 	case datatype.IsBytes(x.Type), arrow.IsDecimal(x.Type.ID()):
 		return 5, true
 	}
@@ -80,9 +82,9 @@ func (c *compiler) byteSet(t *typed.Term) node {
 	return c.apply(t.Args[:1], nil, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
 		buffer, positions := newBuffer[int32](f.evaluation, f.rows)
 		set.Lookup(positions, f.textOf(args[0]))
-		missing := f.newSet(f.rows)
-		simd.Less(missing, positions, []int32{0}, f.rows)
-		simd.Blend(positions, missing, []int32{int32(len(members))}, positions)
+		for row, position := range positions {
+			positions[row] = int32(min(uint32(position), uint32(len(members)))) // -1 becomes the count
+		}
 		return f.newData(t.Type, f.rows, f.validity(args[0]), buffer), nil
 	})
 }

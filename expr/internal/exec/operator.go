@@ -3,12 +3,10 @@ package exec
 import (
 	"fmt"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-
 	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 	"github.com/broadhead-go/broadhead/internal/sql"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
@@ -21,46 +19,35 @@ func relationOf(operator sql.Op) fused.Relation {
 	}
 }
 
-func operatorOf(t *typed.Term) fused.Operator {
-	switch t.Op {
-	case typed.Negate:
-		return fused.Negate
-	case typed.Abs:
-		return fused.Abs
-	}
-	switch t.Operator {
+func operatorOf(operator sql.Op) lane.Op {
+	switch operator {
 	case sql.Add:
-		return fused.Add
+		return lane.Add
 	case sql.Sub:
-		return fused.Subtract
+		return lane.Subtract
 	case sql.Mul:
-		return fused.Multiply
-	case sql.Div:
-		return fused.Divide
-	case sql.IntDiv:
-		return fused.Quotient
+		return lane.Multiply
+	case sql.Mod:
+		return lane.Remainder
 	}
-	return fused.Remainder
+	return lane.Divide
 }
 
-// explainer returns the function that words a failure of the arithmetic in t.
-func explainer(t *typed.Term) fused.Explainer {
-	return func(operands ...[]byte) error {
-		shown := make([]string, len(operands))
-		for i, bytes := range operands {
-			d := array.NewData(t.Args[i].Type, 1, []*memory.Buffer{nil, memory.NewBufferBytes(bytes)}, nil, 0, 0)
-			shown[i] = cast.Format(array.MakeFromData(d), 0)
-		}
-		result := cast.TypeName(t.Type)
-		switch {
+// explainer returns the function that words a failure of the arithmetic in t. A
+// sole operand comes second.
+func explainer(t *typed.Term) lane.Explainer {
+	return func(xBytes, yBytes []byte) error {
+		x, y := cast.FormatBytes(t.Args[0].Type, xBytes), cast.FormatBytes(t.Args[len(t.Args)-1].Type, yBytes)
+		switch result := cast.TypeName(t.Type); {
 		case t.Op == typed.Negate:
-			return fmt.Errorf("overflow: -(%s) does not fit in %s", shown[0], result)
+			return fmt.Errorf("overflow: -(%s) does not fit in %s", y, result)
 		case t.Op == typed.Abs:
-			return fmt.Errorf("overflow: abs(%s) does not fit in %s", shown[0], result)
-		case (t.Operator == sql.IntDiv || t.Operator == sql.Mod) && shown[1] != "-1":
-			return fmt.Errorf("division by zero: %s %s %s", shown[0], t.Operator, shown[1])
+			return fmt.Errorf("overflow: abs(%s) does not fit in %s", y, result)
+		case (t.Operator == sql.IntDiv || t.Operator == sql.Mod) && y != "-1":
+			return fmt.Errorf("division by zero: %s %s %s", x, t.Operator, y)
+		default:
+			return fmt.Errorf("overflow: %s %s %s does not fit in %s", x, t.Operator, y, result)
 		}
-		return fmt.Errorf("overflow: %s %s %s does not fit in %s", shown[0], t.Operator, shown[1], result)
 	}
 }
 

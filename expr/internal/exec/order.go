@@ -12,7 +12,7 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/internal/datatype"
-	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 	"github.com/broadhead-go/broadhead/internal/text"
 	"github.com/broadhead-go/broadhead/internal/validate"
 )
@@ -75,8 +75,6 @@ func (e *evaluation) valueOrder(x, y arrow.ArrayData) (order, error) {
 		return func(int, int) int { return 0 }, nil
 	case *arrow.Float16Type:
 		return orderBy(x, y, func(a, b float16.Num) int { return compareNumbers(a.Float32(), b.Float32()) }), nil
-	case *arrow.Decimal128Type:
-		return orderBy(x, y, decimal128.Num.Cmp), nil
 	case *arrow.Decimal256Type:
 		return orderBy(x, y, decimal256.Num.Cmp), nil
 	case *arrow.DayTimeIntervalType, *arrow.MonthDayNanoIntervalType:
@@ -92,27 +90,29 @@ func (e *evaluation) valueOrder(x, y arrow.ArrayData) (order, error) {
 	return nil, fmt.Errorf("cannot compare values of type %s", x.DataType())
 }
 
-func (e *evaluation) kindOrder(kind fused.Kind, x, y arrow.ArrayData) order {
+func (e *evaluation) kindOrder(kind lane.Kind, x, y arrow.ArrayData) order {
 	switch kind {
-	case fused.Int8:
+	case lane.Int8:
 		return orderBy(x, y, compareNumbers[int8])
-	case fused.Int16:
+	case lane.Int16:
 		return orderBy(x, y, compareNumbers[int16])
-	case fused.Int32:
+	case lane.Int32:
 		return orderBy(x, y, compareNumbers[int32])
-	case fused.Int64:
+	case lane.Int64:
 		return orderBy(x, y, compareNumbers[int64])
-	case fused.Uint8:
+	case lane.Int128:
+		return orderBy(x, y, decimal128.Num.Cmp)
+	case lane.Uint8:
 		return orderBy(x, y, compareNumbers[uint8])
-	case fused.Uint16:
+	case lane.Uint16:
 		return orderBy(x, y, compareNumbers[uint16])
-	case fused.Uint32:
+	case lane.Uint32:
 		return orderBy(x, y, compareNumbers[uint32])
-	case fused.Uint64:
+	case lane.Uint64:
 		return orderBy(x, y, compareNumbers[uint64])
-	case fused.Float32:
+	case lane.Float32:
 		return orderBy(x, y, compareNumbers[float32])
-	case fused.Float64:
+	case lane.Float64:
 		return orderBy(x, y, compareNumbers[float64])
 	}
 	a, b := e.truths(x), e.truths(y)
@@ -125,7 +125,7 @@ func orderBy[T any](x, y arrow.ArrayData, compare func(a, b T) int) order {
 }
 
 // compareNumbers puts NaN last, where cmp.Compare puts it first.
-func compareNumbers[T simd.Lane](a, b T) int {
+func compareNumbers[T cmp.Ordered](a, b T) int {
 	if a != a || b != b {
 		return cmp.Compare(b, a)
 	}

@@ -1,99 +1,88 @@
 package fused
 
-import "github.com/broadhead-go/broadhead/expr/internal/bitset"
+import (
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-// An Operator is an arithmetic operation.
-type Operator uint8
-
-// The operators. On integers, each fails if the result overflows or the divisor
-// is zero. On floats, only Quotient fails, if the divisor is zero.
-const (
-	Add Operator = iota
-	Subtract
-	Multiply
-	Divide
-	Quotient
-	Remainder
-	Negate
-	Abs
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 )
 
-// An Explainer returns the error for an operation that failed on these operands.
-type Explainer func(operands ...[]byte) error
-
-// Binary returns x op y, all of one kind.
-func Binary(op Operator, kind Kind, x, y Expr, explain Explainer) Expr {
-	return &binary{operation{op, kind, explain}, x, y}
+// Arithmetic returns x op y, which are of one kind.
+func Arithmetic(op lane.Op, x, y Expr, explain lane.Explainer) Expr {
+	return binary(x, y, func(b *builder, x, y, live lane.Reg) lane.Reg {
+		if b.Kind(x).IsFloat() {
+			return b.Arithmetic(op, x, y, live, nil)
+		}
+		return b.Arithmetic(op, x, y, live, explain)
+	})
 }
 
-// Unary returns op applied to x.
-func Unary(op Operator, kind Kind, x Expr, explain Explainer) Expr {
-	return &unary{operation{op, kind, explain}, x}
+// Bounded is [Arithmetic] on decimals of 128 bits, whose result must have at most
+// the given digits. A sum that wraps around has more, since 10^38 is below 2^127.
+func Bounded(op lane.Op, x, y Expr, digits int32, explain lane.Explainer) Expr {
+	most := decimal128.GetMaxValue(min(digits, decimal128.MaxPrecision))
+	return binary(x, y, func(b *builder, x, y, live lane.Reg) lane.Reg {
+		bound := func(v decimal128.Num) lane.Reg { return b.Constant(lane.Int128, pool.Bytes([]decimal128.Num{v})) }
+		result := b.Arithmetic(op, x, y, live, explain)
+		b.Fail(b.Logic(lane.And, live, b.outside(result, bound(most.Negate()), bound(most))), x, y, explain)
+		return result
+	})
 }
 
-type operation struct {
-	op      Operator
-	kind    Kind
-	explain Explainer
+// Quotient is SQL's //, which refuses a divisor of zero even for floats.
+func Quotient(x, y Expr, explain lane.Explainer) Expr {
+	return binary(x, y, func(b *builder, x, y, live lane.Reg) lane.Reg {
+		if b.Kind(y).IsFloat() {
+			b.Fail(b.Logic(lane.And, live, b.Compare(lane.Equal, y, b.Number(b.Kind(y), 0), lane.None)), x, y, explain)
+		}
+		return b.Arithmetic(lane.Divide, x, y, live, explain)
+	})
 }
 
-type binary struct {
-	operation
-	x, y Expr
-}
-
-func (e *binary) eval(m *machine, rows bitset.Set, dst *register) {
-	x, y, failed := m.operand(e.x, rows), m.operand(e.y, rows), m.push().room.Bits
-	m.takeNumbers(dst, e.kind, x.Valid, y.Valid)
-	if numbersOf[e.kind].binary(e.op, dst.Data, failed, x.Data, y.Data, m.count) && failed.Any() {
-		e.fail(m, failed, rows, dst.Valid, x.Data, y.Data)
+// binary returns an operation that is null where an operand is.
+func binary(x, y Expr, op func(b *builder, x, y, live lane.Reg) lane.Reg) Expr {
+	return func(b *builder, rows lane.Reg) value {
+		x, y := x(b, rows), y(b, rows)
+		live, valid := b.live(rows, x, y)
+		return value{op(b, x.data, y.data, live), valid}
 	}
-	m.pop(3)
 }
 
-type unary struct {
-	operation
-	x Expr
-}
-
-func (e *unary) eval(m *machine, rows bitset.Set, dst *register) {
-	x, flags := m.fullOperand(e.x, e.kind, rows), &m.push().room
-	m.takeNumbers(dst, e.kind, x.Valid, nil)
-	if numbersOf[e.kind].unary(e.op, dst.Data, flags, x.Data, m.count) && flags.Bits.Any() {
-		e.fail(m, flags.Bits, rows, dst.Valid, x.Data)
+// unary is like binary.
+func unary(x Expr, op func(b *builder, x, live lane.Reg) lane.Reg) Expr {
+	return func(b *builder, rows lane.Reg) value {
+		x := x(b, rows)
+		return value{op(b, x.data, b.Logic(lane.And, rows, x.valid)), x.valid}
 	}
-	m.pop(2)
 }
 
-// fail records the first failed row that matters. Of two failures the earlier
-// row wins, and in one row the operation that ran first, whose wrong result may
-// have caused the other.
-func (o *operation) fail(m *machine, failed, rows, valid bitset.Set, operands ...[]byte) {
-	failed.Keep(rows)
-	failed.Keep(valid)
-	row := failed.First()
-	if row < 0 || m.failure != nil && m.failure.Row <= m.start+row {
-		return
-	}
-	width := o.kind.Width()
-	values := make([][]byte, len(operands))
-	for i, data := range operands {
-		values[i] = data[min(row*width, len(data)-width):][:width]
-	}
-	m.failure = &Failure{Row: m.start + row, Err: o.explain(values...)}
+// Negate returns -x. It gives x to explain as the second operand.
+func Negate(x Expr, explain lane.Explainer) Expr {
+	return unary(x, func(b *builder, x, live lane.Reg) lane.Reg {
+		if b.Kind(x).IsFloat() { // 0 - x would lose the sign of a zero
+			return b.Arithmetic(lane.Multiply, b.Number(b.Kind(x), -1), x, live, nil)
+		}
+		return b.Arithmetic(lane.Subtract, b.Number(b.Kind(x), 0), x, live, explain)
+	})
 }
 
-// Convert returns x as another kind of number, by Go's conversion.
-func Convert(x Expr, from, to Kind) Expr { return &conversion{x, from, to} }
-
-type conversion struct {
-	x        Expr
-	from, to Kind
+// Abs is like [Negate], for the magnitude of x.
+func Abs(x Expr, explain lane.Explainer) Expr {
+	return unary(x, func(b *builder, x, live lane.Reg) lane.Reg {
+		if b.Kind(x).IsFloat() {
+			return b.Arithmetic(lane.Abs, x, x, live, nil)
+		}
+		negative := b.isNegative(x)
+		negated := b.Arithmetic(lane.Subtract, b.Number(b.Kind(x), 0), x, b.Logic(lane.And, live, negative), explain)
+		return b.Select(negative, negated, x)
+	})
 }
 
-func (e *conversion) eval(m *machine, rows bitset.Set, dst *register) {
-	x := m.fullOperand(e.x, e.from, rows)
-	m.takeNumbers(dst, e.to, x.Valid, nil)
-	numbersOf[e.to].convert(dst.Data, x.Data, e.from, m.count)
-	m.pop(1)
+func (b *builder) isNegative(x lane.Reg) lane.Reg {
+	return b.Compare(lane.Less, x, b.Number(b.Kind(x), 0), lane.None)
+}
+
+// outside returns whether x is less than least or greater than most.
+func (b *builder) outside(x, least, most lane.Reg) lane.Reg {
+	return b.Logic(lane.Or, b.Compare(lane.Less, x, least, lane.None), b.Compare(lane.Less, most, x, lane.None))
 }

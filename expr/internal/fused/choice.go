@@ -1,84 +1,75 @@
 package fused
 
-import "github.com/broadhead-go/broadhead/expr/internal/bitset"
+import "github.com/broadhead-go/broadhead/internal/simd/lane"
 
 // An Arm offers the value Then for the rows in which When is true. Without a
 // When, it offers the rows in which Then is not null.
 type Arm struct{ When, Then Expr }
 
 // Choice gives each row the value of the first arm that offers one, or null. It
-// is both CASE and COALESCE.
-func Choice(kind Kind, arms []Arm) Expr { return &choice{kind, arms} }
-
-type choice struct {
-	kind Kind
-	arms []Arm
-}
-
-func (e *choice) eval(m *machine, rows bitset.Set, dst *register) {
-	state, later, nulls := m.push(), m.push(), m.push().room.Bits
-	open, taken := state.room.Bits, state.room.Valid
-	copy(open, rows)
-	clear(nulls)
-
-	// The first value goes straight to dst, and serves every row until a later
-	// one replaces it.
-	dst.Data, dst.Bits = zero[uint8]()[:e.kind.Width()], noBits[:m.words]
-	v := dst
-	for _, arm := range e.arms {
-		if !arm.offer(m, open, taken, v, later) {
-			continue
-		}
-		if v.Valid != nil {
-			unfilled := nulls
-			if arm.When == nil {
-				unfilled = open // for the next arm
+// is both CASE and COALESCE. The last arm has no When.
+func Choice(arms []Arm) Expr {
+	return func(b *builder, rows lane.Reg) value {
+		c := choice{builder: b, open: rows, rest: b.Flag(), valid: b.Variable(lane.All), done: b.Label()}
+		for _, arm := range arms[:len(arms)-1] {
+			if arm.When != nil {
+				c.when(arm)
+			} else {
+				c.unlessNull(arm.Then(b, c.open))
 			}
-			unfilled.Include(taken)
-			taken.Keep(v.Valid)
-			unfilled.Remove(taken)
 		}
-		if v == later {
-			e.blend(m, dst, taken, later)
+		c.give(c.open, arms[len(arms)-1].Then(b, c.open))
+		b.Place(c.done)
+		if !c.hasNulls {
+			c.valid = lane.All
 		}
-		if v = later; !open.Any() {
-			break
-		}
+		return value{c.data, c.valid}
 	}
-	dst.Valid = nil
-	if nulls.Include(open); nulls.Any() {
-		dst.Valid = dst.room.Valid
-		dst.Valid.Not(nulls)
-	}
-	m.pop(3)
 }
 
-// offer moves the rows that come to the arm from open to taken, and evaluates
-// its value for them. It reports whether there are any.
-func (a Arm) offer(m *machine, open, taken bitset.Set, value, spare *register) bool {
-	condition := open
-	if a.When != nil {
-		a.When.eval(m, open, spare)
-		if condition = spare.Bits; spare.Valid != nil {
-			condition = taken.Both(condition, spare.Valid)
-		}
-	}
-	if !open.Move(taken, condition) {
-		return false
-	}
-	a.Then.eval(m, taken, value)
-	return true
+// A choice is a Choice in the making.
+type choice struct {
+	*builder
+	open        lane.Reg // the rows that no arm has taken
+	rest        lane.Reg // the variable that open becomes after the first arm
+	data, valid lane.Reg
+	hasData     bool
+	hasNulls    bool
+	done        lane.Label
 }
 
-func (e *choice) blend(m *machine, dst *register, mask bitset.Set, v *register) {
-	if e.kind == Bool {
-		for i, take := range mask {
-			dst.room.Bits[i] = v.Bits[i]&take | dst.Bits[i]&^take
-		}
-		dst.Bits = dst.room.Bits
-		return
+func (c *choice) when(arm Arm) {
+	condition, taken, nextArm := arm.When(c.builder, c.open), c.Flag(), c.Label()
+	// The first arm is never skipped, so that every row has some value.
+	c.Narrow(taken, lane.And, c.open, c.Logic(lane.And, condition.data, condition.valid), labelIf(c.hasData, nextArm))
+	c.give(taken, arm.Then(c.builder, taken))
+	c.close(taken)
+	c.Place(nextArm)
+}
+
+func (c *choice) unlessNull(v value) {
+	taken := c.Logic(lane.And, c.open, v.valid)
+	c.give(taken, value{v.data, lane.All})
+	c.close(taken)
+}
+
+// give makes v the value of some rows. The first value serves every row, until a
+// later one replaces it.
+func (c *choice) give(rows lane.Reg, v value) {
+	switch {
+	case !c.hasData:
+		c.data, c.hasData = c.Variable(v.data), true
+	case v.valid != lane.None:
+		c.Blend(c.data, rows, v.data)
 	}
-	data := m.roomFor(dst, e.kind)
-	numbersOf[e.kind].blend(data, mask, v.Data, dst.Data, m.count)
-	dst.Data = data
+	if v.valid != lane.All {
+		c.Blend(c.valid, rows, v.valid)
+		c.hasNulls = true
+	}
+}
+
+// close removes some rows from those that are open, and ends the choice if none is left.
+func (c *choice) close(taken lane.Reg) {
+	c.Narrow(c.rest, lane.AndNot, c.open, taken, c.done)
+	c.open = c.rest
 }

@@ -1,6 +1,6 @@
 package fused
 
-import "github.com/broadhead-go/broadhead/expr/internal/bitset"
+import "github.com/broadhead-go/broadhead/internal/simd/lane"
 
 // A Relation is one of the six comparisons, in terms of = and <.
 type Relation struct {
@@ -10,78 +10,60 @@ type Relation struct {
 }
 
 // Compare returns whether x stands in the relation to y.
-func Compare(relation Relation, kind Kind, x, y Expr) Expr { return &comparison{relation, kind, x, y} }
-
-type comparison struct {
-	Relation
-	kind Kind
-	x, y Expr
-}
-
-func (e *comparison) eval(m *machine, rows bitset.Set, dst *register) {
-	x, y := m.operand(e.x, rows), m.operand(e.y, rows)
-	if e.Swapped {
-		x, y = y, x
-	}
-	dst.takeBits(x.Valid, y.Valid)
-	switch {
-	case e.kind == Bool && e.Less:
-		copy(dst.Bits, y.Bits)
-		dst.Bits.Remove(x.Bits)
-	case e.kind == Bool:
-		for i := range dst.Bits {
-			dst.Bits[i] = ^(x.Bits[i] ^ y.Bits[i])
+func Compare(relation Relation, x, y Expr) Expr {
+	return binary(x, y, func(b *builder, x, y, _ lane.Reg) lane.Reg {
+		if relation.Swapped {
+			x, y = y, x
 		}
-	case e.Less:
-		numbersOf[e.kind].less(dst.Bits, x.Data, y.Data, m.count)
-	default:
-		numbersOf[e.kind].equal(dst.Bits, x.Data, y.Data, m.count)
-	}
-	if e.Negated {
-		dst.Bits.Not(dst.Bits)
-	}
-	m.pop(2)
+		switch flip := everyRowIf(relation.Negated); {
+		case b.Kind(x) == lane.Bool && relation.Less:
+			return b.Logic(lane.Xor, b.Logic(lane.AndNot, y, x), flip)
+		case b.Kind(x) == lane.Bool:
+			return b.Logic(lane.Xor, b.Logic(lane.Xor, x, y), everyRowIf(!relation.Negated))
+		case relation.Less:
+			return b.Compare(lane.Less, x, y, flip)
+		default:
+			return b.Compare(lane.Equal, x, y, flip)
+		}
+	})
 }
 
 // Not returns the negation of the boolean x.
-func Not(x Expr) Expr { return &not{x} }
-
-type not struct{ x Expr }
-
-func (e *not) eval(m *machine, rows bitset.Set, dst *register) {
-	e.x.eval(m, rows, dst)
-	dst.room.Bits.Not(dst.Bits)
-	dst.Bits = dst.room.Bits
-}
+func Not(x Expr) Expr { return unary(x, func(b *builder, x, _ lane.Reg) lane.Reg { return b.Not(x) }) }
 
 // IsNull returns whether x is null.
-func IsNull(x Expr) Expr { return &isNull{x} }
-
-type isNull struct{ x Expr }
-
-func (e *isNull) eval(m *machine, rows bitset.Set, dst *register) {
-	dst.takeBits(nil, nil)
-	clear(dst.Bits)
-	dst.Bits.Not(m.operand(e.x, rows).Valid)
-	m.pop(1)
+func IsNull(x Expr) Expr {
+	return func(b *builder, rows lane.Reg) value { return value{b.Not(x(b, rows).valid), lane.All} }
 }
 
 // Junction returns the AND or the OR of terms. A term matters only in the rows
 // that those before it left undecided.
-func Junction(isOr bool, terms []Expr) Expr { return &junction{isOr, terms} }
-
-type junction struct {
-	isOr  bool
-	terms []Expr
+func Junction(isOr bool, terms []Expr) Expr {
+	return func(b *builder, rows lane.Reg) value {
+		open, known, hasNulls, done := b.Flag(), b.Variable(lane.All), false, b.Label()
+		for i, term := range terms {
+			v := term(b, rows)
+			b.Blend(known, b.Not(v.valid), lane.None)
+			hasNulls = hasNulls || v.valid != lane.All
+			op, operand := lane.And, b.Logic(lane.Or, v.data, b.Not(v.valid))
+			if isOr {
+				op, operand = lane.AndNot, b.Logic(lane.And, v.data, v.valid)
+			}
+			b.Narrow(open, op, rows, operand, labelIf(i < len(terms)-1, done))
+			rows = open
+		}
+		b.Place(done)
+		result := value{b.Logic(lane.Xor, open, everyRowIf(isOr)), lane.All}
+		if hasNulls {
+			result.valid = b.Logic(lane.Or, known, b.Not(open))
+		}
+		return result
+	}
 }
 
-func (e *junction) eval(m *machine, rows bitset.Set, dst *register) {
-	j, v := bitset.NewJunction(e.isOr, rows, dst.room.Bits, dst.room.Valid), m.push()
-	for _, term := range e.terms {
-		if term.eval(m, j.Open, v); !j.Add(v.Bits, v.Valid) {
-			break
-		}
+func labelIf(worthSkipping bool, l lane.Label) lane.Label {
+	if worthSkipping {
+		return l
 	}
-	m.pop(1)
-	dst.Bits, dst.Valid = j.Result()
+	return lane.Nowhere
 }

@@ -1,59 +1,45 @@
 package fused
 
 import (
-	"github.com/broadhead-go/broadhead/expr/internal/bitset"
-	"github.com/broadhead-go/broadhead/internal/simd"
+	"math"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 )
 
-// In returns whether x is among the numbers in values.
-func In(kind Kind, x Expr, values []byte) Expr {
-	return &membership{kind, x, newTable(kind, values)}
+// In returns whether x is among the numbers in values, which have at most 64 bits.
+func In(kind lane.Kind, x Expr, values []byte) Expr {
+	table := newTable(kind, values)
+	return unary(x, func(b *builder, x, live lane.Reg) lane.Reg { return b.Member(key(b.Builder, x, live), table) })
 }
 
-// Position returns, as an Int32, the index of the first of the numbers in values
-// that equals x, or else their count.
-func Position(kind Kind, x Expr, values []byte) Expr {
-	return &position{membership{kind, x, newTable(kind, values)}, int32(len(values) / kind.Width())}
+// Position is like [In], but returns as an Int32 the index of the first of the
+// values that equals x, or else their count.
+func Position(kind lane.Kind, x Expr, values []byte) Expr {
+	table, count := newTable(kind, values), int32(len(values)/kind.Width())
+	return unary(x, func(b *builder, x, live lane.Reg) lane.Reg { return b.Position(key(b.Builder, x, live), table, count) })
 }
 
-func newTable(kind Kind, values []byte) *simd.KeyTable {
+func newTable(kind lane.Kind, values []byte) *lane.KeyTable {
 	keys := make([]uint64, len(values)/kind.Width())
-	numbersOf[kind].keys(keys, values)
-	return simd.NewKeyTable(keys)
+	lane.Build(func(b *lane.Builder) { b.Output(key(b, b.Input(kind), lane.Rows)) }).Run(len(keys), nil, values, pool.Bytes(keys))
+	return lane.NewKeyTable(keys)
 }
 
-type membership struct {
-	kind  Kind
-	x     Expr
-	table *simd.KeyTable
-}
-
-// keys evaluates the operand as keys of the table. It pushes two registers.
-func (e *membership) keys(m *machine, rows bitset.Set) (keys []uint64, valid bitset.Set) {
-	x, spare := m.fullOperand(e.x, e.kind, rows), m.push()
-	if e.kind == Int64 || e.kind == Uint64 {
-		return first[uint64](x.Data, m.count), x.Valid
+// key returns 64 bits that are the same for equal numbers: for the two zeros,
+// and for every NaN.
+func key(b *lane.Builder, x, rows lane.Reg) lane.Reg {
+	switch kind := b.Kind(x); {
+	case kind == lane.Uint64:
+		return x
+	case !kind.IsFloat():
+		return b.Convert(x, lane.Int64, rows)
 	}
-	keys = first[uint64](m.roomFor(spare, Uint64), m.count)
-	numbersOf[e.kind].keys(keys, x.Data)
-	return keys, x.Valid
+	x = b.Arithmetic(lane.Add, b.Convert(x, lane.Float64, rows), b.Number(lane.Float64, 0), rows, nil)
+	nan := double(b, math.NaN())
+	return b.Select(b.Compare(lane.Equal, x, nan, lane.None), nan, x)
 }
 
-func (e *membership) eval(m *machine, rows bitset.Set, dst *register) {
-	keys, valid := e.keys(m, rows)
-	dst.takeBits(valid, nil)
-	e.table.Match(dst.Bits, keys)
-	m.pop(2)
-}
-
-type position struct {
-	membership
-	missing int32
-}
-
-func (e *position) eval(m *machine, rows bitset.Set, dst *register) {
-	keys, valid := e.keys(m, rows)
-	m.takeNumbers(dst, Int32, valid, nil)
-	e.table.Find(first[int32](dst.Data, m.count), keys, e.missing)
-	m.pop(2)
+func double(b *lane.Builder, v float64) lane.Reg {
+	return b.Constant(lane.Float64, pool.Bytes([]float64{v}))
 }

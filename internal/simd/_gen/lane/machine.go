@@ -13,14 +13,20 @@ import (
 // vector under AVX2.
 type machine struct {
 	laneType
+	level       string
 	vectorBytes int
 }
 
 type instruction = func(...Op)
 
-func (m machine) hasMasks() bool   { return m.vectorBytes == 64 }
-func (m machine) lanes() int       { return m.vectorBytes / m.bytes }
-func (m machine) rowsPerTurn() int { return max(8, m.lanes()) }
+func (m machine) hasMasks() bool { return m.vectorBytes == 64 }
+func (m machine) lanes() int     { return m.vectorBytes / m.bytes }
+
+// unsigned returns the same machine with lanes that have no sign.
+func (m machine) unsigned() machine {
+	m.class = unsigned
+	return m
+}
 
 // withLanes returns the same machine with lanes of another width.
 func (m machine) withLanes(bytes int) machine {
@@ -76,6 +82,12 @@ func (m machine) move(from, to Op) {
 func (m machine) broadcast(from Op) reg.VecVirtual {
 	v := m.vector()
 	forWidth(m.bytes, VPBROADCASTB, VPBROADCASTW, VPBROADCASTD, VPBROADCASTQ)(from, v)
+	return v
+}
+
+func (m machine) load(from Op) reg.VecVirtual {
+	v := m.vector()
+	m.move(from, v)
 	return v
 }
 
@@ -186,32 +198,47 @@ func (m machine) moveMask(from, to Op) {
 	forWidth(m.bytes, KMOVQ, KMOVD, KMOVW, KMOVB)(from, to)
 }
 
-// storeFlags writes the flags of a turn's steps to the bitmap.
-func (m machine) storeFlags(flags []reg.Register, to Mem) {
-	if m.hasMasks() {
-		m.moveMask(flags[0], to)
-		return
+// flagsOf emits each step of a block, and returns the flags of all as one word,
+// or nil if they have none.
+func (m machine) flagsOf(step func(row int) reg.Register) reg.Register {
+	flags := m.joinFlags(step, 0, blockRows)
+	if flags == nil || !m.hasMasks() {
+		return flags
 	}
-	word := GP32()
-	switch m.bytes {
-	case 1:
-		VPMOVMSKB(flags[0], word)
-		MOVL(word, to)
-	case 2:
+	word := GP64()
+	KMOVQ(flags, word)
+	return word
+}
+
+func (m machine) joinFlags(step func(row int) reg.Register, row, rows int) reg.Register {
+	if rows == m.lanes() {
+		flags := step(row)
+		if flags == nil || m.hasMasks() {
+			return flags
+		}
+		return m.signBits(flags)
+	}
+	lower, upper := m.joinFlags(step, row, rows/2), m.joinFlags(step, row+rows/2, rows/2)
+	switch {
+	case lower == nil:
+	case m.hasMasks():
+		forWidth(rows/16, KUNPCKBW, KUNPCKWD, KUNPCKDQ)(lower, upper, lower)
+	default:
+		SHLQ(U8(rows/2), upper)
+		ORQ(upper, lower)
+	}
+	return lower
+}
+
+// signBits returns the top bit of each lane of an AVX2 vector.
+func (m machine) signBits(v reg.Register) reg.Register {
+	word := GP64()
+	if m.bytes == 2 {
 		packed := XMM()
-		VEXTRACTI128(U8(1), flags[0], packed)
-		VPACKSSWB(packed, flags[0].(reg.VecVirtual).AsX(), packed)
-		VPMOVMSKB(packed, word)
-		MOVW(word.As16(), to)
-	case 4:
-		VMOVMSKPS(flags[0], word)
-		MOVB(word.As8(), to)
-	case 8:
-		upper := GP32()
-		VMOVMSKPD(flags[0], word)
-		VMOVMSKPD(flags[1], upper)
-		SHLL(U8(4), upper)
-		ORL(upper, word)
-		MOVB(word.As8(), to)
+		VEXTRACTI128(U8(1), v, packed)
+		VPACKSSWB(packed, v.(reg.VecVirtual).AsX(), packed)
+		v = packed
 	}
+	forWidth(m.bytes, VPMOVMSKB, VPMOVMSKB, VMOVMSKPS, VMOVMSKPD)(v, word.As32())
+	return word
 }

@@ -1,11 +1,12 @@
-package simd_test
+package lane_test
 
 import (
 	"math/rand/v2"
 	"slices"
 	"testing"
 
-	"github.com/broadhead-go/broadhead/internal/simd"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 	"github.com/broadhead-go/broadhead/internal/simd/simdtest"
 )
 
@@ -23,13 +24,14 @@ func TestKeyTable(t *testing.T) {
 				}
 				members, n := draw(size), []int{0, 63, 64, 200}[r.IntN(4)]
 				keys, matches, indices := simdtest.Guard(t, side, draw(n)), simdtest.Make[uint64](t, side, (n+63)/64, 0), make([]int32, n)
-				table := simd.NewKeyTable(members)
-				table.Match(matches, keys)
-				table.Find(indices, keys, -1)
+				lane.Build(func(b *lane.Builder) {
+					key, table := b.Input(lane.Int64), lane.NewKeyTable(members)
+					b.Output(b.Member(key, table))
+					b.Output(b.Position(key, table, -1))
+				}).Run(n, nil, pool.Bytes(keys), pool.Bytes(matches), pool.Bytes(indices))
 				for i, key := range keys {
-					want, matched := slices.Index(members, key), matches[i/64]>>(i%64)&1 != 0
-					if int(indices[i]) != want || matched != (want >= 0) {
-						t.Fatalf("key %d, at %d among %d: found at %d, matched %v", key, want, size, indices[i], matched)
+					if want := slices.Index(members, key); int(indices[i]) != want || has(matches, i) != (want >= 0) {
+						t.Fatalf("key %d, at %d among %d: found at %d, matched %v", key, want, size, indices[i], has(matches, i))
 					}
 				}
 			}

@@ -9,6 +9,17 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// A step is one pair of vectors.
+type step struct {
+	a, b reg.VecVirtual
+	mask Mem
+	row  int // the first, within the block
+}
+
+// A body returns the values and the flags of a step. Either may be nil. A function
+// that returns a body first emits what all the steps share.
+type body func(s step) (values, flags reg.Register)
+
 func flagging(t test) body {
 	return func(s step) (_, flags reg.Register) { return nil, t(s.a, s.b) }
 }
@@ -40,7 +51,12 @@ func floatArithmetic(m machine, single, double instruction) body {
 	}
 }
 
-func divide(m machine) body { return floatArithmetic(m, VDIVPS, VDIVPD) }
+func divide(m machine) body {
+	if m.class == float {
+		return floatArithmetic(m, VDIVPS, VDIVPD)
+	}
+	return quotient(m)
+}
 
 func add(m machine) body {
 	if m.class == float {
@@ -182,13 +198,18 @@ func (m machine) largeTest() test {
 	}
 }
 
-// blend takes a where the bitmap is set, and b elsewhere.
+func absolute(m machine) body {
+	magnitude := m.constant(1<<(8*m.bytes-1) - 1)
+	return func(s step) (values, _ reg.Register) { return m.and(s.a, magnitude), nil }
+}
+
+// blend takes a where the mask is set, and b elsewhere.
 func blend(m machine) body {
 	return func(s step) (values, _ reg.Register) {
 		result := m.vector()
 		if m.hasMasks() {
 			k := K()
-			m.moveMask(s.bits, k)
+			m.moveMask(s.mask.Offset(s.row/8), k)
 			forWidth(m.bytes, VPBLENDMB, VPBLENDMW, VPBLENDMD, VPBLENDMQ)(s.a, s.b, k, result)
 		} else {
 			VPBLENDVB(spreadBits(m, s), s.a, s.b, result)
@@ -197,22 +218,27 @@ func blend(m machine) body {
 	}
 }
 
-// spreadBits fills each lane with its bit of the bitmap.
+// spreadBits fills each lane with its bit of the mask.
 func spreadBits(m machine, s step) reg.VecVirtual {
-	row := func(i int) int { return s.index*m.lanes() + i/m.bytes }
-	bits := m.withLanes(m.rowsPerTurn() / 8).broadcast(s.bits)
-	if m.rowsPerTurn() > 8 {
-		bits = m.apply(VPSHUFB, bits, m.table(fmt.Sprint("byteOf", m.name), func(i int) byte { return byte(row(i) / 8) }))
+	row := func(i int) int { return s.row%8 + i/m.bytes }
+	bits := m.withLanes(max(m.lanes()/8, 1)).broadcast(s.mask.Offset(s.row / 8))
+	if m.lanes() > 8 {
+		bits = m.apply(VPSHUFB, bits, m.table(fmt.Sprint("byteOf", m.bytes), func(i int) byte { return byte(row(i) / 8) }))
 	}
-	own := m.table(fmt.Sprint("bitOf", m.name, "Step", s.index), func(i int) byte { return 1 << (row(i) % 8) })
+	own := m.table(fmt.Sprint("bitOf", m.bytes, "From", s.row%8), func(i int) byte { return 1 << (row(i) % 8) })
 	return m.apply(VPCMPEQB, m.and(bits, own), own)
 }
 
+var tables = map[string]Mem{}
+
 // table returns a vector in read-only memory whose byte i is content(i).
 func (m machine) table(name string, content func(i int) byte) Mem {
-	data := make([]byte, m.vectorBytes)
-	for i := range data {
-		data[i] = content(i)
+	if _, ok := tables[name]; !ok {
+		data := make([]byte, m.vectorBytes)
+		for i := range data {
+			data[i] = content(i)
+		}
+		tables[name] = ConstData(name, String(data))
 	}
-	return ConstData(name, String(data))
+	return tables[name]
 }

@@ -1,9 +1,11 @@
-package simd
+package lane
 
 import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
 // A KeyTable is a fixed set of 64-bit keys. It is a cuckoo hash table: a key is
@@ -19,38 +21,38 @@ func (t *KeyTable) slots(key uint64) (a, b uint64) {
 	return key * t.first >> (t.shift & 63), key * t.second >> (t.shift & 63)
 }
 
-// Match sets the bit of each key that is in the table, and clears the others.
-func (t *KeyTable) Match(dst, keys []uint64) {
-	dst = dst[:wordsFor(len(keys))]
-	done := 0
-	if Active() >= AVX2 && len(keys) >= 64 {
-		done = len(keys) &^ 63
-		membersBMI2(dst[:done/64], &keys[0], &t.keys[0], t.first, t.second, t.shift)
-	}
-	for start := done; start < len(keys); start += 64 {
-		var word uint64
-		for i, key := range keys[start:min(start+64, len(keys))] {
+// Member returns whether x, an Int64, is in the table.
+func (b *Builder) Member(x Reg, t *KeyTable) Reg {
+	// The twin keeps the table alive for the handler, which has only its address.
+	table := b.inConstants(Uint64, pool.Bytes([]uint64{uint64(uintptr(pointer(&t.keys[0]))), t.first, t.second, t.shift}))
+	return b.yield(Bool, draft{op: member, kind: Int64, x: x, y: table, twin: func(dst, x, _ pointer, _ uint64) uint64 {
+		var found uint64
+		for _, key := range block[uint64](x) {
 			a, b := t.slots(key)
-			word |= (bitOf(t.keys[a] == key) | bitOf(t.keys[b] == key)) << (i & 63)
+			found = pushBit(found, bitOf(t.keys[a] == key)|bitOf(t.keys[b] == key))
 		}
-		dst[start/64] = word
-	}
+		return store(dst, found)
+	}})
 }
 
-// Find sets dst[i] to the first index at which the table was given keys[i], or
-// to missing.
-func (t *KeyTable) Find(dst []int32, keys []uint64, missing int32) {
-	for i, key := range keys {
-		a, b := t.slots(key)
-		index, atA, atB := missing, t.indices[a], t.indices[b]
-		if t.keys[a] == key {
-			index = atA
+// Position returns, as an Int32, the first index at which the table was given x,
+// an Int64, or else missing.
+func (b *Builder) Position(x Reg, t *KeyTable, missing int32) Reg {
+	return b.yield(Int32, draft{op: call, x: x, twin: func(dst, x, _ pointer, _ uint64) uint64 {
+		out := block[int32](dst)
+		for i, key := range block[uint64](x) {
+			a, b := t.slots(key)
+			index, atA, atB := missing, t.indices[a], t.indices[b]
+			if t.keys[a] == key {
+				index = atA
+			}
+			if t.keys[b] == key {
+				index = atB
+			}
+			out[i] = index
 		}
-		if t.keys[b] == key {
-			index = atB
-		}
-		dst[i] = index
-	}
+		return 0
+	}})
 }
 
 // NewKeyTable returns the table of one or more keys, which may repeat.

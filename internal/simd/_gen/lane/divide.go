@@ -95,14 +95,8 @@ func divideQuadwords(m machine) body {
 // divideSmallQuadwords can convert only 32 bits, and flags the lanes that have more.
 func divideSmallQuadwords(m machine) body {
 	isLarge, same, least := m.largeTest(), m.equalTest(), m.constant(math.MaxUint64<<31&math.MaxUint64)
-	narrow := func(v Op) Op {
-		packed := YMM()
-		VPSHUFD(U8(0b1000), v, packed)
-		VPERMQ(U8(0b1000), packed, packed)
-		return packed.AsX()
-	}
 	return func(s step) (values, doubtful reg.Register) {
-		q := convert(VPMOVSXDQ, m.divideHalves(narrow(s.a), narrow(s.b)), YMM())
+		q := convert(VPMOVSXDQ, m.divideHalves(lowHalves(s.a), lowHalves(s.b)), YMM())
 		return q, m.eitherFlags(isLarge(s.a, s.b), same(q, least))
 	}
 }

@@ -1,0 +1,150 @@
+package fused
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/expr/internal/bitset"
+	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
+)
+
+// A quickCast casts the ordinary values among the live rows, and returns the
+// others as doubtful. Package cast, which defines every cast, settles those.
+type quickCast func(b *builder, x, live lane.Reg) (result, doubtful lane.Reg)
+
+// CanCast reports whether [Cast] takes two types.
+func CanCast(from, to arrow.DataType) bool { return quickCastOf(from, to) != nil }
+
+// Cast returns x, of one type, as another. A value that does not fit fails, or
+// becomes null if try is set.
+func Cast(x Expr, from, to arrow.DataType, try bool) Expr {
+	quick := quickCastOf(from, to)
+	explain := func(x, _ []byte) error { return &cast.Error{Value: cast.FormatBytes(from, x), To: to} }
+	return func(b *builder, rows lane.Reg) value {
+		v := x(b, rows)
+		live := b.Logic(lane.And, rows, v.valid)
+		result, doubtful := quick(b, b.Share(v.data), live)
+		if doubtful == lane.None {
+			return value{result, v.valid}
+		}
+		result = b.Variable(result)
+		failed := b.Redo(result, v.data, b.Logic(lane.And, live, doubtful), slowCast(from, to))
+		if try {
+			return value{result, b.Logic(lane.AndNot, v.valid, failed)}
+		}
+		b.Fail(failed, v.data, v.data, explain)
+		return value{result, v.valid}
+	}
+}
+
+func slowCast(from, to arrow.DataType) func(dst, x []byte, rows uint64) uint64 {
+	return func(dst, x []byte, rows uint64) (failed uint64) {
+		buffers := []*memory.Buffer{memory.NewBufferBytes(pool.Bytes([]uint64{rows})), memory.NewBufferBytes(x)}
+		block := array.NewData(from, lane.BlockRows, buffers, nil, array.UnknownNullCount, 0)
+		out, err := cast.Array(nil, array.MakeFromData(block), to, true)
+		if err != nil {
+			return rows
+		}
+		defer out.Release()
+		width, values := datatype.Width(to), out.Data().Buffers()[1].Bytes()
+		for row := range (bitset.Set{rows}).Rows() {
+			if copy(dst[row*width:][:width], values[row*width:]); out.IsNull(row) {
+				failed |= 1 << row
+			}
+		}
+		return failed
+	}
+}
+
+// quickCastOf returns nil where there is none.
+func quickCastOf(from, to arrow.DataType) quickCast {
+	source, sourceOK := KindOf(from)
+	target, targetOK := KindOf(to)
+	switch isPlain := arrow.IsInteger(to.ID()) || target.IsFloat(); {
+	case !sourceOK || !targetOK:
+		return nil
+	case cast.KeepsBytes(from, to):
+		return surely(func(_ *builder, x, _ lane.Reg) lane.Reg { return x })
+	case target == lane.Bool:
+		return surely(func(b *builder, x, _ lane.Reg) lane.Reg {
+			return b.Compare(lane.Equal, x, b.Number(source, 0), lane.All)
+		})
+	case source == lane.Bool && isPlain:
+		return surely(func(b *builder, x, _ lane.Reg) lane.Reg { return b.Select(x, b.Number(target, 1), b.Number(target, 0)) })
+	case isPlain && !arrow.IsDecimal(from.ID()) && cast.Lossless(from, to):
+		return surely(func(b *builder, x, live lane.Reg) lane.Reg { return b.Convert(x, target, live) })
+	case source == lane.Float64 && target == lane.Float32:
+		return narrowFloat
+	}
+	formula, ok := cast.FormulaOf(from, to)
+	switch {
+	case !ok:
+		return nil
+	case target == lane.Int128 && source != lane.Uint64 && cast.Lossless(from, to):
+		return surely(func(b *builder, x, live lane.Reg) lane.Reg {
+			return b.by(lane.Multiply, b.Convert(x, target, live), formula.Times, live)
+		})
+	}
+	return func(b *builder, x, live lane.Reg) (lane.Reg, lane.Reg) { return b.follow(formula, x, target, live) }
+}
+
+func surely(convert func(b *builder, x, live lane.Reg) lane.Reg) quickCast {
+	return func(b *builder, x, live lane.Reg) (lane.Reg, lane.Reg) { return convert(b, x, live), lane.None }
+}
+
+func narrowFloat(b *builder, x, live lane.Reg) (result, doubtful lane.Reg) {
+	result = b.Convert(x, lane.Float32, live)
+	infinity := b.Constant(lane.Float32, pool.Bytes([]float32{float32(math.Inf(1))}))
+	return result, b.Compare(lane.Equal, b.Arithmetic(lane.Abs, result, result, live, nil), infinity, lane.None)
+}
+
+// follow casts by a formula.
+func (b *builder) follow(f cast.Formula, x lane.Reg, to lane.Kind, live lane.Reg) (result, doubtful lane.Reg) {
+	switch kind := b.Kind(x); {
+	case kind.IsFloat():
+		x = b.Convert(x, lane.Float64, live)
+	case kind == lane.Uint64:
+		f.Least = 0
+	case kind != lane.Int128:
+		x = b.Convert(x, lane.Int64, live)
+	}
+	doubtful = b.outside(x, b.Number(b.Kind(x), f.Least), b.Number(b.Kind(x), f.Most))
+	live = b.Logic(lane.AndNot, live, doubtful)
+	x = b.Convert(x, lane.Int64, live)
+	if to.IsFloat() {
+		return b.by(lane.Divide, b.Convert(x, to, live), f.Over, live), doubtful
+	}
+	if f.Period > 1 {
+		x = b.splitByPeriod(f, x, live)
+	}
+	x = b.by(lane.Multiply, x, f.Times, live)
+	if f.Over > 1 {
+		half := b.Select(b.isNegative(x), b.Number(lane.Int64, -f.Over/2), b.Number(lane.Int64, f.Over/2))
+		x = b.by(lane.Divide, b.Arithmetic(lane.Add, x, half, live, nil), f.Over, live)
+	}
+	return b.Convert(x, to, live), doubtful
+}
+
+// splitByPeriod returns the whole periods in x, rounded down, or what is left over.
+func (b *builder) splitByPeriod(f cast.Formula, x, live lane.Reg) lane.Reg {
+	lowered := b.Arithmetic(lane.Subtract, x, b.Number(lane.Int64, f.Period-1), live, nil)
+	periods := b.by(lane.Divide, b.Select(b.isNegative(x), lowered, x), f.Period, live)
+	if !f.KeepsRest {
+		return periods
+	}
+	return b.Arithmetic(lane.Subtract, x, b.by(lane.Multiply, periods, f.Period, live), live, nil)
+}
+
+// by multiplies or divides by a constant, where that cannot fail.
+func (b *builder) by(op lane.Op, x lane.Reg, constant int64, live lane.Reg) lane.Reg {
+	if constant == 1 {
+		return x
+	}
+	return b.Arithmetic(op, x, b.Number(b.Kind(x), constant), live, nil)
+}

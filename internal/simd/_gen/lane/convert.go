@@ -1,0 +1,117 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A conversion converts as many values as a vector has 64-bit lanes.
+type conversion func(from, to Mem) (doubts reg.Register)
+
+// converting handles a block whose values go from one width to another.
+func converting(m machine, from, to int, work conversion) {
+	x, dst := address(xField), address(dstField)
+	proceedUnless(m.withLanes(8).flagsOf(func(row int) reg.Register { return work(x.Offset(row*from), dst.Offset(row*to)) }))
+}
+
+// directly converts with one instruction, whose result takes a whole vector or half of one.
+func directly(m machine, from, to int, op instruction) {
+	converting(m, from, to, func(x, dst Mem) reg.Register {
+		if to == 8 {
+			m.move(convert(op, x, m.vector()), dst)
+		} else {
+			VMOVDQU(convert(op, x, m.half()), dst)
+		}
+		return nil
+	})
+}
+
+func plainMove(m machine) instruction { return func(ops ...Op) { m.move(ops[0], ops[1]) } }
+
+// roundingBias, added to a double of less than 2^51, leaves the nearest integer in
+// the low bits. AVX2 has no other way between doubles and 64-bit integers.
+const roundingBias = 0x1.8p52
+
+// throughBias converts in either direction, and doubts the integers of 2^51 or more.
+func throughBias(m machine, toInteger bool) {
+	m = m.withLanes(8)
+	bias, exponent, differ := m.constant(math.Float64bits(roundingBias)), m.constant(math.Float64bits(roundingBias)>>52), m.differTest()
+	add, subtract := VPADDQ, VSUBPD
+	if toInteger {
+		add, subtract = VADDPD, VPSUBQ
+	}
+	converting(m, 8, 8, func(x, dst Mem) reg.Register {
+		biased := m.apply(add, bias, x)
+		m.move(m.apply(subtract, biased, bias), dst)
+		return differ(m.apply(VPSRLQ, biased, U8(52)), exponent)
+	})
+}
+
+func toInt64(m machine) {
+	switch {
+	case m.isWide:
+		pairs := m.pairs()
+		converting(m, 16, 8, func(x, dst Mem) reg.Register {
+			m.move(pairs.load(x).low, dst)
+			return nil
+		})
+	case m.class != float:
+		directly(m, m.bytes, 8, m.bySign(
+			forWidth(m.bytes, VPMOVSXBQ, VPMOVSXWQ, VPMOVSXDQ, plainMove(m)),
+			forWidth(m.bytes, VPMOVZXBQ, VPMOVZXWQ, VPMOVZXDQ, plainMove(m))))
+	case m.hasMasks():
+		directly(m, 8, 8, VCVTPD2QQ)
+	default:
+		throughBias(m, true)
+	}
+}
+
+func fromInt64(m machine) {
+	switch {
+	case m.isWide:
+		pairs := m.pairs()
+		converting(m, 8, 16, func(x, dst Mem) reg.Register {
+			pairs.store(pairs.extend(m.load(x)), dst)
+			return nil
+		})
+	case m.class == float && m.hasMasks():
+		directly(m, 8, m.bytes, forWidth(m.bytes, nil, nil, VCVTQQ2PS, VCVTQQ2PD))
+	case m.class == float && m.bytes == 8:
+		throughBias(m, false)
+	case m.bytes == 8:
+		directly(m, 8, 8, plainMove(m))
+	case m.hasMasks():
+		converting(m, 8, m.bytes, func(x, dst Mem) reg.Register {
+			forWidth(m.bytes, VPMOVQB, VPMOVQW, VPMOVQD)(m.load(x), dst)
+			return nil
+		})
+	case m.class != float && m.bytes == 4:
+		converting(m, 8, 4, func(x, dst Mem) reg.Register {
+			VMOVDQU(lowHalves(x), dst)
+			return nil
+		})
+	default:
+		leave()
+	}
+}
+
+// lowHalves packs the low 32 bits of the four lanes of an AVX2 vector.
+func lowHalves(v Op) Op {
+	packed := YMM()
+	VPSHUFD(U8(0b1000), v, packed)
+	VPERMQ(U8(0b1000), packed, packed)
+	return packed.AsX()
+}
+
+func toFloat32(m machine) {
+	if m.hasMasks() {
+		directly(m, 8, 4, VCVTPD2PS)
+	} else {
+		directly(m, 8, 4, VCVTPD2PSY)
+	}
+}
+
+func toFloat64(m machine) { directly(m, 4, 8, VCVTPS2PD) }

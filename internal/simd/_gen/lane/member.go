@@ -1,0 +1,36 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+// member probes a table for each key. It is scalar, because two gathers take
+// longer than the loads that they replace.
+func member(machine) {
+	keys, table := address(xField), address(yField)
+	slots, first, second, shift := loadWord(table), table.Offset(8), table.Offset(16), loadWord(table.Offset(24))
+	found, row := GP64(), GP64()
+	XORQ(found, found)
+	MOVQ(U32(blockRows), row)
+	Label("loop")
+	for i := 1; i <= 8; i++ {
+		key, a, b := loadWord(keys.Idx(row, 8).Offset(-8*i)), GP64(), GP64()
+		MOVQ(key, a)
+		IMULQ(first, a)
+		SHRXQ(shift, a, a)
+		MOVQ(key, b)
+		IMULQ(second, b)
+		SHRXQ(shift, b, b)
+		MOVQ(Mem{Base: slots, Index: a, Scale: 8}, a)
+		CMPQ(a, key)
+		CMOVQNE(Mem{Base: slots, Index: b, Scale: 8}, a)
+		XORQ(key, a)
+		CMPQ(a, U8(1)) // carries only for zero
+		ADCQ(found, found)
+	}
+	SUBQ(U8(8), row)
+	JNZ(LabelRef("loop"))
+	MOVQ(found, address(dstField))
+	proceed()
+}

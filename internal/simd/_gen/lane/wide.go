@@ -1,0 +1,148 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A pair is a vector of 128-bit integers, taken apart into 64-bit halves.
+type pair struct{ low, high reg.VecVirtual }
+
+// pairs moves them between memory, where the halves alternate, and registers.
+type pairs struct {
+	machine
+	zero reg.VecVirtual
+}
+
+func (m machine) pairs() pairs { return pairs{m, m.constant(0)} }
+
+// permute picks lanes from two AVX-512 vectors.
+func (p pairs) permute(name string, lane func(i int) int, a, b Op) reg.VecVirtual {
+	v := p.machine.load(p.table(name, func(i int) byte { return byte(lane(i/8) >> (8 * (i % 8))) }))
+	VPERMI2Q(b, a, v)
+	return v
+}
+
+// swapMiddle mends the order of AVX2's unpacking, which keeps to each half of a vector.
+func swapMiddle(v Op) reg.VecVirtual {
+	swapped := YMM()
+	VPERMQ(U8(0b11011000), v, swapped)
+	return swapped
+}
+
+func (p pairs) load(from Mem) pair {
+	a, b := p.machine.load(from), p.machine.load(from.Offset(p.vectorBytes))
+	if !p.hasMasks() {
+		return pair{swapMiddle(p.apply(VPUNPCKLQDQ, a, b)), swapMiddle(p.apply(VPUNPCKHQDQ, a, b))}
+	}
+	return pair{
+		p.permute("evenLanes", func(i int) int { return 2 * i }, a, b),
+		p.permute("oddLanes", func(i int) int { return 2*i + 1 }, a, b),
+	}
+}
+
+func (p pairs) store(v pair, to Mem) {
+	if !p.hasMasks() {
+		low, high := swapMiddle(v.low), swapMiddle(v.high)
+		p.move(p.apply(VPUNPCKLQDQ, low, high), to)
+		p.move(p.apply(VPUNPCKHQDQ, low, high), to.Offset(p.vectorBytes))
+		return
+	}
+	p.move(p.permute("firstPairs", func(i int) int { return i/2 + i%2*8 }, v.low, v.high), to)
+	p.move(p.permute("lastPairs", func(i int) int { return 4 + i/2 + i%2*8 }, v.low, v.high), to.Offset(p.vectorBytes))
+}
+
+// ones turns flags into lanes of -1.
+func (p pairs) ones(flags reg.Register) Op {
+	if !p.hasMasks() {
+		return flags
+	}
+	v := ZMM()
+	VPMOVM2Q(flags, v)
+	return v
+}
+
+// extend makes 64-bit integers wide.
+func (p pairs) extend(low reg.VecVirtual) pair {
+	if p.hasMasks() {
+		return pair{low, p.apply(VPSRAQ, low, U8(63))}
+	}
+	return pair{low, p.apply(VPCMPGTQ, p.zero, low)}
+}
+
+// A wideBody is a body for pairs. Its step has only the mask and the row.
+type wideBody func(a, b pair, s step) (values *pair, flags reg.Register)
+
+func overWide(m machine, prepare func(pairs) wideBody, mask Mem) reg.Register {
+	p, x, y, dst := m.pairs(), address(xField), address(yField), address(dstField)
+	work := prepare(p)
+	return m.flagsOf(func(row int) reg.Register {
+		values, flags := work(p.load(x.Offset(16*row)), p.load(y.Offset(16*row)), step{mask: mask, row: row})
+		if values != nil {
+			p.store(*values, dst.Offset(16*row))
+		}
+		return flags
+	})
+}
+
+func computingWide(prepare func(pairs) wideBody) handler {
+	return func(m machine) { proceedUnless(overWide(m, prepare, Mem{})) }
+}
+
+func comparingWide(prepare func(pairs) wideBody) handler {
+	return func(m machine) { storeFlags(overWide(m, prepare, Mem{})) }
+}
+
+func addWide(p pairs) wideBody {
+	below := p.unsigned().lessTest()
+	return func(a, b pair, _ step) (*pair, reg.Register) {
+		low := p.apply(VPADDQ, a.low, b.low)
+		return &pair{low, p.apply(VPSUBQ, p.apply(VPADDQ, a.high, b.high), p.ones(below(low, a.low)))}, nil
+	}
+}
+
+func subtractWide(p pairs) wideBody {
+	below := p.unsigned().lessTest()
+	return func(a, b pair, _ step) (*pair, reg.Register) {
+		return &pair{p.apply(VPSUBQ, a.low, b.low), p.apply(VPADDQ, p.apply(VPSUBQ, a.high, b.high), p.ones(below(a.low, b.low)))}, nil
+	}
+}
+
+// multiplyWide works in 64 bits, and doubts the lanes that need more.
+func multiplyWide(p pairs) wideBody {
+	narrow, differ := multiply(p.machine), p.differTest()
+	excess := func(v pair) Op { return p.xor(v.high, p.extend(v.low).high) }
+	return func(a, b pair, _ step) (*pair, reg.Register) {
+		low, doubts := narrow(step{a: a.low, b: b.low})
+		product := p.extend(low.(reg.VecVirtual))
+		return &product, p.eitherFlags(doubts, differ(p.or(excess(a), excess(b)), p.zero))
+	}
+}
+
+func equalWide(p pairs) wideBody {
+	same := p.equalTest()
+	return func(a, b pair, _ step) (*pair, reg.Register) {
+		return nil, p.bothFlags(same(a.low, b.low), same(a.high, b.high))
+	}
+}
+
+func lessWide(p pairs) wideBody {
+	same, less, below := p.equalTest(), p.lessTest(), p.unsigned().lessTest()
+	return func(a, b pair, _ step) (*pair, reg.Register) {
+		return nil, p.eitherFlags(less(a.high, b.high), p.bothFlags(same(a.high, b.high), below(a.low, b.low)))
+	}
+}
+
+func blendWide(m machine) {
+	overWide(m, func(pairs) wideBody {
+		return func(a, b pair, s step) (*pair, reg.Register) {
+			half := func(a, b reg.VecVirtual) reg.VecVirtual {
+				v, _ := blend(m)(step{a, b, s.mask, s.row})
+				return v.(reg.VecVirtual)
+			}
+			return &pair{half(a.low, b.low), half(a.high, b.high)}, nil
+		}
+	}, address(maskField))
+	proceed()
+}
