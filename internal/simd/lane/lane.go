@@ -3,8 +3,7 @@
 // A program takes one block of 64 rows from its first step to its last, and then
 // the next block. So what it computes on the way stays in the first-level cache,
 // a set of rows is one word, and the processor fetches all the inputs at once.
-// That matters most: a pass over whole columns for each step takes about twice as
-// long, and so do blocks of 128 rows.
+// That matters most: a pass over whole columns for each step takes up to twice as long.
 //
 // Each step has a twin in Go, which defines what it does. Most also have a
 // handler in assembly, which ends by jumping to that of the next step. Where there
@@ -92,6 +91,7 @@ const (
 	toFloat64
 	member
 	check // fails the rows of its mask
+	warm  // the cache with the start of x
 	call  // has only a twin
 	next  // block
 	numOps

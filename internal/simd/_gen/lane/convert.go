@@ -14,7 +14,12 @@ type conversion func(from, to Mem) (doubts reg.Register)
 // converting handles a block whose values go from one width to another.
 func converting(m machine, from, to int, work conversion) {
 	x, dst := address(xField), address(dstField)
-	proceedUnless(m.withLanes(8).flagsOf(func(row int) reg.Register { return work(x.Offset(row*from), dst.Offset(row*to)) }))
+	proceedUnless(m.withLanes(8).flagsOf(func(row int) reg.Register {
+		if from < 16 { // loading a pair does so itself
+			prefetch(x.Offset(row*from+readAhead), from*m.vectorBytes/8)
+		}
+		return work(x.Offset(row*from), dst.Offset(row*to))
+	}))
 }
 
 // directly converts with one instruction, whose result takes a whole vector or half of one.

@@ -14,7 +14,7 @@ func overPairs(m machine, work body, dst, mask Mem) reg.Register {
 	x, y := address(xField), address(yField)
 	return m.flagsOf(func(row int) reg.Register {
 		at := row * m.bytes
-		values, flags := work(step{m.load(x.Offset(at)), m.load(y.Offset(at)), mask, row})
+		values, flags := work(step{m.fetch(x.Offset(at)), m.fetch(y.Offset(at)), mask, row})
 		if values != nil {
 			m.move(values, dst.Offset(at))
 		}
@@ -86,3 +86,9 @@ func blendWords(machine) {
 }
 
 func check(machine) { proceedUnless(loadWord(address(maskField))) }
+
+// warm asks for the start of an input, which no earlier block has.
+func warm(machine) {
+	prefetch(address(xField), readAhead)
+	proceed()
+}

@@ -242,3 +242,21 @@ func (m machine) signBits(v reg.Register) reg.Register {
 	forWidth(m.bytes, VPMOVMSKB, VPMOVMSKB, VMOVMSKPS, VMOVMSKPD)(v, word.As32())
 	return word
 }
+
+// readAhead is how far ahead an operand is prefetched. The processor does not see
+// the streams in a block's short bursts: without this, the CASE benchmark takes
+// twice as long. Half as far takes 1.15 times as long, and further gains nothing.
+const readAhead = 2048
+
+// prefetch asks for the cache lines that start among the bytes from an address on.
+func prefetch(from Mem, bytes int) {
+	for at := -from.Disp & 63; at < bytes; at += 64 {
+		PREFETCHT0(from.Offset(at))
+	}
+}
+
+// fetch loads part of an operand, and asks for the same part of a later block.
+func (m machine) fetch(from Mem) reg.VecVirtual {
+	prefetch(from.Offset(readAhead), m.vectorBytes)
+	return m.load(from)
+}

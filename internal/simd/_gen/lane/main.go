@@ -80,6 +80,7 @@ var operations = []operation{
 	{"toFloat64", nil, toFloat64, nil, only("Float32")},
 	{"member", nil, member, nil, only("Int64")},
 	{"check", check, check, check, func(laneType) (laneType, bool) { return laneTypes[0], true }},
+	{name: "warm", words: warm},
 	{name: "call"},
 	{name: "next", words: nextBlock},
 }

@@ -14,6 +14,7 @@ func member(machine) {
 	XORQ(found, found)
 	MOVQ(U32(blockRows), row)
 	Label("loop")
+	prefetch(keys.Idx(row, 8).Offset(readAhead), 64)
 	for i := 1; i <= 8; i++ {
 		key, a, b := loadWord(keys.Idx(row, 8).Offset(-8*i)), GP64(), GP64()
 		MOVQ(key, a)

@@ -32,7 +32,7 @@ func swapMiddle(v Op) reg.VecVirtual {
 }
 
 func (p pairs) load(from Mem) pair {
-	a, b := p.machine.load(from), p.machine.load(from.Offset(p.vectorBytes))
+	a, b := p.fetch(from), p.fetch(from.Offset(p.vectorBytes))
 	if !p.hasMasks() {
 		return pair{swapMiddle(p.apply(VPUNPCKLQDQ, a, b)), swapMiddle(p.apply(VPUNPCKHQDQ, a, b))}
 	}
