@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/broadhead-go/broadhead/internal/simd/simdtest"
 )
 
 // sample returns n bytes made of runs, so that an alphabet of 256 with runs of
@@ -84,6 +86,61 @@ func TestLZ4LinkedBlocks(t *testing.T) {
 	frame = append(frame, "\x04\x00\x00\x80abcd"...)                  // a stored block
 	frame = append(frame, "\x09\x00\x00\x00\x04\x04\x00\x5012345"...) // 8 bytes from 4 back, 5 literals
 	checkDecodes(t, LZ4, append(frame, 0, 0, 0, 0), []byte("abcdabcdabcd12345"))
+}
+
+// Matches of every short distance and length, in linked blocks as the reference
+// library writes them, and then the same with a byte changed.
+func TestLZ4AgreesWithTheBlockLibrary(t *testing.T) {
+	simdtest.EachGuard(t, func(t *testing.T, side simdtest.Side) {
+		r := rand.New(rand.NewPCG(1, 2))
+		for range 300 {
+			data := sample(1+r.IntN(40), 256, 1)
+			for size := r.IntN(6000); len(data) < size; {
+				distance, literals := 1+r.IntN(min(len(data), 1<<r.IntN(12))), r.IntN(1<<r.IntN(10))
+				for range r.IntN(1 << r.IntN(10)) {
+					data = append(data, data[len(data)-distance])
+				}
+				data = append(data, sample(literals, 256, 1)...)
+			}
+			history := r.IntN(len(data)/2 + 1)
+			block := make([]byte, lz4.CompressBlockBound(len(data)))
+			n, _ := lz4.CompressBlockWithDict(data[history:], block, data[:history])
+			block = simdtest.Guard(t, side, block[:n])
+			for damage := range 4 {
+				if damage > 0 {
+					block[r.IntN(n)] = []byte{0, 0xff, byte(r.Uint32())}[r.IntN(3)]
+				}
+				want := make([]byte, len(data)-history)
+				size, err := lz4.UncompressBlockWithDict(block, want, data[:history])
+				got := simdtest.Make[byte](t, side, len(data), 0)
+				copy(got, data[:history])
+				var c lz4Cursor
+				filled := c.decodeBlock(got, history, block)
+				if (c.err == nil) != (err == nil) || err == nil && !bytes.Equal(got[history:filled], want[:size]) {
+					t.Fatalf("with %d bytes damaged, got %v where the library gives %v", damage, c.err, err)
+				}
+			}
+		}
+	})
+}
+
+func TestOnlyNoiseIsStored(t *testing.T) {
+	noise := sample(300_000, 256, 1)
+	for name, test := range map[string]struct {
+		src  []byte
+		want bool
+	}{
+		"noise":         {noise, true},
+		"skewed bytes":  {sample(300_000, 128, 1), false},
+		"a skewed end":  {slices.Concat(noise, sample(100_000, 128, 1)), false},
+		"repeats":       {bytes.Repeat(noise[:20_000], 5), false},
+		"too short":     {noise[:1000], false},
+		"a short block": {noise[:zstdMaxBlock+5], true},
+	} {
+		if got := isNoise(test.src, make([]byte, MaxCompressed(len(test.src)))); got != test.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
 }
 
 func TestZstdWithoutContentSize(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // The lz4 package reads frames only as streams, through block buffers of its
@@ -31,7 +33,9 @@ const (
 	lz4Dictionary      = 0x01
 
 	lz4SmallestBlockCode = 4
-	lz4LargestBlockCode  = 7
+	// Blocks of 256 KiB are within 1% of the size of those of 4 MiB, which
+	// pyarrow reads at a third of the speed.
+	lz4WrittenBlockCode = 5
 )
 
 var errChecksum = errors.New("a checksum does not match")
@@ -155,16 +159,24 @@ func (c *lz4Cursor) decodeFrame(dst []byte) (n int) {
 			n += copy(dst[n:], block)
 			continue
 		}
-		var history []byte
-		if c.flags&lz4Independent == 0 {
-			history = dst[max(0, n-lz4Window):n]
+		start := 0 // of what matches may reach
+		if c.flags&lz4Independent != 0 {
+			start = n
 		}
-		size, err := lz4.UncompressBlockWithDict(block, dst[n:], history)
-		if err != nil {
-			c.fail(errors.New("a block is damaged, or longer than the stated length"))
-		}
-		n += size
+		n = start + c.decodeBlock(dst[start:], n-start, block)
 	}
+}
+
+// decodeBlock continues dst, of which some bytes are filled, and returns how many
+// are then. The lz4 package takes those bytes only as a dictionary, which is a
+// third slower, so it gets just what the kernel leaves.
+func (c *lz4Cursor) decodeBlock(dst []byte, filled int, block []byte) int {
+	filled, block = simd.DecodeLZ4(dst, filled, block)
+	size, err := lz4.UncompressBlockWithDict(block, dst[filled:], dst[max(0, filled-lz4Window):filled])
+	if err != nil {
+		c.fail(errors.New("a block is damaged, or longer than the stated length"))
+	}
+	return filled + size
 }
 
 func maxDecompressedLZ4(src []byte) (total int64) {
@@ -184,17 +196,17 @@ func maxDecompressedLZ4(src []byte) (total int64) {
 var lz4Compressors sync.Pool
 
 func compressLZ4(dst, src []byte) []byte {
-	compressor, ok := lz4Compressors.Get().(*lz4.CompressorCCompat)
+	compressor, ok := lz4Compressors.Get().(*lz4.Compressor)
 	if !ok {
-		compressor = new(lz4.CompressorCCompat)
+		compressor = new(lz4.Compressor)
 	}
 	defer lz4Compressors.Put(compressor)
 
 	// Other readers allocate a block of the declared size for each frame, so
 	// declare no more than is needed.
 	code := byte(lz4SmallestBlockCode)
-	for code < lz4LargestBlockCode && lz4BlockSize(code) < len(src) {
-		code++
+	if len(src) > lz4BlockSize(code) {
+		code = lz4WrittenBlockCode
 	}
 	dst = slices.Grow(dst, MaxCompressed(len(src)))
 	dst = binary.LittleEndian.AppendUint32(dst, lz4Magic)
@@ -206,7 +218,7 @@ func compressLZ4(dst, src []byte) []byte {
 	return binary.LittleEndian.AppendUint32(dst, 0)
 }
 
-func appendLZ4Block(dst, block []byte, compressor *lz4.CompressorCCompat) []byte {
+func appendLZ4Block(dst, block []byte, compressor *lz4.Compressor) []byte {
 	start := len(dst) + 4
 	var n int
 	if len(block) >= smallestCompressed {

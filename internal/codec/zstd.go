@@ -1,7 +1,10 @@
 package codec
 
 import (
+	"encoding/binary"
 	"errors"
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -48,12 +51,9 @@ func decompressZstd(dst, src []byte) (int, error) {
 }
 
 func compressZstd(dst, src []byte) []byte {
-	if len(src) < smallestCompressed {
-		// A frame of one segment, whose size takes a byte, and one last raw block.
-		const magicAndDescriptor, last = "\x28\xb5\x2f\xfd\x20", 1
-		header := len(src)<<3 | last
-		dst = append(append(dst, magicAndDescriptor...), byte(len(src)), byte(header), byte(header>>8), 0)
-		return append(dst, src...)
+	dst = slices.Grow(dst, MaxCompressed(len(src)))
+	if len(src) < smallestCompressed || isNoise(src, dst[len(dst):]) {
+		return storeZstd(dst, src)
 	}
 	encoder, ok := zstdEncoders.Get().(*zstd.Encoder)
 	if !ok {
@@ -70,6 +70,29 @@ func compressZstd(dst, src []byte) []byte {
 	}
 	defer zstdEncoders.Put(encoder)
 	return encoder.EncodeAll(src, dst)
+}
+
+// storeZstd appends a frame of raw blocks.
+func storeZstd(dst, src []byte) []byte {
+	const (
+		magic       = "\x28\xb5\x2f\xfd"
+		shortHeader = magic + "\x20"     // one segment, whose size takes a byte
+		longHeader  = magic + "\xc0\x38" // a window of 128 KiB, and a size of 8 bytes
+	)
+	if len(src) <= math.MaxUint8 {
+		dst = append(append(dst, shortHeader...), byte(len(src)))
+	} else {
+		dst = binary.LittleEndian.AppendUint64(append(dst, longHeader...), uint64(len(src)))
+	}
+	for last := false; !last; {
+		size := min(len(src), zstdMaxBlock)
+		header := size << 3
+		if last = size == len(src); last {
+			header |= 1
+		}
+		dst, src = append(append(dst, byte(header), byte(header>>8), byte(header>>16)), src[:size]...), src[size:]
+	}
+	return dst
 }
 
 func maxDecompressedZstd(src []byte) int64 {

@@ -164,4 +164,7 @@ func gatherBitsBMI2(dst []byte, src []byte, offset int, positions []uint32) int
 func storeFence()
 
 //go:noescape
+func decodeLZ4AVX2(dst []byte, from int, src []byte) (written int, read int)
+
+//go:noescape
 func cpuid(leaf uint32) (a uint32, b uint32)

@@ -12309,6 +12309,244 @@ TEXT ·storeFence(SB), NOSPLIT, $0
 	SFENCE
 	RET
 
+// func decodeLZ4AVX2(dst []byte, from int, src []byte) (written int, read int)
+// Requires: AVX, AVX2
+TEXT ·decodeLZ4AVX2(SB), NOSPLIT, $0-72
+	MOVQ src_base+32(FP), AX
+	MOVQ from+24(FP), CX
+	MOVQ src_len+40(FP), DX
+	MOVQ dst_len+8(FP), BX
+	MOVQ dst_base+0(FP), R9
+	ADDQ R9, CX
+	LEAQ -64(R9)(BX*1), BX
+	LEAQ -64(AX)(DX*1), DX
+	MOVQ AX, DI
+	MOVQ CX, R8
+
+next:
+	MOVQ    DI, AX
+	MOVQ    R8, CX
+	CMPQ    AX, DX
+	JHI     stop
+	CMPQ    CX, BX
+	JHI     stop
+	MOVBLZX (AX), SI
+	MOVL    SI, R10
+	SHRL    $0x04, R10
+	CMPL    R10, $0x0f
+	JEQ     longLiterals
+	VMOVDQU 1(AX), X0
+	VMOVDQU X0, (CX)
+	LEAQ    3(AX)(R10*1), DI
+	ADDQ    R10, R8
+
+match:
+	MOVQ    R8, R11
+	MOVWLZX -2(DI), R10
+	SUBQ    R10, R11
+	CMPQ    R11, R9
+	JLT     stop
+	ANDL    $0x0f, SI
+	CMPL    SI, $0x0c
+	JHI     longMatch
+	ADDL    $0x04, SI
+	CMPL    R10, SI
+	JCS     anyMatch
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (R8)
+	ADDQ    SI, R8
+	JMP     next
+
+longMatch:
+	ADDL $0x04, SI
+	CMPL SI, $0x13
+	JNE  anyMatch
+
+more817:
+	CMPQ    DI, DX
+	JHI     stop
+	MOVBLZX (DI), R12
+	INCQ    DI
+	ADDQ    R12, SI
+	CMPB    R12, $0xff
+	JEQ     more817
+
+anyMatch:
+	MOVQ    R8, R12
+	ADDQ    SI, R8
+	CMPQ    R8, BX
+	JHI     stop
+	CMPL    R10, $0x20
+	JCS     nearer818
+	VMOVDQU (R11), Y0
+	VMOVDQU Y0, (R12)
+	CMPQ    SI, $0x00000020
+	JLE     short819
+	MOVQ    $+32, AX
+
+more820:
+	VMOVDQU (R11)(AX*1), Y0
+	VMOVDQU Y0, (R12)(AX*1)
+	ADDQ    $0x00000020, AX
+	CMPQ    AX, SI
+	JCS     more820
+
+short819:
+	JMP next
+
+nearer818:
+	CMPL    R10, $0x10
+	JCS     nearer821
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (R12)
+	CMPQ    SI, $0x00000010
+	JLE     short822
+	MOVQ    $+16, AX
+
+more823:
+	VMOVDQU (R11)(AX*1), X0
+	VMOVDQU X0, (R12)(AX*1)
+	ADDQ    $0x00000010, AX
+	CMPQ    AX, SI
+	JCS     more823
+
+short822:
+	JMP next
+
+nearer821:
+	TESTL          R10, R10
+	JZ             stop
+	LEAQ           patternSteps<>+0(SB), AX
+	MOVBLZX        (AX)(R10*1), CX
+	LEAQ           patternOrders<>+0(SB), AX
+	SHLL           $0x05, R10
+	VBROADCASTI128 (R11), Y0
+	VPSHUFB        (AX)(R10*1), Y0, Y0
+
+pattern:
+	VMOVDQU Y0, (R12)
+	ADDQ    CX, R12
+	CMPQ    R12, R8
+	JCS     pattern
+	JMP     next
+
+longLiterals:
+	INCQ DI
+
+more824:
+	CMPQ    DI, DX
+	JHI     stop
+	MOVBLZX (DI), R11
+	INCQ    DI
+	ADDQ    R11, R10
+	CMPB    R11, $0xff
+	JEQ     more824
+	MOVQ    DI, R11
+	LEAQ    2(DI)(R10*1), DI
+	ADDQ    R10, R8
+	CMPQ    DI, DX
+	JHI     stop
+	CMPQ    R8, BX
+	JHI     stop
+	VMOVDQU (R11), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(R11), Y0
+	VMOVDQU Y0, 32(CX)
+	CMPQ    R10, $0x00000040
+	JLE     short825
+	MOVQ    $+64, R12
+
+more826:
+	VMOVDQU (R11)(R12*1), Y0
+	VMOVDQU Y0, (CX)(R12*1)
+	VMOVDQU 32(R11)(R12*1), Y0
+	VMOVDQU Y0, 32(CX)(R12*1)
+	ADDQ    $0x00000040, R12
+	CMPQ    R12, R10
+	JCS     more826
+
+short825:
+	JMP match
+
+stop:
+	SUBQ R9, CX
+	MOVQ src_base+32(FP), DX
+	SUBQ DX, AX
+	MOVQ CX, written+56(FP)
+	MOVQ AX, read+64(FP)
+	VZEROUPPER
+	RET
+
+DATA patternSteps<>+0(SB)/8, $0x1c1e1e201e202000
+DATA patternSteps<>+8(SB)/8, $0x1e1c1a18161e1b20
+GLOBL patternSteps<>(SB), RODATA|NOPTR, $16
+
+DATA patternOrders<>+0(SB)/8, $0x0000000000000000
+DATA patternOrders<>+8(SB)/8, $0x0000000000000000
+DATA patternOrders<>+16(SB)/8, $0x0000000000000000
+DATA patternOrders<>+24(SB)/8, $0x0000000000000000
+DATA patternOrders<>+32(SB)/8, $0x0000000000000000
+DATA patternOrders<>+40(SB)/8, $0x0000000000000000
+DATA patternOrders<>+48(SB)/8, $0x0000000000000000
+DATA patternOrders<>+56(SB)/8, $0x0000000000000000
+DATA patternOrders<>+64(SB)/8, $0x0100010001000100
+DATA patternOrders<>+72(SB)/8, $0x0100010001000100
+DATA patternOrders<>+80(SB)/8, $0x0100010001000100
+DATA patternOrders<>+88(SB)/8, $0x0100010001000100
+DATA patternOrders<>+96(SB)/8, $0x0100020100020100
+DATA patternOrders<>+104(SB)/8, $0x0002010002010002
+DATA patternOrders<>+112(SB)/8, $0x0201000201000201
+DATA patternOrders<>+120(SB)/8, $0x0100020100020100
+DATA patternOrders<>+128(SB)/8, $0x0302010003020100
+DATA patternOrders<>+136(SB)/8, $0x0302010003020100
+DATA patternOrders<>+144(SB)/8, $0x0302010003020100
+DATA patternOrders<>+152(SB)/8, $0x0302010003020100
+DATA patternOrders<>+160(SB)/8, $0x0201000403020100
+DATA patternOrders<>+168(SB)/8, $0x0004030201000403
+DATA patternOrders<>+176(SB)/8, $0x0302010004030201
+DATA patternOrders<>+184(SB)/8, $0x0100040302010004
+DATA patternOrders<>+192(SB)/8, $0x0100050403020100
+DATA patternOrders<>+200(SB)/8, $0x0302010005040302
+DATA patternOrders<>+208(SB)/8, $0x0504030201000504
+DATA patternOrders<>+216(SB)/8, $0x0100050403020100
+DATA patternOrders<>+224(SB)/8, $0x0006050403020100
+DATA patternOrders<>+232(SB)/8, $0x0100060504030201
+DATA patternOrders<>+240(SB)/8, $0x0201000605040302
+DATA patternOrders<>+248(SB)/8, $0x0302010006050403
+DATA patternOrders<>+256(SB)/8, $0x0706050403020100
+DATA patternOrders<>+264(SB)/8, $0x0706050403020100
+DATA patternOrders<>+272(SB)/8, $0x0706050403020100
+DATA patternOrders<>+280(SB)/8, $0x0706050403020100
+DATA patternOrders<>+288(SB)/8, $0x0706050403020100
+DATA patternOrders<>+296(SB)/8, $0x0605040302010008
+DATA patternOrders<>+304(SB)/8, $0x0504030201000807
+DATA patternOrders<>+312(SB)/8, $0x0403020100080706
+DATA patternOrders<>+320(SB)/8, $0x0706050403020100
+DATA patternOrders<>+328(SB)/8, $0x0504030201000908
+DATA patternOrders<>+336(SB)/8, $0x0302010009080706
+DATA patternOrders<>+344(SB)/8, $0x0100090807060504
+DATA patternOrders<>+352(SB)/8, $0x0706050403020100
+DATA patternOrders<>+360(SB)/8, $0x04030201000a0908
+DATA patternOrders<>+368(SB)/8, $0x01000a0908070605
+DATA patternOrders<>+376(SB)/8, $0x0908070605040302
+DATA patternOrders<>+384(SB)/8, $0x0706050403020100
+DATA patternOrders<>+392(SB)/8, $0x030201000b0a0908
+DATA patternOrders<>+400(SB)/8, $0x0b0a090807060504
+DATA patternOrders<>+408(SB)/8, $0x0706050403020100
+DATA patternOrders<>+416(SB)/8, $0x0706050403020100
+DATA patternOrders<>+424(SB)/8, $0x0201000c0b0a0908
+DATA patternOrders<>+432(SB)/8, $0x0a09080706050403
+DATA patternOrders<>+440(SB)/8, $0x0504030201000c0b
+DATA patternOrders<>+448(SB)/8, $0x0706050403020100
+DATA patternOrders<>+456(SB)/8, $0x01000d0c0b0a0908
+DATA patternOrders<>+464(SB)/8, $0x0908070605040302
+DATA patternOrders<>+472(SB)/8, $0x030201000d0c0b0a
+DATA patternOrders<>+480(SB)/8, $0x0706050403020100
+DATA patternOrders<>+488(SB)/8, $0x000e0d0c0b0a0908
+DATA patternOrders<>+496(SB)/8, $0x0807060504030201
+DATA patternOrders<>+504(SB)/8, $0x01000e0d0c0b0a09
+GLOBL patternOrders<>(SB), RODATA|NOPTR, $512
+
 // func cpuid(leaf uint32) (a uint32, b uint32)
 // Requires: CPUID
 TEXT ·cpuid(SB), NOSPLIT, $0-16

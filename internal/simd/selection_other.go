@@ -156,4 +156,8 @@ func gatherBitsBMI2(dst []byte, src []byte, offset int, positions []uint32) int 
 
 func storeFence() { panic("simd: no assembly") }
 
+func decodeLZ4AVX2(dst []byte, from int, src []byte) (written int, read int) {
+	panic("simd: no assembly")
+}
+
 func cpuid(leaf uint32) (a uint32, b uint32) { panic("simd: no assembly") }

@@ -1,5 +1,5 @@
 // Command selection generates the kernels that scan integers and bitmaps, and
-// those that move selected rows.
+// those that move selected rows or other runs of bytes.
 //
 // A kernel does the part of a job that suits it, such as the whole vectors, and
 // says how far it came. Its Go wrapper does the rest with the portable code.
@@ -43,6 +43,7 @@ func main() {
 		gatherSpans()
 		gatherBits()
 		storeFence()
+		decodeLZ4()
 		cpuid()
 	})
 }
