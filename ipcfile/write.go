@@ -22,9 +22,11 @@ import (
 	"github.com/broadhead-go/broadhead/internal/output"
 )
 
-// wideSchema is the number of fields that take some 100 µs to index, and so are
-// worth another thread.
-const wideSchema = 4096
+// Work of some 100 µs is worth another thread.
+const (
+	wideSchema = 4096      // fields to index
+	largeBody  = 512 << 10 // bytes to write
+)
 
 var errWriterClosed = errors.New("the writer is closed")
 
@@ -43,15 +45,18 @@ var errWriterClosed = errors.New("the writer is closed")
 // they are too many for the index type, or if an ordered dictionary changes in
 // a way that leaves their order in doubt.
 //
-// After any failure, every later call returns the same error.
+// A failure to write a batch may show only in a later call. After any failure,
+// every later call returns the same error.
 type Writer struct {
 	writerOptions
 	schema *arrow.Schema
 	file   *atomicfile.File // set by Create
 	out    *output.Buffer
 	eager  bool // whether each batch is sent on at once
+	begun  bool
 	err    error
 
+	writing  sync.WaitGroup // a body; out is not to be touched meanwhile
 	parallel body.Loop
 	encoded  *encode.Schema
 	messages encode.Messages
@@ -152,6 +157,7 @@ func (w *Writer) Abort() {
 
 // stop frees everything, and makes err the result of later calls.
 func (w *Writer) stop(err error) {
+	w.writing.Wait()
 	if w.file != nil {
 		_ = w.file.Close() // discards what was not committed
 	}
@@ -171,9 +177,10 @@ func (w *Writer) indexed() bool { return !w.stream && !w.omitIndex }
 
 // begin writes whatever comes before the first batch.
 func (w *Writer) begin() {
-	if w.out.Position() > 0 {
+	if w.begun {
 		return
 	}
+	w.begun = true
 	if !w.stream {
 		w.out.Append([]byte(meta.Magic))
 	}
@@ -202,30 +209,52 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 	if err != nil {
 		return err
 	}
-	block := w.writeMessage(header, described, parts)
-	if w.eager {
-		w.out.Flush()
+	block := w.writeHeader(header, described)
+	if w.indexed() {
+		if err := w.index.Add(block.Offset, header); err != nil {
+			return err
+		}
 	}
 	if !w.stream {
 		w.batches = append(w.batches, block)
 	}
-	if w.out.Err() == nil && w.indexed() {
-		return w.index.Add(block.Offset, header)
+	if w.out.Err() == nil && w.canWriteBehind(block) {
+		w.writeBehind(content)
+		return nil
+	}
+	if w.out.AppendAll(parts); w.eager {
+		w.out.Flush()
 	}
 	return w.out.Err()
 }
 
-func (w *Writer) writeMessage(header []byte, described *encode.Batch, parts [][]byte) meta.Block {
+// writeHeader starts a message, and returns its place.
+func (w *Writer) writeHeader(header []byte, described *encode.Batch) meta.Block {
+	w.writing.Wait()
 	block := meta.Block{Offset: w.out.Position(), HeaderSize: int32(len(header)), BodySize: described.BodySize()}
 	w.out.Expect(int64(len(header)) + block.BodySize)
 	w.out.Append(header)
-	for _, part := range parts {
-		w.out.Append(part)
-	}
 	return block
 }
 
+// canWriteBehind reports whether a body should be written after Write returns. It
+// must be compressed, and so in our own memory, and bound for our own file.
+func (w *Writer) canWriteBehind(block meta.Block) bool {
+	return w.file != nil && !w.eager && w.compression != Uncompressed && w.threads > 1 && block.BodySize >= largeBody
+}
+
+// writeBehind writes a body while the next is made and compressed. Its failure
+// shows in the next call.
+func (w *Writer) writeBehind(content *body.Body) {
+	parts, free := content.Detach()
+	w.writing.Go(func() {
+		w.out.AppendAll(parts)
+		free()
+	})
+}
+
 func (w *Writer) finish() error {
+	w.writing.Wait()
 	w.begin()
 	if err := w.writeUnified(w.encoded.Dictionaries); err != nil {
 		return err

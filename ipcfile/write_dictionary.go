@@ -101,7 +101,8 @@ func (w *Writer) writeDictionary(field *encode.Dictionary, values arrow.ArrayDat
 	if err != nil {
 		return err
 	}
-	if block := w.writeMessage(header, described, parts); !w.stream {
+	block := w.writeHeader(header, described)
+	if w.out.AppendAll(parts); !w.stream {
 		d := &w.dictionaries[field.ID]
 		d.block, d.header = block, slices.Clone(header)
 	}

@@ -44,7 +44,8 @@ func WithCompression(c Compression) WriterOption {
 func OmitIndex() WriterOption { return func(o *writerOptions) { o.omitIndex = true } }
 
 // WithWriterAllocator takes the memory for rewritten and compressed buffers
-// from mem instead of from the recycling pool.
+// from mem instead of from the recycling pool. Like any of arrow-go's allocators,
+// it must be safe for concurrent use.
 func WithWriterAllocator(mem memory.Allocator) WriterOption {
 	return func(o *writerOptions) { o.allocator = mem }
 }

@@ -161,6 +161,42 @@ func TestWriteLargeBuffers(t *testing.T) {
 	}
 }
 
+// A large compressed body goes to a file while the next batch is prepared, which
+// here brings a new dictionary.
+func TestCreateWritesBehindInOrder(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	encoded := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
+	typ := arrow.StructOf(arrow.Field{Name: "a", Type: arrow.PrimitiveTypes.Int64}, arrow.Field{Name: "d", Type: encoded, Nullable: true})
+	var batches []arrow.RecordBatch
+	for _, rows := range []int{200_000, 10, 200_000, 200_000} {
+		column := arrowtest.Array(r, memory.DefaultAllocator, typ, rows)
+		schema := arrow.NewSchema([]arrow.Field{{Name: "s", Type: typ, Nullable: true}}, nil)
+		batches = append(batches, array.NewRecordBatch(schema, []arrow.Array{column}, int64(rows)))
+	}
+	create := func(opts ...ipcfile.WriterOption) []byte {
+		path := filepath.Join(t.TempDir(), "out")
+		opts = append(opts, ipcfile.WithCompression(ipcfile.LZ4), ipcfile.WithWriterAllocator(arrowtest.Allocator(t)))
+		w, err := ipcfile.Create(path, batches[0].Schema(), opts...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, batch := range batches {
+			err = errors.Join(err, w.Write(batch))
+		}
+		err = errors.Join(err, w.Close())
+		data, readErr := os.ReadFile(path)
+		if err != nil || readErr != nil || len(data) < 2<<20 {
+			t.Fatalf("%d bytes were written: %v, %v", len(data), err, readErr)
+		}
+		return data
+	}
+	for _, format := range []ipcfile.WriterOption{ipcfile.AsStream(), ipcfile.OmitIndex()} {
+		if !bytes.Equal(create(format, ipcfile.WithWriterThreads(1)), create(format, ipcfile.WithWriterThreads(4))) {
+			t.Error("the output depends on the number of threads")
+		}
+	}
+}
+
 // A wide schema is indexed on another thread, which must make no difference.
 func TestWriteWideSchema(t *testing.T) {
 	fields, columns := make([]arrow.Field, 5000), make([]arrow.Array, 5000)

@@ -150,7 +150,7 @@ func mapThrough[T simd.Offset](values, r *rows, offsets []T) {
 		values.setSpan(r.mem, int(offsets[r.span[0].Start]), int(offsets[r.span[0].End]))
 		return
 	}
-	block := pool.Get(r.mem, r.runCount*runSize)
+	block := pool.Get(r.mem, r.runCount*simd.RunSize)
 	spans := pool.As[simd.Run](block.Bytes)
 	if r.origin == asMask {
 		simd.CompressEdges(spans, offsets, r.mask())

@@ -63,7 +63,7 @@ func rebuildOffsets[T simd.Offset](dst []T, n *node, r *rows, via form, limit in
 	if via == asPositions {
 		spanCount = r.count
 	}
-	block := pool.Get(r.mem, spanCount*runSize)
+	block := pool.Get(r.mem, spanCount*simd.RunSize)
 	spans := pool.As[simd.Run](block.Bytes)
 
 	total := int64(-1)
@@ -73,7 +73,7 @@ func rebuildOffsets[T simd.Offset](dst []T, n *node, r *rows, via form, limit in
 		if int64(offsets[r.end]) <= int64(limit) && simd.CompressOffsets(dst, covered, r.mask()) {
 			total = int64(dst[r.count])
 			// A mask made from runs joins those that touch.
-			block.Bytes = block.Bytes[:simd.CompressEdges(spans, covered, r.mask())*runSize]
+			block.Bytes = block.Bytes[:simd.CompressEdges(spans, covered, r.mask())*simd.RunSize]
 		}
 	case asPositions:
 		total = simd.GatherOffsets(dst, spans, offsets, r.positions(), int64(limit))

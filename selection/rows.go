@@ -20,8 +20,6 @@ const (
 	numForms
 )
 
-const runSize = 16 // the bytes in a simd.Run
-
 // rows is a sequence of rows of a node. It is made in one form and derives the
 // others on demand, once, so that all the columns and fields that it is applied
 // to share the work.
@@ -74,7 +72,7 @@ func (r *rows) setPositions(mem memory.Allocator, positions []uint32) {
 // setRuns makes r the runs in block, which hold count rows, and takes it over.
 func (r *rows) setRuns(mem memory.Allocator, block pool.Block, count int) {
 	r.mem, r.blocks[asRuns] = mem, block
-	r.count, r.runCount = count, len(block.Bytes)/runSize
+	r.count, r.runCount = count, len(block.Bytes)/simd.RunSize
 }
 
 // noteAscending records that the runs given to setRuns are in order.
@@ -90,7 +88,7 @@ func (r *rows) setScaled(p *rows, size int) {
 		r.setSpan(p.mem, int(p.span[0].Start)*size, int(p.span[0].End)*size)
 		return
 	}
-	block := pool.Get(p.mem, p.runCount*runSize)
+	block := pool.Get(p.mem, p.runCount*simd.RunSize)
 	scaled := pool.As[simd.Run](block.Bytes)
 	for i, run := range p.runs() {
 		scaled[i] = simd.Run{Start: run.Start * int64(size), End: run.End * int64(size)}
@@ -152,10 +150,10 @@ func (r *rows) derive(f form) (dst pool.Block) {
 		dst = pool.Get(r.mem, r.count*4)
 		simd.PositionsOfMask(pool.As[uint32](dst.Bytes), pool.As[uint64](src))
 	case r.origin == asMask:
-		dst = pool.Get(r.mem, r.runCount*runSize)
+		dst = pool.Get(r.mem, r.runCount*simd.RunSize)
 		simd.RunsOfMask(pool.As[simd.Run](dst.Bytes), pool.As[uint64](src))
 	default:
-		dst = pool.Get(r.mem, r.runCount*runSize)
+		dst = pool.Get(r.mem, r.runCount*simd.RunSize)
 		runs := pool.As[simd.Run](dst.Bytes)
 		for i, p := range r.borrowed {
 			runs[i] = simd.Run{Start: int64(p), End: int64(p) + 1}
@@ -184,7 +182,7 @@ func (l *runList) add(start, end int64) {
 
 // moveTo makes r the collected rows, and hands their memory over to it.
 func (l *runList) moveTo(r *rows) {
-	l.block.Bytes = l.block.Bytes[:len(l.runs)*runSize]
+	l.block.Bytes = l.block.Bytes[:len(l.runs)*simd.RunSize]
 	r.setRuns(l.mem, l.block, l.count)
 	if simd.RunsAscend(l.runs) {
 		r.noteAscending()

@@ -85,11 +85,23 @@ func (b *Body) Finish(rows int64, c codec.Codec, each Loop) (*encode.Batch, [][]
 	return &b.batch, b.parts, nil
 }
 
-// Reset empties the body and gives back the memory that it took.
-func (b *Body) Reset() {
-	for _, block := range b.blocks {
+// Detach hands over the compressed bytes that Finish returned. They stay valid
+// past Reset, until free is called.
+func (b *Body) Detach() (parts [][]byte, free func()) {
+	blocks := b.blocks
+	b.blocks, b.spare = nil, nil
+	return slices.Clone(b.parts), func() { freeAll(blocks) }
+}
+
+func freeAll(blocks []pool.Block) {
+	for _, block := range blocks {
 		block.Free()
 	}
+}
+
+// Reset empties the body and gives back the memory that it took.
+func (b *Body) Reset() {
+	freeAll(b.blocks)
 	for _, a := range b.copies {
 		a.Release()
 	}

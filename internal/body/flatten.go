@@ -54,11 +54,9 @@ func (b *Body) add(data arrow.ArrayData, s span, shown []byte) {
 			b.put(values)
 		}
 	case meta.LayoutBinary:
-		bytes, gaps := addOffsets[int32](b, &r)
-		b.addBytes(&r, bytes, gaps)
+		b.addBytes(&r, addOffsets[int32](b, &r))
 	case meta.LayoutLargeBinary:
-		bytes, gaps := addOffsets[int64](b, &r)
-		b.addBytes(&r, bytes, gaps)
+		b.addBytes(&r, addOffsets[int64](b, &r))
 	case meta.LayoutView:
 		b.addViews(r)
 	default:
@@ -73,11 +71,9 @@ func (b *Body) addNested(r *rows, t arrow.DataType, layout meta.Layout) {
 	}
 	switch layout {
 	case meta.LayoutList:
-		elements, gaps := addOffsets[int32](b, r)
-		b.addElements(r, elements, gaps)
+		b.addElements(r, addOffsets[int32](b, r))
 	case meta.LayoutLargeList:
-		elements, gaps := addOffsets[int64](b, r)
-		b.addElements(r, elements, gaps)
+		b.addElements(r, addOffsets[int64](b, r))
 	case meta.LayoutFixedSizeList:
 		size := int(t.(*arrow.FixedSizeListType).Len())
 		b.addChildren(r, span{r.start * size, r.n * size}, b.shownElements(r, size))
@@ -167,32 +163,42 @@ func (b *Body) bitmap(r *rows, slot int) []byte {
 // A span is a range of bytes, or of the rows of a child.
 type span struct{ from, n int }
 
-// addOffsets appends the offsets of r, starting from 0. It returns their span,
-// and the gaps that hidden rows leave in it.
-func addOffsets[T int32 | int64](b *Body, r *rows) (whole span, gaps []span) {
+// A reach is the span of some strings or lists. If hidden rows leave gaps in it,
+// only the runs that are kept are to be written.
+type reach struct {
+	span
+	kept []simd.Run
+	size int // without the gaps
+}
+
+func (r reach) hasGaps() bool { return r.size != r.n }
+
+// addOffsets appends the offsets of r, starting from 0.
+func addOffsets[T simd.Offset](b *Body, r *rows) (used reach) {
 	width := len(pool.Bytes([]T{0}))
 	if r.n == 0 {
 		b.put(b.filled(8*width, false))
-		return span{}, nil
+		return reach{}
 	}
-	part := b.window(r, 1, r.start*width, (r.n+1)*width)
-	if part == nil {
-		return span{}, nil
+	offsets := pool.As[T](b.window(r, 1, r.start*width, (r.n+1)*width))
+	if offsets == nil {
+		return reach{}
 	}
-	offsets := pool.As[T](part)
-	first, written := offsets[0], []T(nil)
-	if r.shown != nil {
-		written, gaps = closeGaps(b, r, offsets)
+	first := offsets[0]
+	used.span = span{int(first), int(offsets[r.n] - first)}
+	switch {
+	case r.shown != nil && hasGaps(r, offsets):
+		if offsets, used.kept = closeGaps(b, r, offsets); offsets == nil {
+			return reach{}
+		}
+	case first != 0:
+		shifted := pool.As[T](b.scratch(len(offsets) * width))
+		simd.ShiftOffsets(shifted, offsets, -first)
+		offsets = shifted
 	}
-	if written == nil && first != 0 {
-		written = pool.As[T](b.scratch(len(part)))[:len(offsets)]
-		simd.ShiftOffsets(written, offsets, -first)
-	}
-	if written != nil {
-		part = pool.Bytes(written)
-	}
-	b.put(part)
-	return span{int(first), int(offsets[r.n] - first)}, gaps
+	b.put(pool.Bytes(offsets))
+	used.size = int(offsets[r.n])
+	return used
 }
 
 func (b *Body) addChildren(r *rows, s span, shown []byte) {

@@ -89,97 +89,103 @@ func (b *Body) shownValues(r *rows, slot, width int) []byte {
 	case 16:
 		return zeroHidden[[2]uint64](b, r, part)
 	}
-	copied := false
 	for row := range r.hidden() {
 		if slices.Max(part[row*width:][:width]) != 0 {
-			if !copied {
-				part, copied = append(b.scratch(len(part))[:0], part...), true
-			}
-			clear(part[row*width:][:width])
+			return b.copyShown(r, part, width)
 		}
 	}
 	return part
 }
 
 func zeroHidden[T comparable](b *Body, r *rows, part []byte) []byte {
-	var zero T
-	values, dirty := pool.As[T](part), false
 	var zeros [64]T
+	values, width := pool.As[T](part), len(part)/r.n
 	for row := range r.suspects(func(from, to int) bool { return bytes.Equal(pool.Bytes(values[from:to]), pool.Bytes(zeros[:])) }) {
-		if dirty = values[row] != zero; dirty {
-			break
-		}
-	}
-	if dirty {
-		part = append(b.scratch(len(part))[:0], part...)
-		values = pool.As[T](part)
-		for row := range r.hidden() {
-			values[row] = zero
+		if values[row] != zeros[0] {
+			return b.copyShown(r, part, width)
 		}
 	}
 	return part
 }
 
-// closeGaps returns offsets that start at 0 and leave every hidden row empty,
-// and the spans, counted from the first offset, that those rows had. If they had
-// none, it returns nothing.
-func closeGaps[T int32 | int64](b *Body, r *rows, offsets []T) (closed []T, gaps []span) {
-	done, shift := 0, offsets[0]
-	copyUpTo := func(end int) {
-		simd.ShiftOffsets(closed[done:], offsets[done:end], -shift)
-		done = end
+// copyShown returns a copy of values with zeros in the hidden rows.
+func (b *Body) copyShown(r *rows, values []byte, width int) []byte {
+	shown := b.scratch(len(values))
+	if simd.IsLane(width) && width <= 8 {
+		clear(shown)
+		simd.Overlay(shown, values, width, b.shownMask(r))
+		return shown
 	}
-	for row := range r.suspects(func(from, to int) bool { return offsets[from] == offsets[to] }) {
-		size := offsets[row+1] - offsets[row]
-		if size == 0 {
-			continue
-		}
-		if closed == nil {
-			if offsets[0] < 0 || !simd.Ascending(offsets) {
-				b.fail(errors.New("the offsets of an array decrease"))
-				return nil, nil
-			}
-			closed = pool.As[T](b.scratch(len(pool.Bytes(offsets))))
-		}
-		copyUpTo(row + 1)
-		shift += size
-		gaps = append(gaps, span{int(offsets[row] - offsets[0]), int(size)})
+	copy(shown, values)
+	for row := range r.hidden() {
+		clear(shown[row*width:][:width])
 	}
-	if closed != nil {
-		copyUpTo(len(offsets))
-	}
-	return closed, gaps
+	return shown
 }
 
-// addBytes appends the bytes of a span, less its gaps.
-func (b *Body) addBytes(r *rows, s span, gaps []span) {
-	part := b.window(r, 2, s.from, s.n)
-	if gaps != nil && part != nil {
-		kept, from := b.scratch(len(part))[:0], 0
-		for _, gap := range gaps {
-			kept, from = append(kept, part[from:gap.from]...), gap.from+gap.n
+// shownMask returns r.shown in whole words, as kernels take it.
+func (b *Body) shownMask(r *rows) []uint64 {
+	mask := b.scratch((r.n + 63) / 64 * 8)
+	clear(mask[copy(mask, r.shown):])
+	return pool.As[uint64](mask)
+}
+
+// hasGaps reports whether any hidden row spans something.
+func hasGaps[T simd.Offset](r *rows, offsets []T) bool {
+	for row := range r.suspects(func(from, to int) bool { return offsets[from] == offsets[to] }) {
+		if offsets[row] != offsets[row+1] {
+			return true
 		}
-		part = append(kept, part[from:]...)
+	}
+	return false
+}
+
+// closeGaps returns offsets that start at 0 and leave every hidden row empty, and
+// what the other rows spanned.
+func closeGaps[T simd.Offset](b *Body, r *rows, offsets []T) (closed []T, kept []simd.Run) {
+	if offsets[0] < 0 || !simd.Ascending(offsets) {
+		b.fail(errors.New("the offsets of an array decrease"))
+		return nil, nil
+	}
+	size, mask := len(pool.Bytes(offsets)), b.shownMask(r)
+	lengths := pool.Get(b.Allocator, size)
+	defer lengths.Free()
+	simd.OffsetLengths(pool.As[T](lengths.Bytes)[:r.n], offsets)
+	closed = pool.As[T](b.scratch(size))
+	clear(closed)
+	simd.Overlay(pool.Bytes(closed[1:]), lengths.Bytes, size/len(offsets), mask)
+	simd.RunningSum(closed)
+
+	_, runs := simd.CountRuns(mask)
+	kept = pool.As[simd.Run](b.scratch(runs*simd.RunSize + simd.Slack))[:runs]
+	simd.CompressEdges(kept, offsets, mask)
+	return closed, kept
+}
+
+// addBytes appends the bytes that the shown rows use.
+func (b *Body) addBytes(r *rows, used reach) {
+	part := b.window(r, 2, used.from, used.n)
+	if used.hasGaps() && part != nil {
+		part = b.scratch(used.size + simd.Slack)[:used.size]
+		simd.CopyRuns(part, r.bytes(2), 1, used.kept)
 	}
 	b.put(part)
 }
 
-// addElements appends the elements of a span, less its gaps.
-func (b *Body) addElements(r *rows, s span, gaps []span) {
-	child := r.Children()[0]
-	if gaps == nil || s.from+s.n > child.Len() { // add reports the latter
-		b.addChildren(r, s, nil)
+// addElements appends the elements that the shown rows use.
+func (b *Body) addElements(r *rows, used reach) {
+	child, end := r.Children()[0], used.from+used.n
+	if !used.hasGaps() || end > child.Len() { // add reports the latter
+		b.addChildren(r, used.span, nil)
 		return
 	}
-	keep := b.filled(s.n, true)
-	for _, gap := range gaps {
-		simd.FillBits(keep, gap.from, gap.n, false)
-	}
-	data := array.NewSliceData(child, int64(s.from), int64(s.from+s.n))
+	keep := b.scratch((used.n/64 + 1) * 8)
+	simd.MaskOfRuns(pool.As[uint64](keep), used.kept, int64(used.from))
+	data := array.NewSliceData(child, int64(used.from), int64(end))
 	defer data.Release()
 	elements := array.MakeFromData(data)
 	defer elements.Release()
-	mask := array.NewBoolean(s.n, memory.NewBufferBytes(keep), nil, 0)
+	mask := array.NewBoolean(used.n, memory.NewBufferBytes(keep), nil, 0)
 	kept, err := selection.Filter(elements, mask, selection.WithAllocator(b.Allocator))
 	if b.fail(err); err == nil {
 		b.copies = append(b.copies, kept)

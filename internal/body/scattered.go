@@ -111,12 +111,12 @@ func viewReach(reached []int, views []arrow.ViewHeader) bool {
 }
 
 func (b *Body) addListViews(r rows, large bool) {
-	width, reach := 4, listViewReach[int32]
+	width, covered := 4, listViewReach[int32]
 	if large {
-		width, reach = 8, listViewReach[int64]
+		width, covered = 8, listViewReach[int64]
 	}
 	offsets, sizes := b.shownValues(&r, 1, width), b.shownValues(&r, 2, width)
-	elements, ok := reach(offsets, sizes)
+	elements, ok := covered(offsets, sizes)
 	if !ok && b.compact(&r, offsets, sizes) {
 		offsets, sizes, elements = b.shownValues(&r, 1, width), b.values(&r, 2, width), r.Children()[0].Len()
 	}

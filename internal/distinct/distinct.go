@@ -27,7 +27,6 @@ type Set struct {
 
 	textSeed maphash.Seed
 	seeds    [2]uint64
-	touched  uint64 // keeps the compiler from dropping the loads of prefetch
 }
 
 // A slot is 0 if empty. Otherwise its low bits hold a position plus one, and
@@ -44,8 +43,8 @@ func (s *Set) Len() int64 { return int64(len(s.keys)) }
 func (s *Set) Append(values arrow.Array) {
 	s.eachGroup(values, func(g *group) {
 		for i := range g.size {
-			s.find(g.keys[i], g.texts[i], g.hashes[i], s.Len())
-			s.keep(g.keys[i], g.texts[i])
+			s.find(g.keys[i], g.text(i), g.hashes[i], s.Len())
+			s.keep(g.keys[i], g.text(i))
 		}
 	})
 }
@@ -54,14 +53,16 @@ func (s *Set) Append(values arrow.Array) {
 // rows that brought a new value, in the order of their positions.
 func (s *Set) Add(positions []int64, values arrow.Array) (_, added []int64) {
 	s.eachGroup(values, func(g *group) {
-		for i := range g.size {
-			position := s.find(g.keys[i], g.texts[i], g.hashes[i], s.Len())
-			if position == s.Len() {
-				s.keep(g.keys[i], g.texts[i])
+		for i, position := range g.found[:g.size] {
+			if position >= 0 {
+				continue
+			}
+			if g.found[i] = s.find(g.keys[i], g.text(i), g.hashes[i], s.Len()); g.found[i] == s.Len() {
+				s.keep(g.keys[i], g.text(i))
 				added = append(added, int64(g.first+i))
 			}
-			positions = append(positions, position)
 		}
+		positions = append(positions, g.found[:g.size]...)
 	})
 	return positions, added
 }
@@ -72,23 +73,34 @@ func (s *Set) eachGroup(values arrow.Array, visit func(*group)) {
 	for g := new(group); g.first < values.Len(); g.first += groupSize {
 		g.load(values)
 		for i, k := range g.keys[:g.size] {
-			g.hashes[i] = s.hash(k, g.texts[i])
+			if k.isLong() {
+				g.hashes[i] = s.hash(k, g.text(i))
+			} else {
+				g.hashes[i] = s.hashShort(k) // which, unlike hash, is inlined
+			}
 		}
-		s.prefetch(g.hashes[:g.size])
+		s.guess(g)
 		visit(g)
 	}
 }
 
-// prefetch touches what the lookups of some hashes will. A lookup misses the
-// cache twice in a row, but the misses of this short loop overlap.
-func (s *Set) prefetch(hashes []slot) {
-	var touched uint64
-	for _, hash := range hashes {
-		if position := uint64(s.slots[int(hash)&(len(s.slots)-1)]&positionMask) - 1; position < uint64(len(s.keys)) {
-			touched += s.keys[position].low
+// guess finds most of the short keys that are in the set, and fetches the memory
+// for the others. A lookup misses the cache twice in a row, but the
+// misses of each loop here overlap.
+func (s *Set) guess(g *group) {
+	last := len(s.slots) - 1
+	for i, hash := range g.hashes[:g.size] {
+		entry, next := s.slots[int(hash)&last], s.slots[int(hash+1)&last]
+		if next^hash <= positionMask {
+			entry = next
+		}
+		g.found[i] = int64(entry&positionMask) - 1
+	}
+	for i, position := range g.found[:g.size] {
+		if position >= 0 && (s.keys[position] != g.keys[i] || g.keys[i].isLong()) {
+			g.found[i] = -1
 		}
 	}
-	s.touched = touched
 }
 
 // hash looks at text only if k is long.
@@ -96,6 +108,10 @@ func (s *Set) hash(k key, text []byte) slot {
 	if k.isLong() {
 		return slot(maphash.Bytes(s.textSeed, text))
 	}
+	return s.hashShort(k)
+}
+
+func (s *Set) hashShort(k key) slot {
 	// One multiplication leaves numbers that count up in clusters.
 	return slot(fold(fold(k.low^s.seeds[0], k.high^s.seeds[1]), 0x9e3779b97f4a7c15))
 }

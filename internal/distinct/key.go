@@ -2,7 +2,6 @@ package distinct
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -21,31 +20,23 @@ const (
 
 func (k key) isLong() bool { return k.high >= longKey }
 
-// keyOf may look at the spare capacity of text, which spares it a branch on the
-// length.
-func keyOf(text []byte) key {
-	size := uint64(len(text))
-	if size >= keySize {
-		return key{high: longKey | size}
-	}
-	if cap(text) < keySize {
-		var room [keySize]byte
-		copy(room[:], text)
-		text = room[:]
-	}
-	text = text[:keySize]
-	low, high := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
+// shortKey returns the key of the first size bytes of room.
+func shortKey(room *[keySize]byte, size uint64) key {
+	low, high := binary.LittleEndian.Uint64(room[:]), binary.LittleEndian.Uint64(room[8:])
 	return key{low & (1<<(8*size) - 1), high&(1<<(8*max(size, 8)-64)-1) | size<<56}
 }
 
 // A group is some neighbouring rows that are looked up together.
 type group struct {
 	first, size int
-	texts       [groupSize][]byte
+	texts       []byte // of the rows, between each two of bounds
+	bounds      [groupSize + 1]int
 	keys        [groupSize]key
 	hashes      [groupSize]slot
-	spelled     []byte // under the texts that the array does not hold as they are
+	found       [groupSize]int64 // positions, or -1 where none is known yet
 }
+
+func (g *group) text(i int) []byte { return g.texts[g.bounds[i]:g.bounds[i+1]] }
 
 // load sets the texts and keys of the rows from g.first.
 func (g *group) load(values arrow.Array) {
@@ -54,9 +45,7 @@ func (g *group) load(values arrow.Array) {
 	if !isFlat {
 		g.spell(values)
 	}
-	for i, text := range g.texts[:g.size] {
-		g.keys[i] = keyOf(text)
-	}
+	g.makeKeys()
 	if isFlat && values.NullN() > 0 {
 		for i := range g.size {
 			if values.IsNull(g.first + i) {
@@ -69,16 +58,10 @@ func (g *group) load(values arrow.Array) {
 // loadFlat points the texts into values, if each of those is a range of bytes.
 func (g *group) loadFlat(values arrow.Array) bool {
 	switch a := values.(type) {
-	case interface {
-		ValueOffsets() []int32
-		ValueBytes() []byte
-	}:
-		cutTexts(g, a.ValueBytes(), a.ValueOffsets())
-	case interface {
-		ValueOffsets() []int64
-		ValueBytes() []byte
-	}:
-		cutTexts(g, a.ValueBytes(), a.ValueOffsets())
+	case byteRanges[int32]:
+		loadRanges(g, a)
+	case byteRanges[int64]:
+		loadRanges(g, a)
 	case *array.Boolean, *array.Dictionary, array.ExtensionArray:
 		return false
 	default:
@@ -87,29 +70,49 @@ func (g *group) loadFlat(values arrow.Array) bool {
 			return false
 		}
 		data, width := values.Data(), t.BitWidth()/8
-		all := slices.Clip(data.Buffers()[1].Bytes())[(data.Offset()+g.first)*width:]
-		for i := range g.size {
-			g.texts[i] = all[i*width:][:width]
+		g.texts = data.Buffers()[1].Bytes()
+		for i := range g.size + 1 {
+			g.bounds[i] = (data.Offset() + g.first + i) * width
 		}
 	}
 	return true
 }
 
-// cutTexts takes the bytes from the first of offsets to the last.
-func cutTexts[T int32 | int64](g *group, all []byte, offsets []T) {
-	all, base := slices.Clip(all), offsets[0]
-	offsets = offsets[g.first:][:g.size+1]
-	for i := range g.size {
-		g.texts[i] = all[offsets[i]-base : offsets[i+1]-base]
+// byteRanges are arrays of strings or binary values.
+type byteRanges[T int32 | int64] interface {
+	ValueOffsets() []T
+	ValueBytes() []byte // from the first offset to the last
+}
+
+func loadRanges[T int32 | int64](g *group, values byteRanges[T]) {
+	offsets := values.ValueOffsets()
+	g.texts = values.ValueBytes()
+	for i, offset := range offsets[g.first:][:g.size+1] {
+		g.bounds[i] = int(offset - offsets[0])
 	}
 }
 
-// spell builds the texts of values of any type.
+// spell builds the texts of values of any type, in memory of the group's own.
 func (g *group) spell(values arrow.Array) {
-	g.spelled = g.spelled[:0]
+	g.texts = g.texts[:0]
 	for i := range g.size {
-		start := len(g.spelled)
-		g.spelled = appendText(g.spelled, values, g.first+i)
-		g.texts[i] = g.spelled[start:]
+		g.texts = appendText(g.texts, values, g.first+i)
+		g.bounds[i+1] = len(g.texts)
+	}
+}
+
+func (g *group) makeKeys() {
+	for i := range g.size {
+		rest, size := g.texts[g.bounds[i]:], uint64(g.bounds[i+1]-g.bounds[i])
+		switch {
+		case size >= keySize:
+			g.keys[i] = key{high: longKey | size}
+		case len(rest) >= keySize: // Reading past the text spares a branch on its length.
+			g.keys[i] = shortKey((*[keySize]byte)(rest), size)
+		default:
+			var room [keySize]byte
+			copy(room[:], rest)
+			g.keys[i] = shortKey(&room, size)
+		}
 	}
 }

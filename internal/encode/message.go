@@ -32,6 +32,9 @@ func checkSize(size int, what string) error {
 // A Node gives the size of one array of a batch. It is laid out as in a file.
 type Node struct{ Length, Nulls int64 }
 
+// A bufferPlace is where a buffer lies in a body, likewise.
+type bufferPlace struct{ offset, size int64 }
+
 // A Batch describes the body of a record batch or dictionary message.
 type Batch struct {
 	Rows           int64
@@ -91,9 +94,11 @@ func (m *Messages) batch(from int, batch *Batch) ([]byte, error) {
 	}
 	m.structs(t.slot(meta.BatchNodes), len(batch.Nodes), pool.Bytes(batch.Nodes))
 	m.structs(t.slot(meta.BatchBuffers), len(batch.BufferSizes), nil)
+	first := m.extend(meta.BufferSize * len(batch.BufferSizes))
+	places := pool.As[bufferPlace](m.bytes[first:])
 	var offset int64
-	for _, size := range batch.BufferSizes {
-		m.words(offset, size)
+	for i, size := range batch.BufferSizes {
+		places[i] = bufferPlace{offset, size}
 		offset += Padded(size)
 	}
 	m.setPrefix()

@@ -62,6 +62,15 @@ func (b *Buffer) Append(p []byte) {
 	}
 }
 
+// AppendAll is Append for each of pieces.
+func (b *Buffer) AppendAll(pieces [][]byte) {
+	for _, p := range pieces {
+		if len(p) > 0 {
+			b.Append(p)
+		}
+	}
+}
+
 // pass sends the first n bytes of p while none are pending, and returns the rest.
 func (b *Buffer) pass(p []byte, n int) []byte {
 	b.send(p[:n])

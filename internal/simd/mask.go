@@ -14,6 +14,9 @@ import "math/bits"
 // A Run is the rows from Start up to, but not including, End.
 type Run struct{ Start, End int64 }
 
+// RunSize is the bytes in a [Run].
+const RunSize = 16
+
 // CountRuns returns the number of set bits in mask, and of stretches of them.
 func CountRuns(mask []uint64) (ones, runs int) {
 	level := Active()
