@@ -1,121 +1,110 @@
 package render
 
 import (
-	"encoding/binary"
-	"fmt"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
 )
 
-// A binder makes appenders for arrays, in one dialect.
+// A binder makes columns of arrays, in one dialect.
 type binder struct {
 	dialect
 	zones  map[string]*time.Location // loading one reads a file
-	tiling *tiling
+	tiling bool                      // columns get a filler
+	nested *binder                   // made when it is first needed
 }
 
 func newBinder(d dialect) *binder {
-	return &binder{dialect: d, zones: map[string]*time.Location{}, tiling: &tiling{}}
+	return &binder{dialect: d, zones: map[string]*time.Location{}}
 }
 
+// inner returns the binder of the values inside a list, struct or map.
 func (b *binder) inner() *binder {
-	return &binder{dialect: b.dialect.inner(), zones: b.zones, tiling: b.tiling}
+	if b.nested == nil {
+		b.nested = &binder{dialect: b.dialect.inner(), zones: b.zones}
+		b.nested.nested = b.nested
+	}
+	b.nested.tiling = b.syntax != displaySyntax // a few rows may hold long lists
+	return b.nested
 }
 
 // columns binds every column of a batch.
-func (b *binder) columns(batch arrow.RecordBatch) *group {
-	*b.tiling = tiling{}
-	schema, columns := batch.Schema(), batch.Columns()
-	return b.group(len(columns), int(batch.NumRows()), func(i int) (arrow.ArrayData, arrow.Metadata) {
-		return columns[i].Data(), schema.Field(i).Metadata
-	})
+func (b *binder) columns(batch arrow.RecordBatch) []column {
+	b.tiling = b.syntax != displaySyntax && batch.NumRows() >= minTileRows
+	schema, columns := batch.Schema(), make([]column, batch.NumCols())
+	for i, array := range batch.Columns() {
+		columns[i] = b.bind(array.Data(), schema.Field(i).Metadata)
+	}
+	return columns
 }
 
-// bind returns the appender for an array, whose field has the given metadata.
-func (b *binder) bind(data arrow.ArrayData, metadata arrow.Metadata) appender {
-	return b.bindWithBulk(data, metadata, nil)
-}
-
-// bindWithBulk is bind, and passes bulk on to bindNumbers.
-func (b *binder) bindWithBulk(data arrow.ArrayData, metadata arrow.Metadata, bulk *numbers) appender {
+// bind returns the column of an array, whose field has the given metadata.
+func (b *binder) bind(data arrow.ArrayData, metadata arrow.Metadata) column {
 	typ := data.DataType()
 	extension, _ := metadata.GetValue("ARROW:extension:name")
 	if ext, ok := typ.(arrow.ExtensionType); ok {
 		typ, extension = ext.StorageType(), ext.ExtensionName()
 	}
-	null := b.null
-	if typ.ID() == arrow.NULL || data.Len() == 0 {
-		return func(_ *output, dst []byte, _ int) []byte { return appendShort(dst, null) }
-	}
-	value := b.bindExtension(extension, typ, data)
-	if value == nil {
-		value = b.bindNumbers(typ, data, bulk)
-	}
-	if value == nil {
-		value = b.bindValues(typ, data)
-	}
-	validity, offset := validity(data), uint(data.Offset())
-	if validity == nil {
-		return value
-	}
-	return func(out *output, dst []byte, row int) []byte {
-		if bit := offset + uint(row); validity[bit/8]>>(bit%8)&1 == 0 {
-			return appendShort(dst, null)
-		}
-		return value(out, dst, row)
-	}
-}
-
-// bindExtension returns nil unless the extension has a spelling of its own.
-func (b *binder) bindExtension(name string, storage arrow.DataType, data arrow.ArrayData) appender {
+	valid, hasNulls := validity(data)
+	var c column
 	switch {
-	case name == "arrow.uuid" && arrow.TypeEqual(storage, &arrow.FixedSizeBinaryType{ByteWidth: uuidSize}):
-		return enclose(b.quote, bindUUID(fixedBytes(data, uuidSize)))
-	case name == "arrow.bool8" && storage.ID() == arrow.INT8:
+	case typ.ID() == arrow.NULL || data.Len() == 0 || hasNulls && data.NullN() == data.Len():
+		c, hasNulls = constant(b.null), false
+	case extension == "arrow.uuid" && arrow.TypeEqual(typ, &arrow.FixedSizeBinaryType{ByteWidth: uuidSize}):
+		c.row = enclose(b.quote, bindUUID(fixedBytes(data, uuidSize)))
+	case extension == "arrow.bool8" && typ.ID() == arrow.INT8:
 		values := arrow.GetValues[int8](data, 1)
-		return func(_ *output, dst []byte, row int) []byte { return appendBool(dst, values[row] != 0) }
+		c.row = func(_ *output, dst []byte, row int) []byte { return appendBool(dst, bit(values[row] != 0)) }
+	default:
+		c = b.bindValues(typ, data)
 	}
-	return nil
+	if hasNulls {
+		c.row = rowsOrNull(c.row, valid, b.null)
+	}
+	switch {
+	case !b.tiling:
+		c.tile = nil
+	case c.tile == nil:
+		c.tile = fillByRows(c.row)
+	case hasNulls:
+		c.tile = tilesOrNull(c.tile, valid, b.null)
+	}
+	return c
 }
 
-// bindValues returns an appender for the rows of data that are not null.
-func (b *binder) bindValues(typ arrow.DataType, data arrow.ArrayData) appender {
+// bindValues returns a column for the rows of data that are not null.
+func (b *binder) bindValues(typ arrow.DataType, data arrow.ArrayData) column {
 	switch id := typ.ID(); id {
 	case arrow.BOOL:
-		bits, offset := buffer(data, 1), data.Offset()
-		return func(_ *output, dst []byte, row int) []byte {
-			return appendBool(dst, bitutil.BitIsSet(bits, offset+row))
-		}
+		return bindBooleans(bitmap{buffer(data, 1), data.Offset()})
 	case arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW:
-		return b.bindText(variableBytes(id, data))
+		return b.bindText(id, data)
 	case arrow.BINARY, arrow.LARGE_BINARY, arrow.BINARY_VIEW:
-		return b.bindBinary(variableBytes(id, data))
+		return column{row: b.bindBinary(variableBytes(id, data))}
 	case arrow.FIXED_SIZE_BINARY:
-		return b.bindBinary(fixedBytes(data, typ.(*arrow.FixedSizeBinaryType).ByteWidth))
+		return column{row: b.bindBinary(fixedBytes(data, typ.(*arrow.FixedSizeBinaryType).ByteWidth))}
 	case arrow.DATE32, arrow.DATE64, arrow.TIME32, arrow.TIME64, arrow.TIMESTAMP:
-		return enclose(b.quote, b.guardNegative(b.bindInstant(typ, data)))
+		return column{row: enclose(b.quote, b.guardNegative(b.bindInstant(typ, data)))}
 	case arrow.DURATION, arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO:
-		return enclose(b.quote, bindPeriod(typ, data))
+		return column{row: enclose(b.quote, bindPeriod(typ, data))}
 	case arrow.DICTIONARY:
 		return b.bindDictionary(typ.(*arrow.DictionaryType), data)
 	case arrow.RUN_END_ENCODED:
-		return b.bindRuns(data)
+		return column{row: b.bindRuns(data)}
 	case arrow.SPARSE_UNION, arrow.DENSE_UNION:
-		return b.bindUnion(typ.(arrow.UnionType), data)
+		return column{row: b.bindUnion(typ.(arrow.UnionType), data)}
 	case arrow.STRUCT, arrow.MAP, arrow.LIST, arrow.LARGE_LIST, arrow.LIST_VIEW, arrow.LARGE_LIST_VIEW, arrow.FIXED_SIZE_LIST:
 		return b.bindNested(typ, data)
 	}
-	panic(fmt.Sprintf("render: %v is not a storage type of Arrow", typ))
+	return b.bindNumbers(typ, data)
 }
 
-// validity returns the bitmap of an array, or nil if it has no nulls.
-func validity(data arrow.ArrayData) []byte {
+// validity returns the bitmap of an array that has nulls.
+func validity(data arrow.ArrayData) (valid bitmap, hasNulls bool) {
 	if data.NullN() == 0 || len(data.Buffers()) == 0 || len(buffer(data, 0)) == 0 {
-		return nil
+		return bitmap{}, false
 	}
-	return buffer(data, 0)
+	return bitmap{buffer(data, 0), data.Offset()}, true
 }
 
 // buffer returns the bytes of a buffer that may be absent.
@@ -131,11 +120,4 @@ func bit(b bool) int {
 		return 1
 	}
 	return 0
-}
-
-// appendBool does not branch, because booleans are seldom predictable.
-func appendBool(dst []byte, v bool) []byte {
-	const yes, no = 't' | 'r'<<8 | 'u'<<16 | 'e'<<24, 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32
-	set := bit(v)
-	return binary.LittleEndian.AppendUint64(dst, no^(yes^no)&-uint64(set))[:len(dst)+len("false")-set]
 }

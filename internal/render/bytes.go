@@ -31,6 +31,43 @@ func variableBytes(id arrow.Type, data arrow.ArrayData) bytesAt {
 	}
 }
 
+// A loader sets strings to the bytes of the rows from one on, as a bytesAt would,
+// and returns their total length. What it gives for a null is undefined.
+type loader func(strings [][]byte, from int) (size int)
+
+func stringLoader(id arrow.Type, data arrow.ArrayData) loader {
+	switch id {
+	case arrow.STRING:
+		return offsetLoader[int32](data)
+	case arrow.LARGE_STRING:
+		return offsetLoader[int64](data)
+	}
+	value, views := variableBytes(id, data), buffer(data, 1)
+	valid, hasNulls := validity(data)
+	return func(strings [][]byte, from int) (size int) {
+		for i := range strings {
+			if hasNulls && valid.at(from+i) == 0 { // such a view may point anywhere
+				strings[i] = views[:0]
+			} else {
+				strings[i] = value(from + i)
+			}
+			size += len(strings[i])
+		}
+		return size
+	}
+}
+
+func offsetLoader[T int32 | int64](data arrow.ArrayData) loader {
+	offsets, values := arrow.GetOffsets[T](data, 1), buffer(data, 2)
+	return func(strings [][]byte, from int) int {
+		start, ends := offsets[from], offsets[from+1:][:len(strings)]
+		for i, end := range ends {
+			strings[i], start = values[start:end], end
+		}
+		return int(start - offsets[from])
+	}
+}
+
 func offsetBytes[T int32 | int64](data arrow.ArrayData) bytesAt {
 	offsets, values := arrow.GetOffsets[T](data, 1), buffer(data, 2)
 	return func(row int) []byte { return values[offsets[row]:offsets[row+1]] }

@@ -3,7 +3,6 @@ package render
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal"
@@ -15,39 +14,41 @@ import (
 // bound on a scale, so larger ones are written as an exponent, not as zeros.
 const maxPlainScale = 76
 
-func bindDecimal(typ arrow.DecimalType, data arrow.ArrayData, bulk *numbers) appender {
-	value, scale := fixedBytes(data, typ.BitWidth()/8), int(typ.GetScale())
-	if bulk != nil && isShortScale(scale) {
-		offerDecimals(bulk, typ, data)
-	}
-	return func(_ *output, dst []byte, row int) []byte {
+func bindDecimal(typ arrow.DecimalType, data arrow.ArrayData) column {
+	bytes, scale := fixedBytes(data, typ.BitWidth()/8), int(typ.GetScale())
+	value := func(_ *output, dst []byte, row int) []byte {
 		var storage [4]uint64
-		words, negative := magnitude(storage[:0], value(row))
+		words, negative := magnitude(storage[:0], bytes(row))
 		return appendDecimal(append(dst, '-')[:len(dst)+negative], words, scale)
 	}
+	how := simd.Spelling{Kind: simd.DecimalNumber, Scale: scale}
+	if scale == 0 {
+		how.Kind = simd.SignedNumber
+	}
+	switch {
+	case scale < 0 || scale > simd.MaxDecimalScale || typ.ID() == arrow.DECIMAL256:
+		return column{row: value}
+	case typ.ID() == arrow.DECIMAL32:
+		return spelled(arrow.GetValues[int32](data, 1), how, value)
+	case typ.ID() == arrow.DECIMAL64:
+		return spelled(arrow.GetValues[int64](data, 1), how, value)
+	}
+	return column{value, fillDecimals(arrow.GetValues[decimal.Decimal128](data, 1), how, value)}
 }
 
-func isShortScale(scale int) bool { return 0 < scale && scale <= simd.MaxDecimalScale }
-
-// offerDecimals sets bulk to read decimals, if each fits in a word. That is not
+// fillDecimals spells the tiles in which each value fits in a word. That is not
 // taken from their precision, which files do not always keep to.
-func offerDecimals(bulk *numbers, typ arrow.DecimalType, data arrow.ArrayData) {
-	bulk.how.Scale = int(typ.GetScale())
-	switch typ.ID() {
-	case arrow.DECIMAL32:
-		offer[int32](bulk, simd.DecimalNumber, data)
-	case arrow.DECIMAL64:
-		offer[int64](bulk, simd.DecimalNumber, data)
-	case arrow.DECIMAL128:
-		values := arrow.GetValues[decimal.Decimal128](data, 1)
-		if slices.ContainsFunc(values, func(v decimal.Decimal128) bool { return v.HighBits() != int64(v.LowBits())>>63 }) {
-			return
+func fillDecimals(values []decimal.Decimal128, how simd.Spelling, value appender) filler {
+	return func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
+		words, wide := resized(draft.words, len(cells)), int64(0)
+		for i, v := range values[from:][:len(words)] {
+			words[i], wide = v.LowBits(), wide|(v.HighBits()^int64(v.LowBits())>>63)
 		}
-		bulk.how.Kind, bulk.load = simd.DecimalNumber, func(dst []uint64, row int) {
-			for i, v := range values[row:][:len(dst)] {
-				dst[i] = v.LowBits()
-			}
+		if draft.words = words; wide != 0 {
+			return fillByRows(value)(draft, dst, cells, from)
 		}
+		dst, _ = simd.AppendSpelled(dst, cells, words, how)
+		return dst
 	}
 }
 
@@ -77,7 +78,7 @@ func trimWords(words []uint64) []uint64 {
 
 // appendDecimal appends words × 10^-scale.
 func appendDecimal(dst []byte, words []uint64, scale int) []byte {
-	if len(words) == 1 && int64(words[0]) >= 0 && isShortScale(scale) {
+	if len(words) == 1 && int64(words[0]) >= 0 && 0 < scale && scale <= simd.MaxDecimalScale {
 		return simd.AppendDecimal(dst, int64(words[0]), scale)
 	}
 	start := len(dst)

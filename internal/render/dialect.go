@@ -1,9 +1,13 @@
 // Package render turns Arrow record batches into text: CSV, TSV and JSON Lines
 // through a [Writer], and aligned tables through [Table] and [Screen].
 //
-// Each column of a batch is bound once to an appender, a closure over its
-// buffers that knows its type, so that the loop over rows decides nothing. The
-// formats share those appenders and differ only in their dialect.
+// Each array of a batch is bound once to a column: closures over its buffers that
+// know its type. The formats share those, and differ only in their dialect.
+//
+// Where a cell goes depends on the length of the one before it, so a loop over a row
+// can do only one at a time. Most text is therefore made a tile of rows at a time:
+// each column writes its cells in one tight loop or kernel, and another joins them
+// into lines. Tables, very short batches and rows too large for a tile go one by one.
 package render
 
 import "github.com/broadhead-go/broadhead/internal/simd"
@@ -23,26 +27,32 @@ type dialect struct {
 	null       string
 	quote      string // surrounds text in JSON: `""` where the JSON lies in a quoted cell
 	delimiter  byte
-	stops      simd.Stops // the bytes for which text is quoted or escaped
-	laterStops simd.Stops // those of them that matter once a cell is quoted, or JSON is known to be UTF-8
-	guard      bool       // keep spreadsheets from running text as a formula
-	clip       int        // if positive, the most bytes of one value that can be shown
+	stops      simd.Stops   // the bytes for which text is quoted or escaped
+	laterStops simd.Stops   // those of them that matter once a cell is quoted, or JSON is known to be UTF-8
+	quoting    simd.Quoting // the same rules, for tiles
+	guard      bool         // keep spreadsheets from running text as a formula
+	clip       int          // if positive, the most bytes of one value that can be shown
 }
 
 func delimitedDialect(delimiter byte, guard bool) dialect {
 	// Tabs and line ends take one test to find: none is above a carriage return.
+	stops := simd.NewStops('"', delimiter, '\r'+1, false)
+	quoting := simd.Quoting{Quote: `"`, Escaped: `""`, Stops: stops}
+	for c := range quoting.Refused {
+		quoting.Refused[c] = guard && mayStartFormula(byte(c))
+	}
 	return dialect{
 		delimiter: delimiter, guard: guard,
-		stops:      simd.NewStops('"', delimiter, '\r'+1, false),
-		laterStops: simd.NewStops('"', '"', 0, false),
+		stops: stops, laterStops: simd.NewStops('"', '"', 0, false), quoting: quoting,
 	}
 }
 
-func jsonDialect() dialect {
+func jsonDialect(quote string) dialect {
+	stops := simd.NewStops('"', '\\', ' ', false)
 	return dialect{
-		syntax: jsonSyntax, null: "null", quote: `"`,
-		stops:      simd.NewStops('"', '\\', ' ', true),
-		laterStops: simd.NewStops('"', '\\', ' ', false),
+		syntax: jsonSyntax, null: "null", quote: quote,
+		stops: simd.NewStops('"', '\\', ' ', true), laterStops: stops,
+		quoting: simd.Quoting{Quote: quote, Escaped: `\""`[:1+len(quote)], Stops: stops, Always: true},
 	}
 }
 
@@ -55,8 +65,7 @@ func (d *dialect) inner() dialect {
 	inner := *d
 	switch d.syntax {
 	case delimitedSyntax:
-		inner = jsonDialect()
-		inner.quote = `""`
+		inner = jsonDialect(`""`)
 	case displaySyntax:
 		inner.quote = `"`
 	}
@@ -70,48 +79,4 @@ func (d *dialect) separators() (comma, colon string) {
 		return ", ", ": "
 	}
 	return ",", ":"
-}
-
-// output is the state that appenders share while they fill one buffer.
-//
-// One row can be far larger as text than as Arrow data, since run-end and
-// dictionary arrays repeat values, so appenders that loop call spill as they go.
-type output struct {
-	limit   int                 // the length past which the buffer is drained
-	drain   func([]byte) []byte // disposes of the buffer, and may set stopped
-	stopped bool                // no more text is wanted
-	guarded int64               // cells marked as text for spreadsheets
-
-	tiles   []tile
-	words   [loadAhead][simd.SpellLanes]uint64 // the values of the tile that is being spelled
-	scratch [simd.SpelledBytes]byte
-}
-
-// spill drains dst if it has grown too long.
-func (o *output) spill(dst []byte) []byte {
-	if len(dst) > o.limit {
-		return o.drain(dst)
-	}
-	return dst
-}
-
-// An appender appends the text of one row of an array to dst.
-type appender func(out *output, dst []byte, row int) []byte
-
-// enclose surrounds the text of value with quote.
-func enclose(quote string, value appender) appender {
-	if quote == "" {
-		return value
-	}
-	return func(out *output, dst []byte, row int) []byte {
-		return appendShort(value(out, appendShort(dst, quote), row), quote)
-	}
-}
-
-// appendShort appends a few bytes without the call to memmove that append makes.
-func appendShort(dst []byte, s string) []byte {
-	for i := range len(s) {
-		dst = append(dst, s[i])
-	}
-	return dst
 }

@@ -2,34 +2,73 @@ package render
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // Dictionary, run-end and union arrays have no spelling of their own: each row
 // is written as the value that it stands for.
 
-func (b *binder) bindDictionary(typ *arrow.DictionaryType, data arrow.ArrayData) appender {
-	values := b.bind(data.Dictionary(), arrow.Metadata{})
+func (b *binder) bindDictionary(typ *arrow.DictionaryType, data arrow.ArrayData) column {
 	// Valid indices are never negative, so their width is all that matters.
 	switch typ.IndexType.(arrow.FixedWidthDataType).BitWidth() {
 	case 8:
-		return lookUp[uint8](data, values)
+		return lookUp[uint8](b, data)
 	case 16:
-		return lookUp[uint16](data, values)
+		return lookUp[uint16](b, data)
 	case 32:
-		return lookUp[uint32](data, values)
+		return lookUp[uint32](b, data)
 	}
-	return lookUp[uint64](data, values)
+	return lookUp[uint64](b, data)
 }
 
-func lookUp[T uint8 | uint16 | uint32 | uint64](data arrow.ArrayData, values appender) appender {
-	indices := arrow.GetValues[T](data, 1)
-	return func(out *output, dst []byte, row int) []byte { return values(out, dst, int(indices[row])) }
+func lookUp[T uint8 | uint16 | uint32 | uint64](b *binder, data arrow.ArrayData) column {
+	indices, dictionary := arrow.GetValues[T](data, 1), data.Dictionary()
+	values := b.bind(dictionary, arrow.Metadata{})
+	value := func(out *output, dst []byte, row int) []byte { return values.row(out, dst, int(indices[row])) }
+	// Writing out the whole dictionary pays only if its values are met again.
+	if !b.tiling || dictionary.Len() == 0 || 2*dictionary.Len() > len(indices) || len(dictionary.Children()) > 0 {
+		return column{row: value}
+	}
+	single := value
+	if valid, hasNulls := validity(data); hasNulls {
+		single = rowsOrNull(value, valid, b.null)
+	}
+	written := sync.OnceValue(func() *scratch { return writeOut(values.tile, dictionary.Len()) })
+	noGlue := separated(1, "", "", "")
+	return column{value, func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
+		all := written()
+		if all == nil {
+			return fillByRows(single)(draft, dst, cells, from)
+		}
+		s := draft.take(len(cells))
+		defer draft.give(s)
+		for i, index := range indices[from:][:len(cells)] {
+			s.cells[i] = all.cells[min(uint64(index), uint64(len(all.cells)-1))] // any index may lie under a null
+		}
+		return draft.join(dst, cells, &scratch{all.text, s.cells}, noGlue)
+	}}
+}
+
+// writeOut returns the cells of all n rows, or nil if they are too large or one of
+// them must be counted each time that it is written.
+func writeOut(values filler, n int) *scratch {
+	draft, all := newCapped(draftBytes), &scratch{cells: make([]simd.Cell, n)}
+	for from := 0; from < n && !draft.stopped; from += tileRows {
+		all.text = draft.spill(values(draft, all.text, all.cells[from:min(from+tileRows, n)], from))
+	}
+	if draft.stopped || draft.guarded > 0 {
+		return nil
+	}
+	all.text = slices.Grow(all.text, simd.CellSlack)
+	return all
 }
 
 func (b *binder) bindRuns(data arrow.ArrayData) appender {
-	ends, values := data.Children()[0], b.bind(data.Children()[1], arrow.Metadata{})
+	ends, values := data.Children()[0], b.bind(data.Children()[1], arrow.Metadata{}).row
 	switch ends.DataType().ID() {
 	case arrow.INT16:
 		return searchRuns[int16](ends, data.Offset(), values)
@@ -51,7 +90,7 @@ func (b *binder) bindUnion(typ arrow.UnionType, data arrow.ArrayData) appender {
 	fields, memberOf := typ.Fields(), typ.ChildIDs()
 	members := make([]appender, len(fields))
 	for i, child := range data.Children() {
-		members[i] = b.bind(child, fields[i].Metadata)
+		members[i] = b.bind(child, fields[i].Metadata).row
 	}
 	codes := arrow.GetValues[int8](data, 1)
 	if typ.Mode() == arrow.SparseMode {

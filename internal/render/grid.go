@@ -16,7 +16,7 @@ const (
 type grid struct {
 	columns []gridColumn
 	binder  *binder
-	out     output
+	out     *output
 	rows    int
 	bytes   int // of the cells held
 }
@@ -30,11 +30,7 @@ type gridColumn struct {
 
 // newGrid returns a grid that keeps about clip bytes of a cell.
 func newGrid(schema *arrow.Schema, clip int) *grid {
-	g := &grid{columns: make([]gridColumn, schema.NumFields()), binder: newBinder(displayDialect(clip))}
-	g.out = output{limit: clip, drain: func(text []byte) []byte {
-		g.out.stopped = true
-		return text
-	}}
+	g := &grid{columns: make([]gridColumn, schema.NumFields()), binder: newBinder(displayDialect(clip)), out: newCapped(clip)}
 	for i := range g.columns {
 		field := schema.Field(i)
 		id := field.Type.ID()
@@ -49,12 +45,12 @@ func newGrid(schema *arrow.Schema, clip int) *grid {
 
 // addRow renders one row of the bound columns. It gives up, and returns false,
 // once the grid would hold more than budget bytes.
-func (g *grid) addRow(columns []appender, row, budget int) bool {
-	out := &g.out
+func (g *grid) addRow(columns []column, row, budget int) bool {
+	out := g.out
 	var text []byte
 	for i, column := range columns {
 		out.stopped = false
-		if text = out.spill(column(out, text[:0], row)); out.stopped {
+		if text = out.spill(column.row(out, text[:0], row)); out.stopped {
 			text = append(text, ellipsis...)
 		}
 		if g.bytes += len(text); g.bytes > budget {

@@ -5,126 +5,83 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // bindNested binds a struct, a map or a list of any kind. In CSV and TSV the
 // value is JSON in a quoted cell, written in one pass with its quotes doubled.
-func (b *binder) bindNested(typ arrow.DataType, data arrow.ArrayData) appender {
-	inner := b.inner()
-	var value appender
+func (b *binder) bindNested(typ arrow.DataType, data arrow.ArrayData) column {
+	inner, quote := b.inner(), ""
+	if b.syntax == delimitedSyntax {
+		quote = `"`
+	}
 	switch typ := typ.(type) {
 	case *arrow.StructType:
-		value = inner.bindStruct(typ, data)
+		glue, _ := inner.objectGlue(fieldNames(typ.NumFields(), typ.Field), quote+"{", "}"+quote)
+		return inner.members(typ, data, glue)
 	case *arrow.MapType:
-		value = inner.bindMap(typ, data)
-	case arrow.ListLikeType:
-		value = inner.bindList(typ, data)
+		entries, opening, closing := inner.bindEntries(typ, data.Children()[0])
+		return inner.bindSequence(typ, data, entries, quote+opening, closing+quote)
 	}
-	if b.syntax == delimitedSyntax {
-		return enclose(`"`, value)
-	}
-	return value
+	listType := typ.(arrow.ListLikeType)
+	return inner.bindSequence(listType, data, inner.bind(data.Children()[0], listType.ElemField().Metadata), quote+"[", "]"+quote)
 }
 
-func (b *binder) bindList(typ arrow.ListLikeType, data arrow.ArrayData) appender {
-	child := data.Children()[0]
-	elements := b.group(1, child.Len(), func(int) (arrow.ArrayData, arrow.Metadata) { return child, typ.ElemField().Metadata })
-	if elements.runs[0] > 0 {
-		return numberSequence(listSpans(typ, data), elements)
-	}
-	comma, _ := b.separators()
-	return sequence('[', ']', comma, listSpans(typ, data), elements.values[0])
-}
-
-// A spanAt returns the range of child rows that one row of a list holds.
-type spanAt func(row int) (from, to int)
-
-func listSpans(typ arrow.ListLikeType, data arrow.ArrayData) spanAt {
-	switch typ.ID() {
-	case arrow.LIST, arrow.MAP:
-		return offsetSpans[int32](data)
-	case arrow.LARGE_LIST:
-		return offsetSpans[int64](data)
-	case arrow.LIST_VIEW:
-		return viewSpans[int32](data)
-	case arrow.LARGE_LIST_VIEW:
-		return viewSpans[int64](data)
-	}
-	size, offset := int(typ.(*arrow.FixedSizeListType).Len()), data.Offset()
-	return func(row int) (int, int) { return (offset + row) * size, (offset + row + 1) * size }
-}
-
-func offsetSpans[T int32 | int64](data arrow.ArrayData) spanAt {
-	offsets := arrow.GetOffsets[T](data, 1)
-	return func(row int) (int, int) { return int(offsets[row]), int(offsets[row+1]) }
-}
-
-func viewSpans[T int32 | int64](data arrow.ArrayData) spanAt {
-	offsets, sizes := arrow.GetValues[T](data, 1), arrow.GetValues[T](data, 2)
-	return func(row int) (int, int) { return int(offsets[row]), int(offsets[row]) + int(sizes[row]) }
-}
-
-// bindMap writes a map as an object if its keys are text. JSON has no other
+// bindEntries writes a map as an object if its keys are text. JSON has no other
 // keys, so any other map becomes a list of {"key": …, "value": …}.
-func (b *binder) bindMap(typ *arrow.MapType, data arrow.ArrayData) appender {
-	entries := data.Children()[0]
-	offset := entries.Offset()
-	members := b.members(typ.Elem().(*arrow.StructType), entries)
-	comma, colon := b.separators()
+func (b *binder) bindEntries(typ *arrow.MapType, entries arrow.ArrayData) (_ column, opening, closing string) {
+	pair := typ.Elem().(*arrow.StructType)
 	textKeys := slices.Contains([]arrow.Type{arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW}, typ.KeyType().ID())
 	if b.syntax == jsonSyntax && !textKeys {
-		keys, _ := b.keys([]string{"key", "value"})
-		return sequence('[', ']', comma, listSpans(typ, data), object(keys, members, offset))
+		glue, _ := b.objectGlue([]string{"key", "value"}, "{", "}")
+		return b.members(pair, entries, glue), "[", "]"
 	}
-	key, value := members.values[0], members.values[1]
-	return sequence('{', '}', comma, listSpans(typ, data), func(out *output, dst []byte, row int) []byte {
-		return value(out, appendShort(key(out, dst, offset+row), colon), offset+row)
-	})
+	_, colon := b.separators()
+	return b.members(pair, entries, separated(2, "", colon, "")), "{", "}"
 }
 
-func (b *binder) bindStruct(typ *arrow.StructType, data arrow.ArrayData) appender {
-	names := make([]string, typ.NumFields())
+func (b *binder) members(typ *arrow.StructType, data arrow.ArrayData, glue simd.Glue) column {
+	l := &line{columns: make([]column, typ.NumFields()), glue: glue, offset: data.Offset()}
+	for i, child := range data.Children() {
+		l.columns[i] = b.bind(child, typ.Field(i).Metadata)
+	}
+	return l.asColumn()
+}
+
+func fieldNames(n int, field func(int) arrow.Field) []string {
+	names := make([]string, n)
 	for i := range names {
-		names[i] = typ.Field(i).Name
+		names[i] = field(i).Name
 	}
-	keys, _ := b.keys(names)
-	return object(keys, b.members(typ, data), data.Offset())
+	return names
 }
 
-func (b *binder) members(typ *arrow.StructType, data arrow.ArrayData) *group {
-	return b.group(typ.NumFields(), data.Offset()+data.Len(), func(i int) (arrow.ArrayData, arrow.Metadata) {
-		return data.Children()[i], typ.Field(i).Metadata
-	})
-}
-
-// keys returns the text that stands before each member of an object, with room
-// for shortKey bytes, and how many names had to be changed to tell them apart.
-func (b *binder) keys(names []string) (keys [][]byte, renamed int) {
-	if b.syntax == jsonSyntax {
+// objectGlue returns the text around the members of an object, and how many
+// names had to be changed to tell them apart.
+func (d *dialect) objectGlue(names []string, opening, closing string) (_ simd.Glue, renamed int) {
+	if d.syntax == jsonSyntax {
 		renamed = makeDistinct(names)
 	}
-	comma, colon := b.separators()
-	var text []byte
-	ends := make([]int, len(names))
-	for i, name := range names {
-		if i > 0 {
-			text = append(text, comma...)
-		}
-		if b.syntax == jsonSyntax {
-			text = b.appendJSONString(text, []byte(name))
-		} else {
-			text = appendDisplayed(text, []byte(name), false)
-		}
-		text = append(text, colon...)
-		ends[i] = len(text)
+	comma, colon := d.separators()
+	size := len(opening) + len(closing)
+	for _, name := range names {
+		size += len(comma) + len(name) + 2*len(d.quote) + len(colon)
 	}
-	text = slices.Grow(text, shortKey)
-	keys = make([][]byte, len(names))
-	start := 0
-	for i, end := range ends {
-		keys[i], start = text[start:end], end
-	}
-	return keys, renamed
+	return newGlue(len(names), size, func(dst []byte, i int) []byte {
+		if i == 0 {
+			dst = append(dst, opening...)
+		} else if i < len(names) {
+			dst = append(dst, comma...)
+		}
+		switch {
+		case i == len(names):
+			return append(dst, closing...)
+		case d.syntax == jsonSyntax:
+			return append(d.appendJSONString(dst, []byte(names[i])), colon...)
+		}
+		return append(appendDisplayed(dst, []byte(names[i]), false), colon...)
+	}), renamed
 }
 
 // makeDistinct gives each repeat of a name the first free suffix of _1, _2, …,

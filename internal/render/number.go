@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -8,75 +9,70 @@ import (
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
-// numbers reads an array in bulk.
-type numbers struct {
-	how simd.Spelling
-	// load fills dst with the values from row on, as words.
-	load func(dst []uint64, row int)
-}
-
-// bindNumbers returns an appender for an array of numbers, or nil for
-// any other type. If bulk is not nil, it is set to read the array where it can.
-func (b *binder) bindNumbers(typ arrow.DataType, data arrow.ArrayData, bulk *numbers) appender {
+func (b *binder) bindNumbers(typ arrow.DataType, data arrow.ArrayData) column {
 	switch typ.ID() {
 	case arrow.DECIMAL32, arrow.DECIMAL64, arrow.DECIMAL128, arrow.DECIMAL256:
-		return bindDecimal(typ.(arrow.DecimalType), data, bulk)
+		return bindDecimal(typ.(arrow.DecimalType), data)
 	case arrow.INT8:
-		return bindSigned[int8](data, bulk)
+		return bindSigned(arrow.GetValues[int8](data, 1))
 	case arrow.INT16:
-		return bindSigned[int16](data, bulk)
+		return bindSigned(arrow.GetValues[int16](data, 1))
 	case arrow.INT32:
-		return bindSigned[int32](data, bulk)
+		return bindSigned(arrow.GetValues[int32](data, 1))
 	case arrow.INT64:
-		return bindSigned[int64](data, bulk)
+		return bindSigned(arrow.GetValues[int64](data, 1))
 	case arrow.UINT8:
-		return bindUnsigned[uint8](data, bulk)
+		return bindUnsigned(arrow.GetValues[uint8](data, 1))
 	case arrow.UINT16:
-		return bindUnsigned[uint16](data, bulk)
+		return bindUnsigned(arrow.GetValues[uint16](data, 1))
 	case arrow.UINT32:
-		return bindUnsigned[uint32](data, bulk)
+		return bindUnsigned(arrow.GetValues[uint32](data, 1))
 	case arrow.UINT64:
-		return bindUnsigned[uint64](data, bulk)
+		return bindUnsigned(arrow.GetValues[uint64](data, 1))
 	case arrow.FLOAT16:
 		values := arrow.GetValues[uint16](data, 1)
-		return func(_ *output, dst []byte, row int) []byte {
+		return column{row: func(_ *output, dst []byte, row int) []byte {
 			return b.appendFloat(dst, float64(widen(values[row])), 32)
-		}
+		}}
 	case arrow.FLOAT32:
-		offer[uint32](bulk, simd.Float32Number, data)
 		values := arrow.GetValues[float32](data, 1)
-		return func(_ *output, dst []byte, row int) []byte { return b.appendFloat(dst, float64(values[row]), 32) }
+		return spelled(arrow.GetValues[uint32](data, 1), simd.Spelling{Kind: simd.Float32Number},
+			func(_ *output, dst []byte, row int) []byte { return b.appendFloat(dst, float64(values[row]), 32) })
 	case arrow.FLOAT64:
-		offer[uint64](bulk, simd.Float64Number, data)
 		values := arrow.GetValues[float64](data, 1)
-		return func(_ *output, dst []byte, row int) []byte { return b.appendFloat(dst, values[row], 64) }
+		return spelled(arrow.GetValues[uint64](data, 1), simd.Spelling{Kind: simd.Float64Number},
+			func(_ *output, dst []byte, row int) []byte { return b.appendFloat(dst, values[row], 64) })
 	}
-	return nil
+	panic(fmt.Sprintf("render: %v is not a storage type of Arrow", typ))
 }
 
-func bindSigned[T arrow.IntType](data arrow.ArrayData, bulk *numbers) appender {
-	offer[T](bulk, simd.SignedNumber, data)
-	values := arrow.GetValues[T](data, 1)
-	return func(_ *output, dst []byte, row int) []byte { return simd.AppendInt(dst, int64(values[row])) }
+func bindSigned[T arrow.IntType](values []T) column {
+	return spelled(values, simd.Spelling{Kind: simd.SignedNumber},
+		func(_ *output, dst []byte, row int) []byte { return simd.AppendInt(dst, int64(values[row])) })
 }
 
-func bindUnsigned[T arrow.UintType](data arrow.ArrayData, bulk *numbers) appender {
-	offer[T](bulk, simd.UnsignedNumber, data)
-	values := arrow.GetValues[T](data, 1)
-	return func(_ *output, dst []byte, row int) []byte { return simd.AppendUint(dst, uint64(values[row])) }
+func bindUnsigned[T arrow.UintType](values []T) column {
+	return spelled(values, simd.Spelling{Kind: simd.UnsignedNumber},
+		func(_ *output, dst []byte, row int) []byte { return simd.AppendUint(dst, uint64(values[row])) })
 }
 
-// offer sets bulk, unless it is nil, to read the values of data.
-func offer[T arrow.IntType | arrow.UintType](bulk *numbers, kind simd.NumberKind, data arrow.ArrayData) {
-	if bulk == nil {
-		return
-	}
-	values := arrow.GetValues[T](data, 1)
-	bulk.how.Kind, bulk.load = kind, func(dst []uint64, row int) {
-		for i, v := range values[row:][:len(dst)] {
-			dst[i] = uint64(v)
+// spelled returns the column of numbers with the given bits, whose single rows value writes.
+func spelled[T arrow.IntType | arrow.UintType](bits []T, how simd.Spelling, value appender) column {
+	return column{value, func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
+		words := resized(draft.words, len(cells))
+		for i, v := range bits[from:][:len(words)] {
+			words[i] = uint64(v)
 		}
-	}
+		draft.words = words
+		dst, nonFinite := simd.AppendSpelled(dst, cells, words, how)
+		for i := 0; nonFinite && i < len(cells); i++ {
+			if start := len(dst); cells[i].Length == 0 {
+				dst = value(draft, dst, from+i)
+				cells[i] = simd.CellFrom(start, dst)
+			}
+		}
+		return dst
+	}}
 }
 
 // appendFloat writes any float. JSON has no NaN or infinities, so there they are
@@ -94,7 +90,7 @@ func (d *dialect) appendFloat(dst []byte, v float64, size int) []byte {
 	if d.syntax != jsonSyntax {
 		return append(dst, plain...)
 	}
-	return appendShort(append(appendShort(dst, d.quote), json...), d.quote)
+	return simd.AppendShort(append(simd.AppendShort(dst, d.quote), json...), d.quote)
 }
 
 // widen converts a half-precision float exactly, subnormal values included.

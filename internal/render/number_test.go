@@ -56,10 +56,8 @@ func TestDecimalsMatchBigRationals(t *testing.T) {
 	}
 }
 
-// Rows are spelled in tiles only where there are enough of them, so a long batch
-// and its rows one by one take different paths.
-func TestTilesAgreeWithSingleRows(t *testing.T) {
-	const rows, columns = 50, 2*maxRun + 90
+func TestTilesOfManyNumbers(t *testing.T) {
+	const rows, columns = 50, 3*tileColumns + 5
 	r := rand.New(rand.NewPCG(4, 4))
 	small, large, floats := make([]decimal.Decimal128, rows), make([]decimal.Decimal128, rows), make([]float64, rows)
 	for i := range small {
@@ -73,14 +71,5 @@ func TestTilesAgreeWithSingleRows(t *testing.T) {
 	for i := range columns {
 		pairs = append(pairs, strconv.Itoa(i), arrowtest.Array(r, nil, types[i%len(types)], rows))
 	}
-	whole := batchOf(pairs...)
-	var singles []arrow.RecordBatch
-	for row := range whole.NumRows() {
-		singles = append(singles, whole.NewSlice(row, row+1))
-	}
-	for _, format := range []Format{CSV, JSONLines} {
-		if asText(t, format, whole) != asText(t, format, singles...) {
-			t.Errorf("the paths differ in format %d", format)
-		}
-	}
+	checkTiles(t, batchOf(pairs...))
 }

@@ -7,25 +7,29 @@ import (
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 const (
 	// blockBytes is the text aimed at per block: enough to hide the hand-over
 	// and the system call, and still in the L2 cache when the kernel copies it.
 	blockBytes = 256 << 10
-	// spillBytes bounds the text that a thread holds when rows prove far longer
-	// than those before them. It leaves room for a row of a million numbers.
+	// spillBytes bounds the text that a thread holds, before its turn, when rows prove
+	// far longer than those before them. It leaves room for a row of a million numbers.
 	spillBytes = 32 << 20
+	// wideRows is the least number of rows in a block, unless they would take more
+	// than wideBytes. Each column costs a tile a few cache misses, whatever its height.
+	wideRows, wideBytes = 64, draftBytes / 2
 	// guessedCellBytes sizes the first blocks, before any row has been measured.
 	guessedCellBytes = 32
 )
 
+// A rowsAppender appends the lines of a range of rows.
+type rowsAppender func(out *output, dst []byte, from, to int) []byte
+
 // A block is a range of rows, and its place in the order of the output.
 type block struct {
 	batch    arrow.RecordBatch // retained; nil for the header
-	line     appender
+	text     rowsAppender
 	from, to int
 	turn     <-chan struct{} // closed once all earlier blocks are written
 	written  chan<- struct{}
@@ -56,25 +60,26 @@ func newPipeline(ctx context.Context, dst io.Writer, threads, columns int) *pipe
 
 func (p *pipeline) err() error { return context.Cause(p.ctx) }
 
-func (p *pipeline) sendLine(line appender) { p.send(block{line: line, to: 1}) }
+func (p *pipeline) sendHeader(text rowsAppender) { p.send(block{text: text}) }
 
-func (p *pipeline) sendRows(batch arrow.RecordBatch, line appender) {
+func (p *pipeline) sendRows(batch arrow.RecordBatch, text rowsAppender) {
 	for from, rows := 0, int(batch.NumRows()); from < rows && p.ctx.Err() == nil; {
 		to := from + min(rows-from, p.blockRows())
 		batch.Retain()
-		p.send(block{batch: batch, line: line, from: from, to: to})
+		p.send(block{batch: batch, text: text, from: from, to: to})
 		from = to
 	}
 }
 
-// blockRows returns how many rows to put in the next block: a whole number of
-// tiles, unless one tile would far exceed the block size.
+// blockRows returns how many rows to put in the next block.
 func (p *pipeline) blockRows() int {
+	const vector = 16 // of numbers
 	rowBytes := int(p.rowBytes.Load())
-	if rowBytes > 2*blockBytes {
-		return 1
+	rows := max(blockBytes/rowBytes, min(wideRows, wideBytes/rowBytes), 1)
+	if rows > vector {
+		rows -= rows % vector
 	}
-	return (1 + blockBytes/rowBytes/simd.SpellLanes) * simd.SpellLanes
+	return rows
 }
 
 func (p *pipeline) send(b block) {
@@ -95,8 +100,8 @@ func (p *pipeline) close() error {
 }
 
 func (p *pipeline) work() {
-	var buf []byte
-	out := &output{limit: spillBytes}
+	buf := make([]byte, 0, 2*blockBytes)
+	out := &output{limit: 2 * blockBytes, draft: newCapped(draftBytes)}
 	for b := range p.blocks {
 		buf = p.render(b, out, buf)
 	}
@@ -107,25 +112,38 @@ func (p *pipeline) work() {
 func (p *pipeline) render(b block, out *output, buf []byte) []byte {
 	defer close(b.written)
 	size := 0
-	out.drain = func(text []byte) []byte {
+	flush := func(text []byte) []byte {
 		size += len(text)
 		<-b.turn
 		out.stopped = !p.write(text)
 		return text[:0]
 	}
-	for row := b.from; row < b.to && !out.stopped; row++ {
-		buf = append(b.line(out, buf, row), '\n')
+	out.drain = func(text []byte) []byte {
+		if len(text) <= spillBytes && !isClosed(b.turn) {
+			return text
+		}
+		return flush(text)
 	}
+	buf = b.text(out, buf, b.from, b.to)
 	if b.batch != nil {
 		b.batch.Release()
 		p.rowBytes.Store(int64(1 + (size+len(buf))/(b.to-b.from)))
 	}
-	return out.drain(buf)
+	return flush(buf)
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }
 
 // write reports whether the output is still good.
 func (p *pipeline) write(text []byte) bool {
-	if p.ctx.Err() == nil {
+	if p.ctx.Err() == nil && len(text) > 0 {
 		if _, err := p.dst.Write(text); err != nil {
 			p.fail(err)
 		}

@@ -110,14 +110,35 @@ func TestRandomArraysReadBack(t *testing.T) {
 	})
 }
 
+// Rows are written in tiles only where there are enough of them, so a long batch
+// and its rows one by one take different paths.
+func checkTiles(t *testing.T, whole arrow.RecordBatch) {
+	t.Helper()
+	singles := []arrow.RecordBatch{whole.NewSlice(0, 0)}
+	for row := range whole.NumRows() {
+		singles = append(singles, whole.NewSlice(row, row+1))
+	}
+	for _, format := range []Format{CSV, JSONLines} {
+		var tiled, single strings.Builder
+		guarded := write(t, &tiled, Options{Format: format}, whole).Guarded()
+		if write(t, &single, Options{Format: format}, singles...).Guarded() != guarded || tiled.String() != single.String() {
+			t.Errorf("%v: the paths differ in format %d", whole.Schema(), format)
+		}
+	}
+	for _, single := range singles {
+		single.Release()
+	}
+}
+
 func checkRandomArray(t *testing.T, r *rand.Rand, typ arrow.DataType) {
-	mem, rows := arrowtest.Allocator(t), r.IntN(70)
+	mem, rows := arrowtest.Allocator(t), r.IntN(10<<r.IntN(7))
 	column, other := arrowtest.Array(r, mem, typ, rows), arrowtest.Array(r, mem, arrow.PrimitiveTypes.Float64, rows)
 	defer column.Release()
 	defer other.Release()
 	batch := batchOf("a", other, "v", column, "b", other)
 	defer batch.Release()
 
+	checkTiles(t, batch)
 	lines := asText(t, JSONLines, batch)
 	d := json.NewDecoder(strings.NewReader(lines))
 	d.UseNumber()

@@ -38,7 +38,7 @@ func NewScreen(schema *arrow.Schema, width int) *Screen {
 
 // Add adds the first rows of a batch.
 func (s *Screen) Add(batch arrow.RecordBatch, rows int) {
-	columns := s.grid.binder.columns(batch).values
+	columns := s.grid.binder.columns(batch)
 	for row := range rows {
 		s.grid.addRow(columns, row, math.MaxInt)
 	}

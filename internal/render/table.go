@@ -41,7 +41,7 @@ func (t *Table) Write(batch arrow.RecordBatch) error {
 	if len(g.columns) == 0 {
 		return nil
 	}
-	columns := g.binder.columns(batch).values
+	columns := g.binder.columns(batch)
 	for row := range int(batch.NumRows()) {
 		if !g.addRow(columns, row, g.bytes+maxRowBytes) {
 			return fmt.Errorf("a row takes more than %d MiB as text, too much for a table; CSV, TSV and JSON Lines have no such limit", maxRowBytes>>20)

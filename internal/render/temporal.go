@@ -2,7 +2,6 @@ package render
 
 import (
 	"encoding/binary"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -29,7 +28,7 @@ func (b *binder) bindInstant(typ arrow.DataType, data arrow.ArrayData) appender 
 			if millis[row]%millisPerDay == 0 {
 				return appendDate(dst, millis[row]/millisPerDay)
 			}
-			return appendTimestamp(dst, millis[row], arrow.Millisecond, nil)
+			return appendTimestamp(dst, millis[row], arrow.Millisecond)
 		}
 	case *arrow.Time32Type:
 		return bindTime[int32](data, typ.Unit)
@@ -38,24 +37,14 @@ func (b *binder) bindInstant(typ arrow.DataType, data arrow.ArrayData) appender 
 	}
 	stamp := typ.(*arrow.TimestampType)
 	ticks, zone := arrow.GetValues[int64](data, 1), b.zone(stamp)
-	return func(_ *output, dst []byte, row int) []byte { return appendTimestamp(dst, ticks[row], stamp.Unit, zone) }
-}
-
-// zone returns nil for a timestamp without a zone. An unknown zone is taken as
-// UTC, which names the same instants.
-func (b *binder) zone(typ *arrow.TimestampType) *time.Location {
-	if typ.TimeZone == "" {
-		return nil
+	if zone == nil {
+		return func(_ *output, dst []byte, row int) []byte { return appendTimestamp(dst, ticks[row], stamp.Unit) }
 	}
-	zone, known := b.zones[typ.TimeZone]
-	if !known {
-		var err error
-		if zone, err = typ.GetZone(); err != nil {
-			zone = time.UTC
-		}
-		b.zones[typ.TimeZone] = zone
+	return func(out *output, dst []byte, row int) []byte {
+		seconds, fraction := splitSeconds(ticks[row], stamp.Unit)
+		offset := out.offsets.at(zone, seconds)
+		return appendOffset(appendFraction(appendDateTime(dst, seconds+offset), fraction, stamp.Unit), offset)
 	}
-	return zone
 }
 
 // bindTime writes a time outside the day with its sign and all of its hours.
@@ -70,37 +59,39 @@ func bindTime[T int32 | int64](data arrow.ArrayData, unit arrow.TimeUnit) append
 
 func fractionDigits(unit arrow.TimeUnit) int { return 3 * int(unit) }
 
-func appendTimestamp(dst []byte, ticks int64, unit arrow.TimeUnit, zone *time.Location) []byte {
-	seconds, fraction := floorDivide(ticks, int64(simd.PowersOfTen[fractionDigits(unit)]))
-	offset := zoneOffset(zone, seconds)
-	days, seconds := floorDivide(seconds+offset, secondsPerDay)
-	dst = appendClock(append(appendDate(dst, days), 'T'), uint64(seconds))
-	dst = appendFraction(dst, uint64(fraction), unit)
-	switch {
-	case zone == nil:
-		return dst
-	case offset == 0:
-		return append(dst, 'Z')
-	case offset > 0:
-		dst = appendClock(append(dst, '+'), uint64(offset))
-	default:
-		dst = appendClock(append(dst, '-'), uint64(-offset))
-	}
-	return dst[:len(dst)-len(":00")]
+func appendTimestamp(dst []byte, ticks int64, unit arrow.TimeUnit) []byte {
+	seconds, fraction := splitSeconds(ticks, unit)
+	return appendFraction(appendDateTime(dst, seconds), fraction, unit)
 }
 
-// zoneOffset returns the seconds east of UTC in which to write an instant. It
-// falls back to UTC for local mean times, whose offsets ISO 8601 cannot spell,
-// and beyond the range of time.Time.
-func zoneOffset(zone *time.Location, seconds int64) int64 {
-	const reach = 1 << 55
-	if zone == nil || zone == time.UTC || seconds < -reach || seconds > reach {
-		return 0
+// splitSeconds divides by constants, which the compiler turns into multiplications.
+func splitSeconds(ticks int64, unit arrow.TimeUnit) (seconds int64, fraction uint64) {
+	var rest int64
+	switch unit {
+	case arrow.Second:
+		seconds = ticks
+	case arrow.Millisecond:
+		seconds, rest = floorDivide(ticks, 1e3)
+	case arrow.Microsecond:
+		seconds, rest = floorDivide(ticks, 1e6)
+	case arrow.Nanosecond:
+		seconds, rest = floorDivide(ticks, 1e9)
 	}
-	if _, offset := time.Unix(seconds, 0).In(zone).Zone(); offset%60 == 0 {
-		return int64(offset)
+	return seconds, uint64(rest)
+}
+
+func appendDateTime(dst []byte, seconds int64) []byte {
+	days, seconds := floorDivide(seconds, secondsPerDay)
+	return appendClock(append(appendDate(dst, days), 'T'), uint64(seconds))
+}
+
+// appendOffset appends an offset of whole minutes, given in seconds.
+func appendOffset(dst []byte, offset int64) []byte {
+	if offset == 0 {
+		return append(dst, 'Z')
 	}
-	return 0
+	dst = appendClock(append(dst, "+-"[bit(offset < 0)]), uint64(max(offset, -offset)))
+	return dst[:len(dst)-len(":00")]
 }
 
 func floorDivide(v, by int64) (quotient, remainder int64) {

@@ -1,21 +1,64 @@
 package render
 
 import (
+	"slices"
 	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
-func (b *binder) bindText(value bytesAt) appender {
-	d := &b.dialect
+func (b *binder) bindText(id arrow.Type, data arrow.ArrayData) column {
+	d, text := &b.dialect, variableBytes(id, data)
+	var value appender
 	switch d.syntax {
 	case delimitedSyntax:
-		return func(out *output, dst []byte, row int) []byte { return d.appendCell(out, dst, value(row)) }
+		value = func(out *output, dst []byte, row int) []byte { return d.appendCell(out, dst, text(row)) }
 	case jsonSyntax:
-		return func(_ *output, dst []byte, row int) []byte { return d.appendJSONString(dst, value(row)) }
+		value = func(_ *output, dst []byte, row int) []byte { return d.appendJSONString(dst, text(row)) }
+	case displaySyntax:
+		value = func(_ *output, dst []byte, row int) []byte {
+			return appendDisplayed(dst, d.clipped(text(row)), d.quote != "")
+		}
 	}
-	return func(_ *output, dst []byte, row int) []byte {
-		return appendDisplayed(dst, d.clipped(value(row)), d.quote != "")
+	if !b.tiling {
+		return column{row: value}
+	}
+	single := value
+	if valid, hasNulls := validity(data); hasNulls {
+		single = rowsOrNull(value, valid, d.null)
+	}
+	return column{value, d.fillText(stringLoader(id, data), single)}
+}
+
+// fillText leaves to single the rows that the kernel will not do, null ones included.
+func (d *dialect) fillText(load loader, single appender) filler {
+	return func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
+		draft.strings = resized(draft.strings, len(cells))
+		size := load(draft.strings, from)
+		if len(dst)+size > draft.limit {
+			draft.stopped = true
+			return dst
+		}
+		const quotes = 4
+		dst = slices.Grow(dst, size+quotes*len(cells)+2*simd.CellSlack)
+		first := len(dst)
+		for i := 0; i < len(cells); i++ {
+			var done int
+			if dst, done = simd.AppendQuoted(dst, cells[i:], draft.strings[i:], &d.quoting); i+done == len(cells) {
+				break
+			}
+			start := len(dst)
+			i += done
+			dst = single(draft, dst, from+i)
+			cells[i] = simd.CellFrom(start, dst)
+		}
+		// The quotes between strings keep two broken ones from passing for a whole.
+		if d.syntax == jsonSyntax && !simd.ValidUTF8(dst[first:]) {
+			return fillByRows(single)(draft, dst[:first], cells, from)
+		}
+		return dst
 	}
 }
 
@@ -49,12 +92,12 @@ func (d *dialect) appendQuotedRest(dst, text []byte) []byte {
 
 // appendJSONString appends text as a JSON string.
 func (d *dialect) appendJSONString(dst, text []byte) []byte {
-	dst = appendShort(dst, d.quote)
+	dst = simd.AppendShort(dst, d.quote)
 	for stops, checked := &d.stops, false; ; {
 		start := len(dst)
 		dst = simd.AppendPlain(dst, text, stops)
 		if text = text[len(dst)-start:]; len(text) == 0 {
-			return appendShort(dst, d.quote)
+			return simd.AppendShort(dst, d.quote)
 		}
 		if text[0] >= utf8.RuneSelf && !checked {
 			if checked = true; simd.ValidUTF8(text) {
@@ -78,7 +121,7 @@ func appendJSONSpecial(dst, text []byte, quote string) (_, rest []byte) {
 	const digits = "0123456789abcdef"
 	switch c := text[0]; {
 	case c == '"':
-		dst = appendShort(append(dst, '\\'), quote)
+		dst = simd.AppendShort(append(dst, '\\'), quote)
 	case c == '\\':
 		dst = append(dst, `\\`...)
 	case c == '\n':
@@ -97,6 +140,6 @@ func appendJSONSpecial(dst, text []byte, quote string) (_, rest []byte) {
 
 // AppendJSONString appends s as a JSON string, exactly as JSON Lines has it.
 func AppendJSONString(dst []byte, s string) []byte {
-	d := jsonDialect()
+	d := jsonDialect(`"`)
 	return d.appendJSONString(dst, []byte(s))
 }

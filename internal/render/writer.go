@@ -4,8 +4,11 @@ import (
 	"context"
 	"io"
 	"runtime"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // Format is a text format with one line per row.
@@ -30,7 +33,7 @@ type Options struct {
 // It must be closed, and is not safe for concurrent use.
 type Writer struct {
 	binder  *binder
-	keys    [][]byte // of JSON objects
+	glue    simd.Glue // of a row
 	renamed int
 	blocks  *pipeline
 }
@@ -42,46 +45,41 @@ func NewWriter(ctx context.Context, dst io.Writer, schema *arrow.Schema, opts Op
 		opts.Threads = runtime.GOMAXPROCS(0)
 	}
 	w := &Writer{blocks: newPipeline(ctx, dst, opts.Threads, schema.NumFields())}
+	names := fieldNames(schema.NumFields(), schema.Field)
 	switch opts.Format {
 	case CSV:
-		w.binder = newBinder(delimitedDialect(',', !opts.Raw))
-		w.writeHeader(schema)
+		w.startDelimited(names, delimitedDialect(',', !opts.Raw))
 	case TSV:
-		w.binder = newBinder(delimitedDialect('\t', false))
-		w.writeHeader(schema)
+		w.startDelimited(names, delimitedDialect('\t', false))
 	case JSONLines:
-		names := make([]string, schema.NumFields())
-		for i := range names {
-			names[i] = schema.Field(i).Name
-		}
-		w.binder = newBinder(jsonDialect())
-		w.keys, w.renamed = w.binder.keys(names)
+		w.binder = newBinder(jsonDialect(`"`))
+		w.glue, w.renamed = w.binder.objectGlue(names, "{", "}\n")
 	}
 	return w
 }
 
-func (w *Writer) writeHeader(schema *arrow.Schema) {
-	if schema.NumFields() == 0 {
+// startDelimited writes the header, which has no line if there are no columns.
+func (w *Writer) startDelimited(names []string, d dialect) {
+	w.binder, w.glue = newBinder(d), separated(len(names), "", string(d.delimiter), "\n")
+	if len(names) == 0 {
 		return
 	}
-	d := &w.binder.dialect
-	w.blocks.sendLine(func(out *output, dst []byte, _ int) []byte {
-		for i := range schema.NumFields() {
-			dst = append(d.appendCell(out, dst, []byte(schema.Field(i).Name)), d.delimiter)
+	w.blocks.sendHeader(func(out *output, dst []byte, _, _ int) []byte {
+		var name []byte
+		for i := range names {
+			name = append(slices.Grow(name[:0], len(names[i])+simd.CellSlack), names[i]...)
+			dst = out.spill(d.appendCell(out, append(dst, w.glue.Before[i]...), name))
 		}
-		return dst[:len(dst)-1]
+		return append(dst, w.glue.After...)
 	})
 }
 
 // Write renders the rows of a batch, which the caller may release on return.
 // Its error may belong to an earlier batch.
 func (w *Writer) Write(batch arrow.RecordBatch) error {
-	switch {
-	case batch.NumRows() == 0:
-	case w.binder.syntax == jsonSyntax:
-		w.blocks.sendRows(batch, object(w.keys, w.binder.columns(batch), 0))
-	case batch.NumCols() > 0: // a line of CSV cannot have no cells
-		w.blocks.sendRows(batch, delimited(w.binder.columns(batch), w.binder.delimiter))
+	if batch.NumRows() > 0 && (batch.NumCols() > 0 || w.binder.syntax == jsonSyntax) { // a line of CSV cannot have no cells
+		rows := &line{columns: w.binder.columns(batch), glue: w.glue}
+		w.blocks.sendRows(batch, rows.appendRows)
 	}
 	return w.blocks.err()
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,6 +19,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/arrowtest"
+	"github.com/broadhead-go/broadhead/internal/simd/simdtest"
 )
 
 // fromValues makes an array of a fixed-width type out of its stored values.
@@ -272,4 +274,33 @@ func TestCancellationStopsTheWriter(t *testing.T) {
 	if err := w.Close(); !errors.Is(err, context.Canceled) || writes != 1 {
 		t.Errorf("got %v after %d writes", err, writes)
 	}
+}
+
+func TestTilesOfAwkwardText(t *testing.T) {
+	r := rand.New(rand.NewPCG(8, 8))
+	for _, pieces := range [][]string{{"a", "=", "-1", `"`, ",", "é", `\`, "\n"}, {"\xc3", "\xa9"}, {""}, {"a", `"`}} {
+		values, indices := make([]string, 700), make([]int16, 700)
+		for i := range values {
+			for range r.IntN(4) {
+				values[i] += pieces[r.IntN(len(pieces))]
+			}
+			indices[i] = int16(r.IntN(20))
+		}
+		typ := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int16, ValueType: arrow.BinaryTypes.String}
+		encoded := array.NewDictionaryArray(typ, fromValues(typ.IndexType, indices...), fromStrings(values[:20]...))
+		nested, _ := array.NewStructArray([]arrow.Array{fromStrings(values...), encoded}, []string{"t", "d"})
+		// Text under a null is neither written nor counted.
+		buffers := slices.Clone(fromStrings(values...).Data().Buffers())
+		buffers[0] = memory.NewBufferBytes(bytes.Repeat([]byte{0x55}, len(values)))
+		hidden := array.MakeFromData(array.NewData(typ.ValueType, len(values), buffers, nil, len(values)/2, 0))
+		simdtest.EachLevel(t, func(t *testing.T) {
+			checkTiles(t, batchOf("t", fromStrings(values...), "d", encoded, "s", nested, "h", hidden))
+		})
+	}
+}
+
+func TestRowsTooLargeForATile(t *testing.T) {
+	values := slices.Repeat([]string{"=short"}, 2*tileRows)
+	values[tileRows+20] = strings.Repeat("x", draftBytes+1)
+	checkTiles(t, batchOf("a", fromStrings(slices.Repeat([]string{"=a"}, len(values))...), "b", fromStrings(values...)))
 }

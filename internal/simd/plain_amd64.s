@@ -150,3 +150,207 @@ DATA belowFour<>+8(SB)/8, $0x7070707070707070
 DATA belowFour<>+16(SB)/8, $0x7070707070707070
 DATA belowFour<>+24(SB)/8, $0x7070707070707070
 GLOBL belowFour<>(SB), RODATA|NOPTR, $32
+
+// func quoteAVX2(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *bool, quote uint32, escaped uint32, always bool) (done int, end int)
+// Requires: AVX, AVX2, BMI, BMI2, CMOV
+TEXT ·quoteAVX2(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         strings_base+32(FP), CX
+	MOVQ         stops+56(FP), DX
+	VPBROADCASTQ (DX), Y0
+	VPBROADCASTQ 8(DX), Y1
+	VPBROADCASTQ 16(DX), Y2
+	VPCMPEQB     Y3, Y3, Y3
+	VPADDB       Y3, Y2, Y2
+	XORL         DX, DX
+	MOVQ         dst_len+8(FP), BX
+
+string:
+	MOVQ    (CX), SI
+	MOVQ    8(CX), DI
+	LEAQ    32(DI), R8
+	CMPQ    R8, 16(CX)
+	JA      stop
+	IMUL3Q  $0x03, DI, R8
+	LEAQ    40(BX)(R8*1), R8
+	MOVQ    dst_cap+16(FP), R9
+	CMPQ    R8, R9
+	JA      stop
+	XORL    R9, R9
+	XORL    R10, R10
+	TESTQ   DI, DI
+	SETNE   R10
+	MOVBLZX (SI), R8
+	MOVQ    refused+64(FP), R11
+	TESTB   R10, (R11)(R8*1)
+	JNZ     stop
+	MOVQ    BX, R8
+	MOVL    quote+72(FP), R11
+	MOVL    R11, (AX)(R8*1)
+	SHRL    $0x18, R11
+	ADDQ    R11, R8
+
+vector:
+	VMOVDQU   (SI), Y3
+	VMOVDQU   Y3, (AX)(R8*1)
+	MOVL      $0x00000020, R11
+	CMPQ      DI, R11
+	CMOVQLT   DI, R11
+	VPCMPEQB  Y3, Y1, Y4
+	VPMINUB   Y3, Y2, Y5
+	VPCMPEQB  Y3, Y5, Y5
+	VPOR      Y5, Y4, Y4
+	VPMOVMSKB Y4, R12
+	BZHIL     R11, R12, R12
+	ORL       R12, R9
+	VPCMPEQB  Y3, Y0, Y4
+	VPMOVMSKB Y4, R12
+	BZHIL     R11, R12, R12
+	JZ        noQuote
+	TZCNTL    R12, R11
+	ADDQ      R11, R8
+	MOVL      escaped+76(FP), R10
+	MOVL      R10, (AX)(R8*1)
+	SHRL      $0x18, R10
+	ADDQ      R10, R8
+	XORL      R10, R10
+	INCQ      R11
+	ADDQ      R11, SI
+	SUBQ      R11, DI
+	JMP       vector
+
+noQuote:
+	ADDQ    R11, R8
+	ADDQ    R11, SI
+	SUBQ    R11, DI
+	JNZ     vector
+	MOVL    quote+72(FP), SI
+	MOVL    SI, (AX)(R8*1)
+	SHRL    $0x18, SI
+	ADDQ    SI, R8
+	MOVBLZX always+80(FP), SI
+	XORL    DI, DI
+	TESTL   R9, R9
+	SETNE   DI
+	TESTL   SI, DI
+	JNZ     stop
+	ORL     SI, DI
+	ANDNL   R10, DI, R10
+	MOVQ    cells+24(FP), SI
+	ADDQ    R10, BX
+	MOVL    BX, (SI)(DX*8)
+	MOVQ    R8, DI
+	SUBQ    BX, DI
+	SUBQ    R10, DI
+	MOVL    DI, 4(SI)(DX*8)
+	MOVQ    R8, BX
+	ADDQ    $0x18, CX
+	INCQ    DX
+	MOVQ    strings_len+40(FP), SI
+	CMPQ    DX, SI
+	JB      string
+
+stop:
+	MOVQ DX, done+88(FP)
+	MOVQ BX, end+96(FP)
+	VZEROUPPER
+	RET
+
+// func joinAVX2(dst *byte, end int, lines *uint64, rows int, text *byte, cells *uint64, before [][]byte, after []byte)
+// Requires: AVX
+TEXT ·joinAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst+0(FP), AX
+	MOVQ text+32(FP), CX
+	MOVQ end+8(FP), DX
+	ADDQ DX, AX
+	MOVQ lines+16(FP), DX
+	MOVQ cells+40(FP), BX
+	MOVQ rows+24(FP), SI
+	MOVQ rows+24(FP), DI
+
+line:
+	MOVQ AX, R8
+	MOVQ dst+0(FP), R9
+	SUBQ R9, R8
+	MOVL R8, (DX)
+	MOVQ BX, R8
+	MOVQ before_base+48(FP), R9
+	MOVQ before_len+56(FP), R10
+
+cell:
+	MOVQ    (R9), R11
+	MOVQ    8(R9), R12
+	VMOVDQU (R11), Y0
+	VMOVDQU Y0, (AX)
+	CMPQ    R12, $0x20
+	JA      glueIsLong
+
+glueCopied:
+	ADDQ    R12, AX
+	MOVL    (R8), R11
+	MOVL    4(R8), R12
+	ADDQ    CX, R11
+	VMOVDQU (R11), Y0
+	VMOVDQU Y0, (AX)
+	CMPQ    R12, $0x20
+	JA      textIsLong
+
+textCopied:
+	ADDQ    R12, AX
+	ADDQ    $0x18, R9
+	LEAQ    (R8)(DI*8), R8
+	DECQ    R10
+	JNZ     cell
+	MOVQ    after_base+72(FP), R11
+	MOVQ    after_len+80(FP), R12
+	VMOVDQU (R11), Y0
+	VMOVDQU Y0, (AX)
+	CMPQ    R12, $0x20
+	JA      afterIsLong
+
+afterCopied:
+	ADDQ R12, AX
+	MOVQ AX, R12
+	MOVQ dst+0(FP), R8
+	SUBQ R8, R12
+	SUBL (DX), R12
+	MOVL R12, 4(DX)
+	ADDQ $0x08, DX
+	ADDQ $0x08, BX
+	DECQ SI
+	JNZ  line
+	VZEROUPPER
+	RET
+
+glueIsLong:
+	MOVL $0x00000020, R13
+
+glueVector:
+	VMOVDQU (R11)(R13*1), Y0
+	VMOVDQU Y0, (AX)(R13*1)
+	ADDQ    $0x20, R13
+	CMPQ    R13, R12
+	JB      glueVector
+	JMP     glueCopied
+
+textIsLong:
+	MOVL $0x00000020, R13
+
+textVector:
+	VMOVDQU (R11)(R13*1), Y0
+	VMOVDQU Y0, (AX)(R13*1)
+	ADDQ    $0x20, R13
+	CMPQ    R13, R12
+	JB      textVector
+	JMP     textCopied
+
+afterIsLong:
+	MOVL $0x00000020, R8
+
+afterVector:
+	VMOVDQU (R11)(R8*1), Y0
+	VMOVDQU Y0, (AX)(R8*1)
+	ADDQ    $0x20, R8
+	CMPQ    R8, R12
+	JB      afterVector
+	JMP     afterCopied

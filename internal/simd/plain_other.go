@@ -7,3 +7,11 @@ package simd
 func copyPlainAVX2(dst *byte, src *byte, n int, stops *uint64) int { panic("simd: no assembly") }
 
 func validUTF8AVX2(src *byte, n int) bool { panic("simd: no assembly") }
+
+func quoteAVX2(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *bool, quote uint32, escaped uint32, always bool) (done int, end int) {
+	panic("simd: no assembly")
+}
+
+func joinAVX2(dst *byte, end int, lines *uint64, rows int, text *byte, cells *uint64, before [][]byte, after []byte) {
+	panic("simd: no assembly")
+}

@@ -4,15 +4,15 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
+	"unsafe"
 )
 
 //go:generate go run -C _gen ./spell
 
 const (
-	// SpellLanes is how many numbers a [Spelled] holds.
-	SpellLanes = 16
-	// SpelledBytes is the length of the longest text of a number.
-	SpelledBytes = 24
+	// The kernels spell spellLanes numbers at a time, each into slotBytes.
+	spellLanes, slotBytes = 16, 32
 	// asciiZeros turns the result of eightDigits into text.
 	asciiZeros = 0x3030303030303030
 )
@@ -31,67 +31,54 @@ const (
 
 // A Spelling says how the words of one array become text.
 type Spelling struct {
-	Kind       NumberKind
-	Scale      int    // of a DecimalNumber: from 1 to MaxDecimalScale
-	Null       uint64 // the text of a null, first byte lowest
-	NullLength int
+	Kind  NumberKind
+	Scale int // of a DecimalNumber: from 1 to MaxDecimalScale
 }
 
 // MaxDecimalScale is the most digits after the point that a word can hold.
 const MaxDecimalScale = 18
 
-// Spelled holds the text of several numbers.
-type Spelled struct {
-	words  [SpelledBytes / 8][SpellLanes]uint64
-	length [SpellLanes]int
-}
-
-// Spell sets each lane to the text that [AppendInt], [AppendUint], [AppendFloat]
-// or [AppendDecimal] gives for its value, unless its bit is set in nulls. It
-// returns the lanes that it left alone because they are infinite or NaN.
-func (s *Spelled) Spell(how *Spelling, values *[SpellLanes]uint64, nulls uint16) (nonFinite uint16) {
-	undone := uint16(1<<SpellLanes - 1)
-	if nulls == undone { // common in sparse tables
-		for lane := range SpellLanes {
-			s.words[0][lane], s.length[lane] = how.Null, how.NullLength
+// AppendSpelled appends, with junk between them, the texts that [AppendInt],
+// [AppendUint], [AppendFloat] or [AppendDecimal] gives for values, and sets cells
+// to their places. Floats that are infinite or NaN get an empty cell, and it
+// reports whether there is one.
+func AppendSpelled(dst []byte, cells []Cell, values []uint64, how Spelling) (_ []byte, nonFinite bool) {
+	cells, dst = cells[:len(values)], slices.Grow(dst, len(values)*slotBytes)
+	bulk, next := 0, 0
+	if len(values) >= spellLanes && Active() >= AVX512 {
+		bulk = len(values) &^ (spellLanes - 1)
+		if how.kernel()(unsafe.SliceData(dst), len(dst), cellWords(cells), &values[0], bulk, &scales[0][0], how.Scale) == 0 {
+			next = bulk
 		}
-		return 0
+		dst = dst[:len(dst)+bulk*slotBytes]
 	}
-	if Active() >= AVX512 {
-		undone = s.spellAVX512(how, values, nulls) &^ nulls
-	}
-	for ; undone != 0; undone &= undone - 1 {
-		var buf [2 * SpelledBytes]byte
-		if lane := bits.TrailingZeros16(undone); nulls>>lane&1 != 0 {
-			s.words[0][lane], s.length[lane] = how.Null, how.NullLength
-		} else if text := how.append(buf[:0], values[lane]); text != nil {
-			s.Set(lane, text)
-		} else {
-			nonFinite |= 1 << lane
+	for i := next; i < len(values); i++ {
+		if i >= bulk || cells[i].Length == 0 {
+			start := len(dst)
+			dst = how.append(dst, values[i])
+			cells[i], nonFinite = CellFrom(start, dst), nonFinite || len(dst) == start
 		}
 	}
-	return nonFinite
+	return dst, nonFinite
 }
 
-func (s *Spelled) spellAVX512(how *Spelling, values *[SpellLanes]uint64, nulls uint16) (undone uint16) {
-	kernel := spellSignedAVX512
+func (how Spelling) kernel() func(dst *byte, end int, cells, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
 	switch how.Kind {
+	case SignedNumber:
+		return spellSignedAVX512
 	case UnsignedNumber:
-		kernel = spellUnsignedAVX512
+		return spellUnsignedAVX512
 	case DecimalNumber:
-		kernel = spellDecimalAVX512
-	case Float32Number:
-		kernel = spellFloat32AVX512
-		scalesOnce.Do(computeScales)
-	case Float64Number:
-		kernel = spellFloat64AVX512
-		scalesOnce.Do(computeScales)
+		return spellDecimalAVX512
 	}
-	return kernel(&s.words[0][0], &values[0], &scales[0][0], how.Scale, nulls, how.Null, how.NullLength)
+	if scalesOnce.Do(computeScales); how.Kind == Float32Number {
+		return spellFloat32AVX512
+	}
+	return spellFloat64AVX512
 }
 
-// append returns nil for a float that is not finite.
-func (how *Spelling) append(dst []byte, value uint64) []byte {
+// append appends nothing for a float that is not finite.
+func (how Spelling) append(dst []byte, value uint64) []byte {
 	v, size := math.Float64frombits(value), 64
 	switch how.Kind {
 	case SignedNumber:
@@ -103,28 +90,10 @@ func (how *Spelling) append(dst []byte, value uint64) []byte {
 	case Float32Number:
 		v, size = float64(math.Float32frombits(uint32(value))), 32
 	}
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return nil
+	if v-v != 0 {
+		return dst
 	}
 	return AppendFloat(dst, v, size)
-}
-
-// Set replaces the text of a lane with one of at most 24 bytes.
-func (s *Spelled) Set(lane int, text []byte) {
-	var padded [SpelledBytes]byte
-	s.length[lane] = copy(padded[:], text)
-	for i := range s.words {
-		s.words[i][lane] = binary.LittleEndian.Uint64(padded[8*i:])
-	}
-}
-
-// Put writes the text of a lane, and junk after it, and returns its length.
-func (s *Spelled) Put(dst *[SpelledBytes]byte, lane int) int {
-	lane &= SpellLanes - 1
-	binary.LittleEndian.PutUint64(dst[0:], s.words[0][lane])
-	binary.LittleEndian.PutUint64(dst[8:], s.words[1][lane])
-	binary.LittleEndian.PutUint64(dst[16:], s.words[2][lane])
-	return s.length[lane]
 }
 
 // AppendSign appends a minus sign if v is negative, and returns v's magnitude.

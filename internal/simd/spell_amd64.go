@@ -5,16 +5,16 @@
 package simd
 
 //go:noescape
-func spellSignedAVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16)
+func spellSignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
 
 //go:noescape
-func spellUnsignedAVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16)
+func spellUnsignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
 
 //go:noescape
-func spellDecimalAVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16)
+func spellDecimalAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
 
 //go:noescape
-func spellFloat32AVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16)
+func spellFloat32AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
 
 //go:noescape
-func spellFloat64AVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16)
+func spellFloat64AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)

@@ -4,22 +4,22 @@
 
 package simd
 
-func spellSignedAVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16) {
+func spellSignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellUnsignedAVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16) {
+func spellUnsignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellDecimalAVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16) {
+func spellDecimalAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellFloat32AVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16) {
+func spellFloat32AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellFloat64AVX512(dst *uint64, values *uint64, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16) {
+func spellFloat64AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
 	panic("simd: no assembly")
 }

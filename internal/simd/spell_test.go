@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -77,41 +78,30 @@ func numbersToSpell(kind simd.NumberKind) (words []uint64) {
 	return words
 }
 
-func scaleAt(i int) int { return 1 + i/simd.SpellLanes%simd.MaxDecimalScale }
-
 func TestSpellMatchesStrconv(t *testing.T) {
+	const run = 75 // some whole vectors, and a tail
 	for kind := simd.SignedNumber; kind <= simd.DecimalNumber; kind++ {
-		words := numbersToSpell(kind)
+		words, scaleAt := numbersToSpell(kind), func(i int) int { return 1 + i/run%simd.MaxDecimalScale }
+		for i := range int64(10 * run) { // runs of short numbers take a path of their own
+			words = append(words, uint64(i*i*i/3))
+			if kind == simd.SignedNumber || kind == simd.DecimalNumber {
+				words = append(words, uint64(-i*i*i/3))
+			}
+		}
 		want := make([]string, len(words))
 		for i, word := range words {
 			want[i] = plainNumber(kind, word, scaleAt(i))
 		}
 		simdtest.EachGuard(t, func(t *testing.T, side simdtest.Side) {
-			values := (*[simd.SpellLanes]uint64)(simdtest.Make[uint64](t, side, simd.SpellLanes, 0))
-			spelled := &simdtest.Make[simd.Spelled](t, side, 1, 0)[0]
-			for from := 0; from < len(words); from += simd.SpellLanes {
-				count := copy(values[:], words[from:])
-				how := simd.Spelling{Kind: kind, Scale: scaleAt(from), Null: '?', NullLength: 1}
-				for _, nulls := range []uint16{0, uint16(from * 40503 >> 4), math.MaxUint16} {
-					checkLanes(t, spelled, spelled.Spell(&how, values, nulls), nulls, want[from:from+count])
+			values, cells := simdtest.Make[uint64](t, side, run, 0), simdtest.Make[simd.Cell](t, side, run, 0)
+			space := simdtest.Make[byte](t, side, 3, run*32)
+			for from := 0; from < len(words); from += run {
+				count := copy(values, words[from:])
+				text, nonFinite := simd.AppendSpelled(space, cells, values[:count], simd.Spelling{Kind: kind, Scale: scaleAt(from)})
+				if got := cellTexts(text, cells[:count]); !slices.Equal(got, want[from:][:count]) || nonFinite != slices.Contains(got, "") {
+					t.Fatalf("got %q and %v, want %q", got, nonFinite, want[from:][:count])
 				}
 			}
 		})
-	}
-}
-
-func checkLanes(t *testing.T, spelled *simd.Spelled, nonFinite, nulls uint16, texts []string) {
-	for lane, want := range texts {
-		var text [simd.SpelledBytes]byte
-		got := ""
-		if nonFinite>>lane&1 == 0 {
-			got = string(text[:spelled.Put(&text, lane)])
-		}
-		if nulls>>lane&1 != 0 {
-			want = "?"
-		}
-		if got != want {
-			t.Fatalf("got %q, want %q", got, want)
-		}
 	}
 }

@@ -1,5 +1,5 @@
-// Command plain generates the kernels that find out whether text can be written
-// as it is. Their portable twins, in plain.go, define what they do.
+// Command plain generates the kernels that check, quote and join text. Their
+// portable twins, in plain.go and cells.go, define what they do.
 package main
 
 import (
@@ -15,6 +15,8 @@ func main() {
 	family.Generate("plain", func() {
 		copyPlain()
 		validUTF8()
+		quote()
+		join()
 	})
 }
 

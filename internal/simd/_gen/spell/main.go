@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -12,7 +13,8 @@ import (
 )
 
 const (
-	lanes     = 16 // as SpellLanes
+	lanes     = 16 // as spellLanes
+	slotBytes = 32 // as in spell.go
 	everyByte = 0x0101010101010101
 )
 
@@ -35,23 +37,47 @@ func main() {
 	})
 }
 
+// kernel spells n numbers, a multiple of the lanes, each into a slot of its own.
+// Those that it could not do get an empty cell, and a result that is not zero.
 func kernel(name string, spell speller) {
-	family.Kernel(name, "func(dst, values, scales *uint64, scale int, nulls uint16, null uint64, nullLength int) (undone uint16)")
-	dst, values := Mem{Base: Load(Param("dst"), GP64())}, Mem{Base: Load(Param("values"), GP64())}
+	family.Kernel(name, "func(dst *byte, end int, cells, values *uint64, n int, scales *uint64, scale int) (undone uint8)")
+	dst, end := Load(Param("dst"), GP64()), Load(Param("end"), GP64())
+	cells, values := Mem{Base: Load(Param("cells"), GP64())}, Mem{Base: Load(Param("values"), GP64())}
+	left, anyUndone := Load(Param("n"), GP64()), GP32()
+	XORL(anyUndone, anyUndone)
+
+	Label("next")
 	t, undone := spell(apply(VMOVDQU64, halves(values)))
-	nulls := mask{K(), K()}
-	KMOVW(Load(Param("nulls"), GP32()), nulls[0])
-	KSHIFTRW(Imm(lanes/2), nulls[0], nulls[1])
-	t.words[0], t.length = choose(nulls, parameter("null"), t.words[0]), choose(nulls, parameter("nullLength"), t.length)
-	for i, v := range append(t.words[:], t.length) {
-		emit(VMOVDQU64, v, halves(dst.Offset(8*lanes*i)))
-	}
-	result := GP32()
-	KUNPCKBW(undone[0], undone[1], undone[0])
-	KMOVW(undone[0], result)
-	Store(result.As16(), ReturnIndex(0))
+	storeSlots(Mem{Base: dst, Index: end, Scale: 1}, t.words)
+	starts := apply(VPADDQ, halves(table("starts", func(lane int64) int64 { return lane * slotBytes })), apply(VPBROADCASTQ, end))
+	emit(VMOVDQU64, of(VPORQ, starts, shift(VPSLLQ, choose(undone, splat(0), t.length), 32)), halves(cells))
+	marks := GP32()
+	KORB(undone[0], undone[1], undone[0])
+	KMOVB(undone[0], marks)
+	ORL(marks, anyUndone)
+	ADDQ(U32(lanes*slotBytes), end)
+	ADDQ(U32(8*lanes), cells.Base)
+	ADDQ(U32(8*lanes), values.Base)
+	SUBQ(Imm(lanes), left)
+	JNZ(LabelRef("next"))
+	Store(anyUndone.As8(), ReturnIndex(0))
 	VZEROUPPER()
 	RET()
+}
+
+// storeSlots stores the three words of each lane side by side, two lanes to a store.
+func storeSlots(dst Mem, words [3]vector) {
+	const thirdWords = 0b01000100
+	third, bits := K(), GP32()
+	MOVL(U32(thirdWords), bits)
+	KMOVB(bits, third)
+	for pair := range int64(4) {
+		// The fourth bit of an index picks the second word, and VPERMQ ignores it.
+		order, slots := apply(VMOVDQU64, table(fmt.Sprint("pair", pair), func(i int64) int64 { return 2*pair + i/4%2 + i%2*8 })), apply(VMOVDQA64, words[0])
+		emit(VPERMT2Q, words[1], order, slots)
+		emit(VPERMQ, words[2], order, third, slots)
+		emit(VMOVDQU64, slots, vector{dst.Offset(int(64 * pair)), dst.Offset(int(64*pair) + lanes/2*slotBytes)})
+	}
 }
 
 func parameter(name string) vector { return apply(VPBROADCASTQ, Load(Param(name), GP64())) }
@@ -64,7 +90,7 @@ func spellIntegers(signed, decimal bool) speller {
 		if signed {
 			negative, values = shift(VPSRLQ, values, 63), convert(VPABSQ, values)
 		}
-		words := allDigits(values)
+		words := integerDigits(values)
 		zeros := leadingZeros(with(VPORQ_BCST, words[2], 1<<56))
 		for i := 1; i >= 0; i-- {
 			zeros = choose(compare(equal, words[i], splat(0)), with(VPADDQ_BCST, zeros, 8), leadingZeros(words[i]))
@@ -84,6 +110,24 @@ func spellIntegers(signed, decimal bool) speller {
 		none := compare(less, skipped, skipped)
 		return t, none
 	}
+}
+
+// integerDigits is allDigits, with a short cut for the many integers below 1e8.
+func integerDigits(v vector) (words [3]vector) {
+	for i := range words {
+		words[i] = apply(VMOVDQA64, splat(0))
+	}
+	long := compare(lessOrEqual, splat(1e8), v)
+	KORTESTB(long[0], long[1])
+	JNZ(LabelRef("long"))
+	emit(VMOVDQA64, eightDigits(v), words[2])
+	JMP(LabelRef("digits"))
+	Label("long")
+	for i, word := range allDigits(v) {
+		emit(VMOVDQA64, word, words[i])
+	}
+	Label("digits")
+	return words
 }
 
 // allDigits returns v as 24 digits, one to a byte.

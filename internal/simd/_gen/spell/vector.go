@@ -101,8 +101,26 @@ func constant(v int64) Mem {
 	return constants[v]
 }
 
+var tables = map[string]Mem{}
+
+// table returns a constant with a word for each lane.
+func table(name string, word func(lane int64) int64) Mem {
+	if _, ok := tables[name]; !ok {
+		tables[name] = GLOBL(name, RODATA|NOPTR)
+		for lane := range int64(lanes) {
+			DATA(int(8*lane), U64(word(lane)))
+		}
+	}
+	return tables[name]
+}
+
 // choose returns a in the lanes of k, and b in the others.
-func choose(k mask, a, b vector) vector { return apply(VPBLENDMQ, a, b, k) }
+// avo takes the result of VPBLENDMQ for an input too, and runs out of registers.
+func choose(k mask, a, b vector) vector {
+	result := apply(VMOVDQA64, b)
+	emit(VMOVDQA64, a, k, result)
+	return result
+}
 
 // blend returns the bits of a where ones has them set, and those of b elsewhere.
 func blend(ones, a, b vector) vector {

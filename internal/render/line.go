@@ -1,0 +1,125 @@
+package render
+
+import (
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+const (
+	// tileRows keeps a tile's cells in the L1 cache. A power of two would put those
+	// of one row, which the join reads together, in the same set of it.
+	tileRows = 240
+	// minTileRows is the least for which a tile is quicker than its rows one by one.
+	minTileRows = 8
+	// tileColumns is how many columns are joined at once. A wider line is joined from
+	// such parts, so that their cells stay in the cache.
+	tileColumns = 32
+)
+
+// A line is columns with fixed text around them: a row of the output, a struct,
+// or an element of a list with its comma.
+type line struct {
+	columns []column
+	glue    simd.Glue
+	offset  int // of row 0, in the columns
+}
+
+// newGlue returns the glue whose n+1 pieces write appends, in turn. size is about
+// the length of them all.
+func newGlue(n, size int, write func(dst []byte, i int) []byte) simd.Glue {
+	text, ends := make([]byte, 0, size+simd.CellSlack), make([]int, n+2)
+	for i := range n + 1 {
+		text = write(text, i)
+		ends[i+1] = len(text)
+	}
+	text = append(text, make([]byte, simd.CellSlack)...)
+	pieces := make([][]byte, n+1)
+	for i := range pieces {
+		pieces[i] = text[ends[i]:ends[i+1]]
+	}
+	return simd.Glue{Before: pieces[:n], After: pieces[n]}
+}
+
+// separated returns the glue of n cells with a separator between them.
+func separated(n int, opening, separator, closing string) simd.Glue {
+	return newGlue(n, n*len(separator), func(dst []byte, i int) []byte {
+		if i == 0 {
+			dst = append(dst, opening...)
+		} else if i < n {
+			dst = append(dst, separator...)
+		}
+		if i == n {
+			dst = append(dst, closing...)
+		}
+		return dst
+	})
+}
+
+// tiled reports whether the line can fill tiles.
+func (l *line) tiled() bool { return len(l.columns) > 0 && l.columns[0].tile != nil }
+
+func (l *line) asColumn() column {
+	if l.tiled() {
+		return column{l.appendRow, l.fill}
+	}
+	return column{row: l.appendRow}
+}
+
+func (l *line) appendRow(out *output, dst []byte, row int) []byte {
+	for i := 0; i < len(l.columns) && !out.stopped; i++ {
+		dst = out.spill(l.columns[i].row(out, append(dst, l.glue.Before[i]...), l.offset+row))
+	}
+	return append(dst, l.glue.After...)
+}
+
+// appendRows appends a range of rows of any size, in tiles where they fit.
+func (l *line) appendRows(out *output, dst []byte, from, to int) []byte {
+	for from < to && !out.stopped {
+		end := min(from+tileRows, to)
+		if end-from >= minTileRows && out.draft != nil && l.tiled() {
+			if longer, ok := l.appendTile(out, dst, from, end); ok {
+				dst, from = out.spill(longer), end
+			}
+		}
+		for ; from < end && !out.stopped; from++ {
+			dst = out.spill(l.appendRow(out, dst, from))
+		}
+	}
+	return dst
+}
+
+func (l *line) appendTile(out *output, dst []byte, from, to int) (_ []byte, ok bool) {
+	draft := out.draft
+	draft.stopped, draft.guarded = false, 0
+	places := draft.take(to - from)
+	defer draft.give(places)
+	if dst = l.fill(draft, dst, places.cells, from); draft.stopped {
+		return nil, false
+	}
+	out.guarded += draft.guarded
+	return dst, true
+}
+
+// fill is a filler that leaves no junk, and keeps the rows in order.
+func (l *line) fill(draft *output, dst []byte, lines []simd.Cell, from int) []byte {
+	if len(l.columns) > tileColumns {
+		return l.fillInParts(draft, dst, lines, from)
+	}
+	s := draft.take(len(l.columns) * len(lines))
+	defer draft.give(s)
+	for i := 0; i < len(l.columns) && !draft.stopped; i++ {
+		s.text = draft.spill(l.columns[i].tile(draft, s.text, s.cells[i*len(lines):][:len(lines)], l.offset+from))
+	}
+	return draft.join(dst, lines, s, l.glue)
+}
+
+func (l *line) fillInParts(draft *output, dst []byte, lines []simd.Cell, from int) []byte {
+	parts, nothing := (len(l.columns)+tileColumns-1)/tileColumns, l.glue.After[:0]
+	s, glue := draft.take(parts*len(lines)), simd.Glue{Before: make([][]byte, parts), After: l.glue.After}
+	defer draft.give(s)
+	for i := 0; i < parts && !draft.stopped; i++ {
+		first, end := i*tileColumns, min((i+1)*tileColumns, len(l.columns))
+		part := line{l.columns[first:end], simd.Glue{Before: l.glue.Before[first:end], After: nothing}, l.offset}
+		s.text, glue.Before[i] = part.fill(draft, s.text, s.cells[i*len(lines):][:len(lines)], from), nothing
+	}
+	return draft.join(dst, lines, s, glue)
+}

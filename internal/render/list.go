@@ -1,0 +1,90 @@
+package render
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+// A list writes the elements of each row between brackets.
+type list struct {
+	span     spanAt
+	first    appender // the text of an element
+	later    line     // the same, after a comma
+	brackets simd.Glue
+}
+
+// bindSequence binds the rows of a list or a map, whose elements are given.
+func (b *binder) bindSequence(typ arrow.ListLikeType, data arrow.ArrayData, elements column, opening, closing string) column {
+	comma, _ := b.separators()
+	l := &list{
+		span: listSpans(typ, data), first: elements.row,
+		later:    line{columns: []column{elements}, glue: separated(1, comma, "", "")},
+		brackets: separated(1, opening, "", closing),
+	}
+	if id := typ.ID(); id == arrow.LIST_VIEW || id == arrow.LARGE_LIST_VIEW || !l.later.tiled() { // views are in any order
+		return column{row: l.appendRow}
+	}
+	return column{l.appendRow, l.fill}
+}
+
+func (l *list) appendRow(out *output, dst []byte, row int) []byte {
+	dst = append(dst, l.brackets.Before[0]...)
+	if from, to := l.span(row); from < to {
+		dst = l.later.appendRows(out, out.spill(l.first(out, dst, from)), from+1, to)
+	}
+	return append(dst, l.brackets.After...)
+}
+
+// fill writes all the elements of the rows in one run, each after its comma. The
+// inside of a row is then a range of that text, less its first byte.
+func (l *list) fill(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
+	first, _ := l.span(from)
+	_, end := l.span(from + len(cells) - 1)
+	if end-first > draft.limit/2 { // they cannot fit
+		draft.stopped = true
+		return dst
+	}
+	elements, rows := draft.take(end-first+1), draft.take(len(cells))
+	defer draft.give(elements)
+	defer draft.give(rows)
+	for at := first; at < end && !draft.stopped; at += tileRows {
+		rows.text = l.later.fill(draft, rows.text, elements.cells[at-first:min(at+tileRows, end)-first], at)
+	}
+	elements.cells[end-first].Start = uint32(len(rows.text))
+	for i := range cells {
+		low, high := l.span(from + i)
+		stop := elements.cells[high-first].Start
+		start := min(elements.cells[low-first].Start+1, stop)
+		rows.cells[i] = simd.Cell{Start: start, Length: stop - start}
+	}
+	return draft.join(dst, cells, rows, l.brackets)
+}
+
+// A spanAt returns the range of child rows that one row of a list holds.
+type spanAt func(row int) (from, to int)
+
+func listSpans(typ arrow.ListLikeType, data arrow.ArrayData) spanAt {
+	switch typ.ID() {
+	case arrow.LIST, arrow.MAP:
+		return offsetSpans[int32](data)
+	case arrow.LARGE_LIST:
+		return offsetSpans[int64](data)
+	case arrow.LIST_VIEW:
+		return viewSpans[int32](data)
+	case arrow.LARGE_LIST_VIEW:
+		return viewSpans[int64](data)
+	}
+	size, offset := int(typ.(*arrow.FixedSizeListType).Len()), data.Offset()
+	return func(row int) (int, int) { return (offset + row) * size, (offset + row + 1) * size }
+}
+
+func offsetSpans[T int32 | int64](data arrow.ArrayData) spanAt {
+	offsets := arrow.GetOffsets[T](data, 1)
+	return func(row int) (int, int) { return int(offsets[row]), int(offsets[row+1]) }
+}
+
+func viewSpans[T int32 | int64](data arrow.ArrayData) spanAt {
+	offsets, sizes := arrow.GetValues[T](data, 1), arrow.GetValues[T](data, 2)
+	return func(row int) (int, int) { return int(offsets[row]), int(offsets[row]) + int(sizes[row]) }
+}

@@ -1,0 +1,141 @@
+package simd
+
+import (
+	"encoding/binary"
+	"slices"
+	"unsafe"
+)
+
+// A Cell is where one value lies in a buffer of text.
+type Cell struct{ Start, Length uint32 }
+
+// CellFrom returns the cell that runs from start to the end of text.
+func CellFrom(start int, text []byte) Cell { return Cell{uint32(start), uint32(len(text) - start)} }
+
+// CellSlack is the spare capacity that lets text be copied in whole vectors.
+const CellSlack = 32
+
+// Glue is the fixed text of a line of cells.
+type Glue struct {
+	Before [][]byte // each cell
+	After  []byte   // the last
+}
+
+// AppendJoined appends len(lines) lines of cells, and sets lines to their places
+// in the result. The cells lie in text, and are given column after column. If
+// the result would be longer than limit, it returns dst as it is, and false.
+//
+// It is fastest if text and the glue have [CellSlack] to spare.
+func AppendJoined(dst []byte, lines []Cell, text []byte, cells []Cell, glue Glue, limit int) ([]byte, bool) {
+	size, reach := 0, uint64(0)
+	for _, c := range cells[:len(lines)*len(glue.Before)] {
+		size, reach = size+int(c.Length), max(reach, uint64(c.Start)+uint64(c.Length))
+	}
+	lineGlue, spare := len(glue.After), min(cap(glue.After)-len(glue.After), cap(text)-int(reach))
+	for _, before := range glue.Before {
+		lineGlue, spare = lineGlue+len(before), min(spare, cap(before)-len(before))
+	}
+	if size += len(lines) * lineGlue; len(dst)+size > limit {
+		return dst, false
+	}
+	dst = slices.Grow(dst, size+CellSlack)
+	if spare >= CellSlack && len(lines) > 0 && len(glue.Before) > 0 && Active() >= AVX2 {
+		joinAVX2(unsafe.SliceData(dst), len(dst), cellWords(lines), len(lines), unsafe.SliceData(text), cellWords(cells), glue.Before, glue.After)
+		return dst[:len(dst)+size], true
+	}
+	for row := range lines {
+		start := len(dst)
+		for column, before := range glue.Before {
+			c := cells[column*len(lines)+row]
+			dst = appendBlock(appendBlock(dst, before), text[c.Start:][:c.Length])
+		}
+		dst = appendBlock(dst, glue.After)
+		lines[row] = CellFrom(start, dst)
+	}
+	return dst, true
+}
+
+// appendBlock is append, without the call to memmove for a short text. dst must
+// have CellSlack to spare.
+func appendBlock(dst, text []byte) []byte {
+	if len(text) > CellSlack || cap(text) < CellSlack {
+		return append(dst, text...)
+	}
+	block := [CellSlack]byte(text[:CellSlack])
+	*(*[CellSlack]byte)(dst[len(dst) : len(dst)+CellSlack]) = block
+	return dst[:len(dst)+len(text)]
+}
+
+func cellWords(cells []Cell) *uint64 { return (*uint64)(unsafe.Pointer(unsafe.SliceData(cells))) }
+
+// Quoting says how strings become cells.
+type Quoting struct {
+	// Quote encloses a cell, and Escaped stands for a double quote inside one.
+	// Neither is longer than three bytes.
+	Quote, Escaped string
+	// Stops holds the double quote, as its first byte, and no byte above 127.
+	Stops Stops
+	// Always encloses every cell, and refuses those with any other stop. Without
+	// it, only those that are empty or hold a stop are enclosed, by a Quote of one byte.
+	Always bool
+	// Refused marks the bytes with which a string must not start.
+	Refused [256]bool
+}
+
+// AppendQuoted appends the leading strings as cells, with junk between some of
+// them, and returns how many it has done. It stops at one that q refuses, and
+// may stop sooner. It may read each string up to its capacity.
+func AppendQuoted(dst []byte, cells []Cell, strings [][]byte, q *Quoting) (_ []byte, done int) {
+	if len(strings) > 0 && Active() >= AVX2 {
+		done, end := quoteAVX2(dst, cellWords(cells[:len(strings)]), strings, &q.Stops.first, &q.Refused[0], packed(q.Quote), packed(q.Escaped), q.Always)
+		return dst[:end], done
+	}
+	for i, s := range strings {
+		if len(s) > 0 && q.Refused[s[0]] {
+			return dst, i
+		}
+		quoted, plain, ok := q.append(dst, s)
+		if !ok {
+			return dst, i
+		}
+		if cells[i] = CellFrom(len(dst), quoted); plain && !q.Always {
+			cells[i] = Cell{cells[i].Start + 1, cells[i].Length - 2}
+		}
+		dst = quoted
+	}
+	return dst, len(strings)
+}
+
+// append encloses s, and says whether it could have done without.
+func (q *Quoting) append(dst, s []byte) (_ []byte, plain, ok bool) {
+	dst, plain = AppendShort(dst, q.Quote), len(s) > 0
+	for ; ; s, plain = s[1:], false {
+		start := len(dst)
+		dst = appendPlainPortable(dst, s, &q.Stops)
+		switch s = s[len(dst)-start:]; {
+		case len(s) == 0:
+			return AppendShort(dst, q.Quote), plain, true
+		case s[0] == '"':
+			dst = AppendShort(dst, q.Escaped)
+		case q.Always:
+			return dst, false, false
+		default:
+			dst = append(dst, s[0])
+		}
+	}
+}
+
+// AppendShort appends a few bytes without the call to memmove that append makes.
+func AppendShort(dst []byte, s string) []byte {
+	for i := range len(s) {
+		dst = append(dst, s[i])
+	}
+	return dst
+}
+
+// packed returns up to three bytes, the first lowest, with their number in the fourth.
+func packed(s string) uint32 {
+	var b [4]byte
+	b[3] = byte(copy(b[:3], s))
+	return binary.LittleEndian.Uint32(b[:])
+}
