@@ -5,8 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/decimal"
 
+	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
@@ -33,23 +33,24 @@ func bindDecimal(typ arrow.DecimalType, data arrow.ArrayData) column {
 	case typ.ID() == arrow.DECIMAL64:
 		return spelled(arrow.GetValues[int64](data, 1), how, value)
 	}
-	return column{value, fillDecimals(arrow.GetValues[decimal.Decimal128](data, 1), how, value)}
-}
-
-// fillDecimals spells the tiles in which each value fits in a word. That is not
-// taken from their precision, which files do not always keep to.
-func fillDecimals(values []decimal.Decimal128, how simd.Spelling, value appender) filler {
-	return func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
-		words, wide := resized(draft.words, len(cells)), int64(0)
-		for i, v := range values[from:][:len(words)] {
-			words[i], wide = v.LowBits(), wide|(v.HighBits()^int64(v.LowBits())>>63)
-		}
-		if draft.words = words; wide != 0 {
+	pairs := pool.As[[2]uint64](buffer(data, 1))[data.Offset():]
+	return column{value, func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
+		if draft.words = resized(draft.words, len(cells)); !narrow(draft.words, pairs[from:]) {
 			return fillByRows(value)(draft, dst, cells, from)
 		}
-		dst, _ = simd.AppendSpelled(dst, cells, words, how)
+		dst, _ = simd.AppendSpelled(dst, cells, draft.words, how)
 		return dst
+	}}
+}
+
+// narrow sets words to the low words of decimals, and reports whether they hold the
+// whole values. That is not taken from the precision, which files do not always keep to.
+func narrow(words []uint64, decimals [][2]uint64) bool {
+	var lost uint64
+	for i, v := range decimals[:len(words)] {
+		words[i], lost = v[0], lost|(v[1]+v[0]>>63)
 	}
+	return lost == 0
 }
 
 // magnitude appends the absolute value of a little-endian two's complement

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
@@ -59,12 +60,7 @@ func bindUnsigned[T arrow.UintType](values []T) column {
 // spelled returns the column of numbers with the given bits, whose single rows value writes.
 func spelled[T arrow.IntType | arrow.UintType](bits []T, how simd.Spelling, value appender) column {
 	return column{value, func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
-		words := resized(draft.words, len(cells))
-		for i, v := range bits[from:][:len(words)] {
-			words[i] = uint64(v)
-		}
-		draft.words = words
-		dst, nonFinite := simd.AppendSpelled(dst, cells, words, how)
+		dst, nonFinite := simd.AppendSpelled(dst, cells, asWords(draft, bits[from:][:len(cells)]), how)
 		for i := 0; nonFinite && i < len(cells); i++ {
 			if start := len(dst); cells[i].Length == 0 {
 				dst = value(draft, dst, from+i)
@@ -73,6 +69,18 @@ func spelled[T arrow.IntType | arrow.UintType](bits []T, how simd.Spelling, valu
 		}
 		return dst
 	}}
+}
+
+// asWords extends values to 64 bits, unless they have them.
+func asWords[T arrow.IntType | arrow.UintType](draft *output, values []T) []uint64 {
+	if bytes := pool.Bytes(values); len(bytes) == 8*len(values) {
+		return pool.As[uint64](bytes)
+	}
+	draft.words = resized(draft.words, len(values))
+	for i, words := 0, draft.words; i < len(words); i++ {
+		words[i] = uint64(values[i])
+	}
+	return draft.words
 }
 
 // appendFloat writes any float. JSON has no NaN or infinities, so there they are

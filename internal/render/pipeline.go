@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -13,11 +14,11 @@ const (
 	// blockBytes is the text aimed at per block: enough to hide the hand-over
 	// and the system call, and still in the L2 cache when the kernel copies it.
 	blockBytes = 256 << 10
-	// spillBytes bounds the text that a thread holds, before its turn, when rows prove
+	// spillBytes bounds the text that a block holds before its turn, when rows prove
 	// far longer than those before them. It leaves room for a row of a million numbers.
 	spillBytes = 32 << 20
-	// wideRows is the least number of rows in a block, unless they would take more
-	// than wideBytes. Each column costs a tile a few cache misses, whatever its height.
+	// A block has at least wideRows, unless they would take more than wideBytes. Each
+	// column costs a tile a few cache misses, whatever its height.
 	wideRows, wideBytes = 64, draftBytes / 2
 	// guessedCellBytes sizes the first blocks, before any row has been measured.
 	guessedCellBytes = 32
@@ -26,33 +27,38 @@ const (
 // A rowsAppender appends the lines of a range of rows.
 type rowsAppender func(out *output, dst []byte, from, to int) []byte
 
-// A block is a range of rows, and its place in the order of the output.
+// A block is a range of rows on its way to the output.
 type block struct {
 	batch    arrow.RecordBatch // retained; nil for the header
-	text     rowsAppender
+	rows     rowsAppender
 	from, to int
-	turn     <-chan struct{} // closed once all earlier blocks are written
-	written  chan<- struct{}
+	turn     chan struct{} // closed once all earlier blocks are written
+	text     []byte        // nil until the block is finished
 }
 
-// A pipeline renders blocks on several threads. Each thread writes its own
-// block when that block's turn comes, so it holds one buffer and never queues.
+// A pipeline renders blocks on several threads, and writes them in order. The
+// thread that finishes the earliest block writes it, and those that were finished
+// meanwhile, so no thread waits for its turn while there is a buffer to fill.
 type pipeline struct {
 	ctx      context.Context
 	fail     context.CancelCauseFunc
 	dst      io.Writer
-	blocks   chan block
-	last     <-chan struct{} // the turn of the next block to be sent
-	unused   int             // threads not started yet
+	blocks   chan *block
+	buffers  chan []byte
+	unused   int // threads not started yet
 	threads  sync.WaitGroup
 	rowBytes atomic.Int64 // the mean length of a line in the latest block
 	guarded  atomic.Int64
+
+	mu        sync.Mutex
+	unwritten []*block
 }
 
 func newPipeline(ctx context.Context, dst io.Writer, threads, columns int) *pipeline {
-	first := make(chan struct{})
-	close(first)
-	p := &pipeline{dst: dst, blocks: make(chan block), last: first, unused: threads}
+	p := &pipeline{dst: dst, blocks: make(chan *block, 1), buffers: make(chan []byte, 2*threads), unused: threads}
+	for range cap(p.buffers) {
+		p.buffers <- []byte{}
+	}
 	p.ctx, p.fail = context.WithCancelCause(ctx)
 	p.rowBytes.Store(int64(max(blockBytes, guessedCellBytes*columns))) // one cell may be a long list
 	return p
@@ -60,13 +66,13 @@ func newPipeline(ctx context.Context, dst io.Writer, threads, columns int) *pipe
 
 func (p *pipeline) err() error { return context.Cause(p.ctx) }
 
-func (p *pipeline) sendHeader(text rowsAppender) { p.send(block{text: text}) }
+func (p *pipeline) sendHeader(header rowsAppender) { p.send(&block{rows: header}) }
 
-func (p *pipeline) sendRows(batch arrow.RecordBatch, text rowsAppender) {
-	for from, rows := 0, int(batch.NumRows()); from < rows && p.ctx.Err() == nil; {
-		to := from + min(rows-from, p.blockRows())
+func (p *pipeline) sendRows(batch arrow.RecordBatch, rows rowsAppender) {
+	for from, end := 0, int(batch.NumRows()); from < end && p.ctx.Err() == nil; {
+		to := from + min(end-from, p.blockRows())
 		batch.Retain()
-		p.send(block{batch: batch, text: text, from: from, to: to})
+		p.send(&block{batch: batch, rows: rows, from: from, to: to})
 		from = to
 	}
 }
@@ -82,9 +88,13 @@ func (p *pipeline) blockRows() int {
 	return rows
 }
 
-func (p *pipeline) send(b block) {
-	written := make(chan struct{})
-	b.turn, b.written, p.last = p.last, written, written
+func (p *pipeline) send(b *block) {
+	b.turn = make(chan struct{})
+	p.mu.Lock()
+	if p.unwritten = append(p.unwritten, b); len(p.unwritten) == 1 {
+		close(b.turn)
+	}
+	p.mu.Unlock()
 	if p.unused > 0 {
 		p.unused--
 		p.threads.Go(p.work)
@@ -100,36 +110,35 @@ func (p *pipeline) close() error {
 }
 
 func (p *pipeline) work() {
-	buf := make([]byte, 0, 2*blockBytes)
 	out := &output{limit: 2 * blockBytes, draft: newCapped(draftBytes)}
-	for b := range p.blocks {
-		buf = p.render(b, out, buf)
+	for {
+		buf := <-p.buffers // first, or later blocks could take them all
+		b, more := <-p.blocks
+		if !more {
+			p.guarded.Add(out.guarded)
+			return
+		}
+		p.finish(b, p.render(b, out, buf))
 	}
-	p.guarded.Add(out.guarded)
 }
 
-// render writes one block, and returns buf, emptied, for the next.
-func (p *pipeline) render(b block, out *output, buf []byte) []byte {
-	defer close(b.written)
-	size := 0
-	flush := func(text []byte) []byte {
-		size += len(text)
-		<-b.turn
-		out.stopped = !p.write(text)
-		return text[:0]
-	}
+// render returns the text of a block, less what it has had to write already.
+func (p *pipeline) render(b *block, out *output, buf []byte) []byte {
+	written := 0
 	out.drain = func(text []byte) []byte {
 		if len(text) <= spillBytes && !isClosed(b.turn) {
 			return text
 		}
-		return flush(text)
+		<-b.turn
+		written, out.stopped = written+len(text), !p.write(text)
+		return text[:0]
 	}
-	buf = b.text(out, buf, b.from, b.to)
+	buf = b.rows(out, slices.Grow(buf, out.limit), b.from, b.to)
 	if b.batch != nil {
 		b.batch.Release()
-		p.rowBytes.Store(int64(1 + (size+len(buf))/(b.to-b.from)))
+		p.rowBytes.Store(int64(1 + (written+len(buf))/(b.to-b.from)))
 	}
-	return flush(buf)
+	return buf
 }
 
 func isClosed(c <-chan struct{}) bool {
@@ -139,6 +148,26 @@ func isClosed(c <-chan struct{}) bool {
 	default:
 		return false
 	}
+}
+
+// finish writes the text of a block, or leaves it to the writer of the one before.
+func (p *pipeline) finish(b *block, text []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if b.text = text; p.unwritten[0] != b {
+		return
+	}
+	for b.text != nil {
+		p.mu.Unlock()
+		p.write(b.text)
+		p.buffers <- b.text[:0]
+		p.mu.Lock()
+		if p.unwritten = slices.Delete(p.unwritten, 0, 1); len(p.unwritten) == 0 {
+			return
+		}
+		b = p.unwritten[0]
+	}
+	close(b.turn)
 }
 
 // write reports whether the output is still good.

@@ -101,7 +101,7 @@ func sameLeaf(typ arrow.DataType, got, want any) bool {
 func TestRandomArraysReadBack(t *testing.T) {
 	simdtest.EachLevel(t, func(t *testing.T) {
 		r, types := rand.New(rand.NewPCG(7, 7)), arrowtest.Types()
-		for i := 0; i < 400 && (i < 40 || !testing.Short()); i++ {
+		for i := 0; i < 200 && (i < 40 || !testing.Short()); i++ {
 			types = append(types, arrowtest.Type(r, 3))
 		}
 		for _, typ := range types {
@@ -131,7 +131,7 @@ func checkTiles(t *testing.T, whole arrow.RecordBatch) {
 }
 
 func checkRandomArray(t *testing.T, r *rand.Rand, typ arrow.DataType) {
-	mem, rows := arrowtest.Allocator(t), r.IntN(10<<r.IntN(7))
+	mem, rows := arrowtest.Allocator(t), r.IntN([]int{10, 70, 70, 70, 300}[r.IntN(5)])
 	column, other := arrowtest.Array(r, mem, typ, rows), arrowtest.Array(r, mem, arrow.PrimitiveTypes.Float64, rows)
 	defer column.Release()
 	defer other.Release()

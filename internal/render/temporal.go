@@ -103,34 +103,44 @@ func floorDivide(v, by int64) (quotient, remainder int64) {
 // appendDate appends the Gregorian date that lies days after 1970-01-01. It
 // counts in cycles of 400 years that start on 1 March, so leap days come last.
 func appendDate(dst []byte, days int64) []byte {
-	const daysPerCycle, daysBeforeEpoch = 146097, 719468
-	cycle, dayOfCycle := floorDivide(days+daysBeforeEpoch, daysPerCycle)
-	quarters := 4*uint32(dayOfCycle) + 3
+	const daysPerCycle, daysBeforeEpoch, daysBeforeYear10000 = 146097, 719468, 3652365
+	const daysFromMarchOn = 306
+	var cycles int64
+	if days += daysBeforeEpoch; uint64(days) >= daysBeforeYear10000 {
+		cycles, days = floorDivide(days, daysPerCycle)
+	}
+	quarters := 4*uint32(days) + 3
 	century := quarters / daysPerCycle
 	quarters = quarters%daysPerCycle | 3
-	yearOfCentury, dayOfYear := quarters/1461, quarters%1461/4
-	month := (5*dayOfYear + 2) / 153
-	day := dayOfYear - (153*month+2)/5 + 1
-	nextYear := uint32(bit(month >= 10))
-	month += 3 - 12*nextYear
+	dayOfYear := quarters % 1461 / 4
+	year := uint64(100*century+quarters/1461) + uint64(bit(dayOfYear >= daysFromMarchOn))
 
-	dst, year := simd.AppendSign(dst, 400*cycle+int64(100*century+yearOfCentury+nextYear))
-	if year > 9999 {
-		dst, year = simd.AppendUint(dst, year/10000), year%10000
+	// Behind a branch, this keeps the place of the next date from waiting for this one's year.
+	if cycles != 0 {
+		if dst, year = simd.AppendSign(dst, 400*cycles+int64(year)); year > 9999 {
+			dst, year = simd.AppendUint(dst, year/10000), year%10000
+		}
 	}
-	text := simd.EightDigitText(year*10000 + uint64(month*100+day))
-	dst = binary.LittleEndian.AppendUint64(dst, text&0xffffffff|'-'<<32|text>>32&0xffff<<40|'-'<<56)
-	return binary.LittleEndian.AppendUint16(dst, uint16(text>>48))
+	monthAndDay := 2141*dayOfYear + 197913 // the month, from 3 to 14, is the high half
+	month, day := monthAndDay>>16-12*uint32(bit(dayOfYear >= daysFromMarchOn)), monthAndDay&0xffff/2141+1
+	dst = binary.LittleEndian.AppendUint64(dst, twoDigits(uint32(year)/100)|twoDigits(uint32(year)%100)<<16|'-'<<32|twoDigits(month)<<40|'-'<<56)
+	return binary.LittleEndian.AppendUint16(dst, uint16(twoDigits(day)))
+}
+
+// twoDigits returns a number below 100 as text, with the first character lowest.
+func twoDigits(v uint32) uint64 {
+	tens := v * 103 >> 10
+	return uint64(v<<8 - tens*(10<<8-1) + 0x3030)
 }
 
 // appendClock appends seconds as hh:mm:ss.
 func appendClock(dst []byte, seconds uint64) []byte {
-	hours := seconds / 3600
-	if hours > 99 {
-		dst, hours = simd.AppendUint(dst, hours/100), hours%100
+	if seconds >= 100*3600 {
+		dst, seconds = simd.AppendUint(dst, seconds/(100*3600)), seconds%(100*3600)
 	}
-	text := simd.EightDigitText(hours*10000 + seconds/60%60*100 + seconds%60)
-	return binary.LittleEndian.AppendUint64(dst, text>>16&0xffff|':'<<16|text>>32&0xffff<<24|':'<<40|text>>48<<48)
+	s := uint32(seconds)
+	minutes, hours := s/60, s/3600
+	return binary.LittleEndian.AppendUint64(dst, twoDigits(hours)|':'<<16|twoDigits(minutes-60*hours)<<24|':'<<40|twoDigits(s-60*minutes)<<48)
 }
 
 func appendFraction(dst []byte, ticks uint64, unit arrow.TimeUnit) []byte {

@@ -22,16 +22,13 @@ type Glue struct {
 }
 
 // AppendJoined appends len(lines) lines of cells, and sets lines to their places
-// in the result. The cells lie in text, and are given column after column. If
+// in the result. The cells must lie in text, and are given column after column. If
 // the result would be longer than limit, it returns dst as it is, and false.
 //
 // It is fastest if text and the glue have [CellSlack] to spare.
 func AppendJoined(dst []byte, lines []Cell, text []byte, cells []Cell, glue Glue, limit int) ([]byte, bool) {
-	size, reach := 0, uint64(0)
-	for _, c := range cells[:len(lines)*len(glue.Before)] {
-		size, reach = size+int(c.Length), max(reach, uint64(c.Start)+uint64(c.Length))
-	}
-	lineGlue, spare := len(glue.After), min(cap(glue.After)-len(glue.After), cap(text)-int(reach))
+	size := totalLength(cells[:len(lines)*len(glue.Before)])
+	lineGlue, spare := len(glue.After), min(cap(glue.After)-len(glue.After), cap(text)-len(text))
 	for _, before := range glue.Before {
 		lineGlue, spare = lineGlue+len(before), min(spare, cap(before)-len(before))
 	}
@@ -53,6 +50,14 @@ func AppendJoined(dst []byte, lines []Cell, text []byte, cells []Cell, glue Glue
 		lines[row] = CellFrom(start, dst)
 	}
 	return dst, true
+}
+
+//go:noinline
+func totalLength(cells []Cell) (size int) { // inlined, it would keep its sum on the stack
+	for _, c := range cells {
+		size += int(c.Length)
+	}
+	return size
 }
 
 // appendBlock is append, without the call to memmove for a short text. dst must

@@ -34,12 +34,14 @@ func TestAppendJoined(t *testing.T) {
 			lines, columns := make([]simd.Cell, r.IntN(4)), r.IntN(4)
 			var glue simd.Glue
 			var cells []simd.Cell
+			reach := 0
 			want := make([]string, len(lines))
 			for range columns {
 				before, _ := anyPart(r, text)
 				glue.Before = append(glue.Before, before)
 				for row := range lines {
 					part, start := anyPart(r, text)
+					reach = max(reach, start+len(part))
 					cells, want[row] = append(cells, simd.Cell{Start: uint32(start), Length: uint32(len(part))}), want[row]+string(before)+string(part)
 				}
 			}
@@ -49,10 +51,10 @@ func TestAppendJoined(t *testing.T) {
 			}
 			whole := "abc" + strings.Join(want, "")
 			dst := append(space[len(space)-len(whole)-r.IntN(2*simd.CellSlack):][:0], "abc"...)
-			if got, ok := simd.AppendJoined(dst, lines, text, cells, glue, len(whole)-1); ok || len(got) != len(dst) {
+			if got, ok := simd.AppendJoined(dst, lines, text[:reach], cells, glue, len(whole)-1); ok || len(got) != len(dst) {
 				t.Fatal("the limit was passed")
 			}
-			got, ok := simd.AppendJoined(dst, lines, text, cells, glue, len(whole))
+			got, ok := simd.AppendJoined(dst, lines, text[:reach], cells, glue, len(whole))
 			if !ok || string(got) != whole || !slices.Equal(cellTexts(got, lines), want) {
 				t.Fatalf("got %q in %v, want %q", got, lines, want)
 			}
