@@ -79,6 +79,9 @@ func (c *chunk) Reallocate(size int, b []byte) []byte {
 	return grown
 }
 
+// minAdvisedChunk is the smallest chunk that is worth a system call now and then.
+const minAdvisedChunk = 32 << 10
+
 // allocate returns new aligned memory. Go aligns our sizes without being asked,
 // but does not promise to.
 func allocate(size int) []byte {
@@ -89,7 +92,9 @@ func allocate(size int) []byte {
 	if address(b)%alignment != 0 {
 		b = memory.NewGoAllocator().Allocate(size)
 	}
-	adviseHugePages(b)
+	if size >= minAdvisedChunk && !slabs.waiting() {
+		adviseHugePages(b)
+	}
 	return b
 }
 

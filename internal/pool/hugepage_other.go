@@ -4,4 +4,4 @@ package pool
 
 const hasHugePages = false
 
-func adviseHugePages([]byte) []byte { return nil }
+func adviseHugePages([]byte) {}
