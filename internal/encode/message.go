@@ -40,6 +40,7 @@ type Batch struct {
 	Rows           int64
 	Nodes          []Node
 	BufferSizes    []int64 // the buffers follow one another, each [Padded]
+	BufferOffsets  []int64 // unless nil, where the buffers are instead
 	VariadicCounts []int64
 	Compression    meta.Compression
 }
@@ -49,6 +50,12 @@ func Padded(size int64) int64 { return (size + 7) &^ 7 }
 
 // BodySize returns the size of all the buffers with their padding.
 func (b *Batch) BodySize() (total int64) {
+	if b.BufferOffsets != nil {
+		for i, offset := range b.BufferOffsets {
+			total = max(total, offset+b.BufferSizes[i])
+		}
+		return total
+	}
 	for _, size := range b.BufferSizes {
 		total += Padded(size)
 	}
@@ -98,6 +105,9 @@ func (m *Messages) batch(from int, batch *Batch) ([]byte, error) {
 	places := pool.As[bufferPlace](m.bytes[first:])
 	var offset int64
 	for i, size := range batch.BufferSizes {
+		if batch.BufferOffsets != nil {
+			offset = batch.BufferOffsets[i]
+		}
 		places[i] = bufferPlace{offset, size}
 		offset += Padded(size)
 	}

@@ -46,12 +46,31 @@ func NewSchema(schema *arrow.Schema) (*Schema, error) {
 	if !schema.IsNativeEndian() {
 		return nil, errors.New("big-endian data cannot be written")
 	}
+	return newSchema(schema, schema.Metadata())
+}
+
+// SchemaOf is [NewSchema] without the cost of an [arrow.Schema].
+func SchemaOf(fields []arrow.Field) (*Schema, error) {
+	return newSchema(fieldSlice(fields), arrow.Metadata{})
+}
+
+type fieldList interface {
+	NumFields() int
+	Field(i int) arrow.Field
+}
+
+type fieldSlice []arrow.Field
+
+func (s fieldSlice) NumFields() int          { return len(s) }
+func (s fieldSlice) Field(i int) arrow.Field { return s[i] }
+
+func newSchema(schema fieldList, metadata arrow.Metadata) (*Schema, error) {
 	s := new(Schema)
 	s.reserve(estimateSize(schema))
 	s.zeros(headroom)
-	t := s.table(small(meta.LittleEndian), ref(), refIf(schema.HasMetadata()))
-	if schema.HasMetadata() {
-		s.metadata(t.slot(meta.SchemaMetadata), schema.Metadata())
+	t := s.table(small(meta.LittleEndian), ref(), refIf(metadata.Len() > 0))
+	if metadata.Len() > 0 {
+		s.metadata(t.slot(meta.SchemaMetadata), metadata)
 	}
 	first := s.vector(t.slot(meta.SchemaFields), schema.NumFields())
 	for i := range schema.NumFields() {
@@ -69,7 +88,7 @@ func NewSchema(schema *arrow.Schema) (*Schema, error) {
 }
 
 // estimateSize spares a wide, flat schema from being copied as it grows.
-func estimateSize(schema *arrow.Schema) int {
+func estimateSize(schema fieldList) int {
 	size := 4 << 10
 	for i := range schema.NumFields() {
 		size += flatFieldSize + len(schema.Field(i).Name)

@@ -9,8 +9,8 @@ package featherv1
 import (
 	"encoding/binary"
 	"io"
-
-	"github.com/apache/arrow-go/v18/arrow"
+	"math"
+	"slices"
 
 	"github.com/broadhead-go/broadhead/internal/encode"
 	"github.com/broadhead-go/broadhead/internal/meta"
@@ -66,7 +66,7 @@ type translator struct {
 }
 
 func (t *translator) translate() error {
-	schema, err := encode.NewSchema(arrow.NewSchema(t.fields, nil))
+	schema, err := encode.SchemaOf(t.fields)
 	if err != nil {
 		return err
 	}
@@ -91,38 +91,39 @@ func (t *translator) translate() error {
 	return nil
 }
 
+// appendMessage appends a message whose body is the part of the Feather file that
+// holds arrays.
 func (t *translator) appendMessage(rows int64, arrays []storedArray, encodeHeader func(*encode.Batch) ([]byte, error)) (meta.Block, error) {
-	batch := encode.Batch{Rows: rows, Compression: meta.NoCompression}
-	var stored []extent
-	for _, a := range arrays {
-		batch.Nodes = append(batch.Nodes, encode.Node{Length: a.length, Nulls: a.nulls})
-		stored = t.appendBuffers(stored, a)
+	batch := encode.Batch{
+		Rows: rows, Compression: meta.NoCompression, Nodes: make([]encode.Node, len(arrays)),
+		BufferOffsets: make([]int64, 0, 3*len(arrays)), BufferSizes: make([]int64, 0, 3*len(arrays)),
 	}
-	for _, buffer := range stored {
-		batch.BufferSizes = append(batch.BufferSizes, buffer.size)
+	start := int64(math.MaxInt64)
+	for _, a := range arrays {
+		start = min(start, a.offset)
+	}
+	for i, a := range arrays {
+		batch.Nodes[i] = encode.Node{Length: a.length, Nulls: a.nulls}
+		a.offset -= start
+		t.addBuffers(&batch, a)
 	}
 	header, err := encodeHeader(&batch)
 	block := meta.Block{Offset: t.file.size, HeaderSize: int32(len(header)), BodySize: batch.BodySize()}
-	t.file.appendBytes(header)
-	for _, buffer := range stored {
-		t.file.appendRange(buffer.offset, buffer.size)
-		t.file.appendZeros(encode.Padded(buffer.size) - buffer.size)
-	}
+	t.file.appendBytes(slices.Clone(header))
+	t.file.appendRange(start, block.BodySize)
+	t.file.appendBytes(make([]byte, encode.Padded(block.BodySize)-block.BodySize))
 	return block, err
 }
 
-// An extent is a range of the Feather file.
-type extent struct{ offset, size int64 }
-
-// appendBuffers appends where in the Feather file the buffers of a are. Those of
-// a damaged array come out too short, which the reader reports.
-func (t *translator) appendBuffers(buffers []extent, a storedArray) []extent {
+// addBuffers adds the buffers of a. Those of a damaged array come out too short,
+// which the reader reports.
+func (t *translator) addBuffers(batch *encode.Batch, a storedArray) {
 	take := func(size int64) {
 		if t.padded {
 			size = encode.Padded(size)
 		}
 		size = min(size, a.size)
-		buffers = append(buffers, extent{a.offset, size})
+		batch.BufferOffsets, batch.BufferSizes = append(batch.BufferOffsets, a.offset), append(batch.BufferSizes, size)
 		a.offset, a.size = a.offset+size, a.size-size
 	}
 	if a.nulls > 0 {
@@ -137,5 +138,4 @@ func (t *translator) appendBuffers(buffers []extent, a storedArray) []extent {
 		take(8 * (a.length + 1))
 	}
 	take(a.size)
-	return buffers
 }

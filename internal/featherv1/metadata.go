@@ -1,9 +1,12 @@
 package featherv1
 
 import (
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/internal/meta"
+	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
 // The slots of the tables in Feather's FlatBuffers schema.
@@ -51,18 +54,25 @@ type contents struct {
 type parser struct {
 	*meta.Buf
 	contents
+	types     []arrow.DataType
 	dataSize  int64 // of the file before the metadata
 	unclaimed int64 // of those bytes, by the arrays so far
 }
 
+// minColumnSize is less than the tables of any column take.
+const minColumnSize = 24
+
+// parse returns contents whose names point into metadata.
 func parse(metadata []byte, dataSize int64) (*contents, error) {
-	p := parser{Buf: meta.NewBuf(metadata), dataSize: dataSize, unclaimed: dataSize}
+	p := parser{Buf: meta.NewBuf(metadata), types: physicalTypes(), dataSize: dataSize, unclaimed: dataSize}
 	root := p.Root()
 	p.rows, p.padded = root.Int64(tableRows), root.Int32(tableVersion, 0) >= firstPaddedVersion
 	if p.rows < 0 {
 		p.Failf("a Feather file has %d rows", p.rows)
 	}
 	columns := root.Vector(tableColumns, 4)
+	room := min(columns.Len, len(metadata)/minColumnSize)
+	p.fields, p.columns = make([]arrow.Field, 0, room), make([]storedArray, 0, room)
 	for i := 0; i < columns.Len && p.Err() == nil; i++ {
 		p.column(p.Table(p.Element(columns, i)))
 	}
@@ -70,7 +80,7 @@ func parse(metadata []byte, dataSize int64) (*contents, error) {
 }
 
 func (p *parser) column(t meta.Table) {
-	name := string(t.String(columnName))
+	name := pool.String(t.String(columnName))
 	values := p.array(name, t.Table(columnValues))
 	if values.length != p.rows {
 		p.Failf("column %.100q has %d rows, in a Feather file of %d", name, values.length, p.rows)
@@ -85,7 +95,7 @@ func (p *parser) column(t meta.Table) {
 
 func (p *parser) array(column string, t meta.Table) storedArray {
 	a := storedArray{
-		typ:    physicalType(t.Uint8(arrayType)),
+		typ:    p.types[t.Uint8(arrayType)],
 		offset: t.Int64(arrayOffset), size: t.Int64(arraySize),
 		length: t.Int64(arrayLength), nulls: t.Int64(arrayNulls),
 	}
@@ -103,21 +113,18 @@ func (p *parser) array(column string, t meta.Table) storedArray {
 	return a
 }
 
-// physicalType returns nil for a code that no writer stores values under.
-func physicalType(code uint8) arrow.DataType {
+// physicalTypes returns the type of each code, which is nil if no writer uses it.
+func physicalTypes() []arrow.DataType {
 	numbers, texts := &arrow.PrimitiveTypes, &arrow.BinaryTypes
-	types := [...]arrow.DataType{
+	return []arrow.DataType{
 		arrow.FixedWidthTypes.Boolean,
 		numbers.Int8, numbers.Int16, numbers.Int32, numbers.Int64,
 		numbers.Uint8, numbers.Uint16, numbers.Uint32, numbers.Uint64,
 		numbers.Float32, numbers.Float64,
 		texts.String, texts.Binary,
 		17: texts.LargeString, texts.LargeBinary,
+		math.MaxUint8: nil,
 	}
-	if int(code) >= len(types) {
-		return nil
-	}
-	return types[code]
 }
 
 func (p *parser) logicalType(column string, stored arrow.DataType, kind uint8, detail meta.Table) arrow.DataType {

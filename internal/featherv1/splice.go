@@ -20,37 +20,15 @@ type piece struct {
 	offset int64  // of that range
 }
 
-// last returns the piece that more content could extend, if there is one.
-func (s *splice) last() *piece {
-	if len(s.pieces) == 0 {
-		return nil
-	}
-	return &s.pieces[len(s.pieces)-1]
-}
+// appendBytes appends b, which must not change afterwards.
+func (s *splice) appendBytes(b []byte) { s.append(piece{bytes: b}, int64(len(b))) }
 
-// appendBytes appends a copy of b.
-func (s *splice) appendBytes(b []byte) {
-	if len(b) == 0 {
-		return
-	}
-	if last := s.last(); last == nil || last.bytes == nil {
-		s.pieces = append(s.pieces, piece{start: s.size})
-	}
-	s.last().bytes = append(s.last().bytes, b...)
-	s.size += int64(len(b))
-}
+func (s *splice) appendRange(offset, size int64) { s.append(piece{offset: offset}, size) }
 
-func (s *splice) appendZeros(n int64) { s.appendBytes(make([]byte, n)) }
-
-// appendRange joins neighbouring ranges, so that one read serves them all.
-func (s *splice) appendRange(offset, size int64) {
-	if size == 0 {
-		return
+func (s *splice) append(p piece, size int64) {
+	if p.start = s.size; size > 0 {
+		s.pieces, s.size = append(s.pieces, p), s.size+size
 	}
-	if last := s.last(); last == nil || last.bytes != nil || last.offset+s.size-last.start != offset {
-		s.pieces = append(s.pieces, piece{start: s.size, offset: offset})
-	}
-	s.size += size
 }
 
 // ReadAt implements [io.ReaderAt].
