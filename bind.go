@@ -168,6 +168,15 @@ func (b *binder[F]) assignSlots(plain []F, operands []pick[F]) (late []pick[F]) 
 	return late
 }
 
+// columnsRead counts the columns that a batch is read for.
+func (b *binding) columnsRead() int {
+	n := b.late.Schema().NumFields()
+	if b.early != nil {
+		n += b.early.Schema().NumFields()
+	}
+	return n
+}
+
 func (b *binding) fieldsOf(slots []slot) []arrow.Field {
 	fields := make([]arrow.Field, len(slots))
 	for i, s := range slots {

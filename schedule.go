@@ -12,13 +12,16 @@ import (
 
 const (
 	// jobTime is the work that makes waking another thread worth its cost. A scan
-	// stays on the caller's goroutine until it has taken this long, and then
-	// hands out about this much at a time.
+	// stays on the caller's goroutine until it has taken this long, or is sure to,
+	// and then hands out about this much at a time.
 	jobTime = 200 * time.Microsecond
 
 	// A task that is quicker than this is small too, so more of them can be
 	// ahead, which keeps threads from running dry.
 	quickTask = 5 * time.Millisecond
+
+	// heavyValues is the size of a task that is sure to take about jobTime.
+	heavyValues = 1 << 17
 
 	// These bound a job when batches turn out to be costlier than those before.
 	maxJobTasks = 64
@@ -45,8 +48,9 @@ type scheduler struct {
 	walk    walk
 	drained bool
 
+	batches    int64 // in all, or -1
 	threads    int
-	eager      bool // whether to hand out jobs from the start
+	eager      bool // whether to hand out jobs before they have shown their cost
 	sequential bool // whether drawing a task may wait for the input's writer
 
 	spent   time.Duration // on running tasks
@@ -62,13 +66,13 @@ type scheduler struct {
 func (s *scheduler) init(ctx context.Context, e *executor) {
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.executor, s.threads = e, e.options.threads
-	s.walk = newWalk(e.Plan)
+	s.walk, s.batches = newWalk(e.Plan), e.numBatches()
 	for _, b := range e.bindings {
 		switch b.source.access() {
 		case ipcfile.AccessSequential:
 			s.sequential = true
 		case ipcfile.AccessRemote:
-			s.threads = max(s.threads, b.source.concurrency(b.late.Schema().NumFields()+len(b.reused)))
+			s.threads = max(s.threads, b.source.concurrency(b.columnsRead()))
 			s.eager = e.request.Limit == 0 // otherwise the first batch may be all that is needed
 		}
 	}
@@ -76,21 +80,38 @@ func (s *scheduler) init(ctx context.Context, e *executor) {
 
 // next returns the next job, finished, or nil after the last.
 func (s *scheduler) next() *job {
+	var j *job
+	if len(s.ahead) == 0 && !s.worthReadingAhead() {
+		if j = s.draw(1); j == nil {
+			return nil
+		}
+		s.eager = s.looksLong(j)
+	}
 	if s.worthReadingAhead() {
 		s.topUp()
 	}
-	var j *job
-	if len(s.ahead) > 0 {
+	if j != nil {
+		s.run(j)
+	} else if len(s.ahead) > 0 {
 		j, s.ahead[0], s.ahead = s.ahead[0], nil, s.ahead[1:]
 		s.await(j)
-	} else if j = s.draw(1); j != nil {
-		s.run(j)
 	}
 	if j != nil && len(j.tasks) > 0 {
 		s.spent += j.took
 		s.perTask = j.took / time.Duration(len(j.tasks))
 	}
 	return j
+}
+
+// looksLong reports whether the scan will take long enough for more threads, by the
+// size of its next job or the time of those before. Under a limit, the next job may
+// be all that is needed.
+func (s *scheduler) looksLong(next *job) bool {
+	if s.executor.request.Limit > 0 || len(next.tasks) == 0 {
+		return false
+	}
+	t := next.tasks[0]
+	return t.to-t.from >= heavyValues/int64(max(t.binding.columnsRead(), 1)) || s.perTask*time.Duration(s.batches) >= 4*jobTime
 }
 
 func (s *scheduler) worthReadingAhead() bool {
