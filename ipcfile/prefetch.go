@@ -73,9 +73,9 @@ func (r *Reader) prefetchSharedPages(ctx context.Context) {
 }
 
 // prefetchFields fetches the tables of fields that are about to be confirmed, and
-// what reading them from the first batches will need.
+// from a remote object what reading them from the first batches will need.
 func (r *Reader) prefetchFields(ctx context.Context, x *index.Index, fields []index.Candidate) {
-	if !r.schema.store.Slow() || len(fields) == 0 || x != r.indexes.stored.Load() {
+	if !r.data.WantsPrefetch(len(fields)) || len(fields) == 0 || x != r.indexes.stored.Load() {
 		return
 	}
 	var spans []meta.Span
@@ -83,6 +83,10 @@ func (r *Reader) prefetchFields(ctx context.Context, x *index.Index, fields []in
 	for _, f := range fields {
 		spans = append(spans, r.schema.around(meta.Span{Offset: r.schema.place.Offset + int64(f.Table)}, 0))
 		views = append(views, int(f.At.Views), int(f.At.Views)+1)
+	}
+	if !r.data.Slow() {
+		r.data.Prefetch(ctx, spans)
+		return
 	}
 	batches := min(x.Batches, batchesAhead, maxGuesses/len(fields))
 	for i := range batches {

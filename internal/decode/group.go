@@ -21,10 +21,10 @@ type groupReader struct {
 	group
 	ctx context.Context
 
-	entries     []entry     // one for each node of the group, and one to end them
-	buffers     []meta.Span // within the body
-	headerSpans []meta.Span
-	shares      []share
+	entries []entry     // one for each node of the group, and one to end them
+	buffers []meta.Span // within the body
+	spans   []meta.Span // within a store, for one read
+	shares  []share
 
 	// Results keep pieces of these.
 	data []*memory.Buffer // one for each of buffers
@@ -70,6 +70,7 @@ func (g *groupReader) readColumns() error {
 	if err != nil {
 		return err
 	}
+	g.announce(shares)
 	g.makeRoom()
 	return g.readers().Each(g.ctx, len(shares), func(i int) error { return g.readShare(shares[i]) })
 }
@@ -97,6 +98,25 @@ func (g *groupReader) divide() ([]share, error) {
 	}
 	g.shares = shares
 	return shares, nil
+}
+
+// announce tells the store of the buffers that the shares will load, if they are
+// scattered. The system reads ahead by itself for all of a file.
+func (g *groupReader) announce(shares []share) {
+	body := g.message.Body
+	if g.plan.all || !body.IsFile() || !body.WantsPrefetch(len(g.buffers)) {
+		return
+	}
+	spans := g.spans[:0]
+	for _, s := range shares {
+		for _, buffer := range g.buffers[g.entries[s.first].first:g.entries[s.end].first] {
+			if buffer.Size > 0 && !s.picked {
+				spans = append(spans, meta.Span{Offset: g.message.BodyOffset + buffer.Offset, Size: buffer.Size})
+			}
+		}
+	}
+	body.WillRead(spans)
+	g.spans = spans
 }
 
 func (g *groupReader) readShare(s share) error {

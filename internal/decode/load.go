@@ -16,10 +16,11 @@ const (
 	// Up to fewBuffers, local reads merge only across padding, so that no byte
 	// of another field is read.
 	fewBuffers = 64
-	maxPadding = 7
 	// A local buffer of directSize is read straight into its place, since a
 	// read costs less than copying it again.
 	directSize = 8 << 10
+	// Neighbouring buffers share a block of up to maxShared, which any of them keeps.
+	maxShared = 256 << 10
 	// The stored bytes that are worth waking another thread for.
 	heavyCopy, heavyDecompression = 1 << 20, 64 << 10
 	// Buffers may overlap, but not so that a small file fills memory.
@@ -71,7 +72,7 @@ func (l *loader) loadWanted() error {
 		return meta.Corruptf("its buffers overlap: they take %d bytes of a body of %d", loaded, m.BodySize)
 	}
 	heavy := total >= heavyCopy || m.Compression != meta.NoCompression && total >= heavyDecompression
-	l.planReads()
+	l.clusters = l.merging().Merge(l.clusters[:0], l.spans)
 	return l.readers().If(heavy || m.Body.Slow()).Each(l.ctx, len(l.clusters), func(i int) error { return l.loadCluster(l.clusters[i]) })
 }
 
@@ -106,37 +107,62 @@ func (l *loader) dropShared() {
 	l.wanted = rest
 }
 
-// planReads merges l.spans into l.clusters.
-func (l *loader) planReads() {
+// merging says which of the wanted buffers share a read.
+func (l *loader) merging() store.Merging {
 	body := l.message.Body
-	gap, limit := body.MergeGap(), body.ClusterSize()
-	if l.clusters = l.clusters[:0]; body.Slow() {
-		l.clusters = store.Merge(l.clusters, l.spans, 0, gap, limit)
-		return
+	m := store.Merging{Gap: body.MergeGap(), Limit: body.ClusterSize()}
+	if body.Slow() {
+		return m
 	}
-	if len(l.buffers) <= fewBuffers {
-		gap = maxPadding
+	if m.Large = directSize; len(l.buffers) <= fewBuffers {
+		m.Gap = store.MaxPadding
 	}
 	if l.message.Compression != meta.NoCompression {
-		limit = heavyDecompression / 2
+		m.Limit = heavyDecompression / 2
 	}
-	for start := 0; start < len(l.spans); {
-		end := start + 1
-		for end < len(l.spans) && l.spans[start].Size < directSize && l.spans[end].Size < directSize {
-			end++
-		}
-		l.clusters = store.Merge(l.clusters, l.spans[:end], start, gap, limit)
-		start = end
+	return m
+}
+
+// sliceable reports whether the buffers of a cluster can stay where they are read to:
+// they are aligned, and nearly fill it. A few small ones are quicker to copy.
+func (l *loader) sliceable(c store.Cluster, spans []meta.Span) bool {
+	if l.message.Compression != meta.NoCompression || c.Size <= smallSize {
+		return false
 	}
+	if len(spans) == 1 {
+		return true
+	}
+	var size, starts int64
+	for _, s := range spans {
+		size, starts = size+s.Size, starts|(s.Offset-c.Offset)
+	}
+	// Swapping bytes in place would change those of a buffer that overlaps.
+	return !l.plan.bigEndian && starts%8 == 0 && size >= max(c.Size-c.Size/4, directSize) && c.Size <= maxShared
+}
+
+// loadInPlace reads a cluster into one block, which its buffers share.
+func (l *loader) loadInPlace(c store.Cluster) error {
+	block := pool.Get(l.mem, int(c.Size))
+	if err := l.message.Body.Read(l.ctx, block.Bytes, c.Offset); err != nil {
+		block.Free()
+		return err
+	}
+	whole := block.Buffer()
+	if c.Last-c.First == 1 {
+		l.data[l.wanted[c.First]] = whole
+		return nil
+	}
+	defer whole.Release()
+	for i := c.First; i < c.Last; i++ {
+		l.data[l.wanted[i]] = memory.SliceBuffer(whole, int(l.spans[i].Offset-c.Offset), int(l.spans[i].Size))
+	}
+	return nil
 }
 
 func (l *loader) loadCluster(c store.Cluster) error {
 	m, wanted, spans := l.message, l.wanted[c.First:c.Last], l.spans[c.First:c.Last]
-	if len(wanted) == 1 && c.Size > smallSize && m.Compression == meta.NoCompression {
-		block := pool.Get(l.mem, int(c.Size))
-		err := m.Body.Read(l.ctx, block.Bytes, c.Offset)
-		l.data[wanted[0]] = block.Buffer()
-		return err
+	if l.sliceable(c, spans) {
+		return l.loadInPlace(c)
 	}
 	raw, scratch, err := m.Body.Borrow(l.ctx, c.Span)
 	if err != nil {

@@ -31,7 +31,7 @@ func (g *groupReader) buffersUnder(n int) []meta.Span {
 func (g *groupReader) locate() error {
 	m := g.message
 	g.entries = slices.Grow(g.entries[:0], len(g.nodes)+1)[:len(g.nodes)+1]
-	g.headerSpans = g.headerSpans[:0]
+	g.spans = g.spans[:0]
 	// The vectors are read in the order in which they lie, so reads can merge.
 	nodesFirst := m.Nodes.Pos < m.Buffers.Pos
 	steps := [...]func() error{g.addBufferEntries, g.addNodeEntries}
@@ -46,7 +46,7 @@ func (g *groupReader) locate() error {
 	nodesSize, buffersSize := len(g.nodes)*meta.NodeSize, g.entries[len(g.nodes)].first*meta.BufferSize
 	raw := pool.Get(nil, nodesSize+buffersSize)
 	defer raw.Free()
-	if err := m.Head.Gather(g.ctx, raw.Bytes, g.headerSpans); err != nil {
+	if err := m.Head.Gather(g.ctx, raw.Bytes, g.spans); err != nil {
 		return err
 	}
 	if nodesFirst {
@@ -67,10 +67,10 @@ func (g *groupReader) locateNothing() {
 // take 16 bytes.
 func (g *groupReader) addEntries(v meta.Vector, first, count int) {
 	s := meta.Span{Offset: g.message.Header.Offset + int64(v.Pos+first*meta.NodeSize), Size: int64(count * meta.NodeSize)}
-	if last := len(g.headerSpans) - 1; last >= 0 && g.headerSpans[last].End() == s.Offset {
-		g.headerSpans[last].Size += s.Size
+	if last := len(g.spans) - 1; last >= 0 && g.spans[last].End() == s.Offset {
+		g.spans[last].Size += s.Size
 	} else if count > 0 {
-		g.headerSpans = append(g.headerSpans, s)
+		g.spans = append(g.spans, s)
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 type Store interface {
 	// Bytes returns the bytes of a span, which stay valid.
 	Bytes(ctx context.Context, span meta.Span) ([]byte, error)
-	// Slow reports whether it pays to call Prefetch.
-	Slow() bool
+	// WantsPrefetch reports whether it can pay to call Prefetch for n spans.
+	WantsPrefetch(n int) bool
 	// Prefetch says that the spans will be asked for next.
 	Prefetch(ctx context.Context, spans []meta.Span)
 }
@@ -90,7 +90,7 @@ func (x *Index) record(ctx context.Context, id, i int) ([]byte, error) {
 
 // prefetch fetches, in one go, the blocks that hold n records of a section.
 func (x *Index) prefetch(ctx context.Context, id, n int, record func(i int) int) {
-	if !x.store.Slow() {
+	if !x.store.WantsPrefetch(n) {
 		return
 	}
 	var blocks []meta.Span

@@ -23,7 +23,7 @@ type memoryStore []byte
 func (s memoryStore) Bytes(_ context.Context, span meta.Span) ([]byte, error) {
 	return s[span.Offset:span.End()], nil
 }
-func (memoryStore) Slow() bool                            { return false }
+func (memoryStore) WantsPrefetch(int) bool                { return false }
 func (memoryStore) Prefetch(context.Context, []meta.Span) {}
 
 func must[T any](value T, err error) T {

@@ -12,14 +12,28 @@ type Cluster struct {
 	First, Last int
 }
 
-// Merge appends the reads that cover spans, from number first on. A span joins
-// the read before it if it starts within gap of it and keeps it within limit.
-func Merge(reads []Cluster, spans []meta.Span, first int, gap, limit int64) []Cluster {
-	for i := first; i < len(spans); {
+// A Merging says when a span joins the read before it.
+type Merging struct {
+	Limit int64 // on the size of the read
+	Gap   int64 // the most unwanted bytes to read for it
+	// A span of Large bytes, unless that is 0, has no more than padding read on
+	// either side: to copy it again, out of a larger read, would cost more.
+	Large int64
+}
+
+// MaxPadding is the most that Arrow's alignment requires between two buffers.
+const MaxPadding = 7
+
+// Merge appends the reads that cover spans.
+func (m Merging) Merge(reads []Cluster, spans []meta.Span) []Cluster {
+	for i := 0; i < len(spans); {
 		c := Cluster{Span: spans[i], First: i}
 		for i++; i < len(spans); i++ {
-			next := spans[i]
-			if next.Offset < c.Offset || next.Offset > c.End()+gap || next.End()-c.Offset > limit {
+			next, gap := spans[i], m.Gap
+			if m.Large > 0 && max(next.Size, spans[i-1].Size) >= m.Large {
+				gap = MaxPadding
+			}
+			if next.Offset < c.Offset || next.Offset > c.End()+gap || next.End()-c.Offset > m.Limit {
 				break
 			}
 			c.Size = max(c.Size, next.End()-c.Offset)
@@ -53,7 +67,10 @@ func (s *Store) Gather(ctx context.Context, dst []byte, spans []meta.Span) error
 		copySpans(dst, s.memory.Bytes(), 0, spans)
 		return nil
 	}
-	reads := Merge(nil, spans, 0, s.scatteredGap(), s.ClusterSize())
+	reads := Merging{Gap: s.scatteredGap(), Limit: s.ClusterSize()}.Merge(nil, spans)
+	if len(reads) >= manyReads {
+		s.WillRead(spans)
+	}
 	targets := make([][]byte, len(reads))
 	for i, c := range reads {
 		targets[i], dst = dst, dst[meta.TotalSize(spans[c.First:c.Last]):]

@@ -58,9 +58,16 @@ func (s *Store) Peek(ctx context.Context, need, wide meta.Span) (start int64, by
 // Cached is [Store.Window] without reading. The bytes are nil if it would have to.
 func (s *Store) Cached(need meta.Span) (start int64, bytes []byte) { return s.cache.find(need) }
 
-// Prefetch brings spans into the cache in one round trip. It may reorder them. A
-// failure shows when the bytes are asked for.
+// WantsPrefetch reports whether it can pay to call [Store.Prefetch] for n spans.
+func (s *Store) WantsPrefetch(n int) bool { return s.Slow() || s.file != nil && n >= manyReads }
+
+// Prefetch has spans fetched at once, rather than each when it is asked for, which
+// is also when a failure shows. It may reorder them.
 func (s *Store) Prefetch(ctx context.Context, spans []meta.Span) {
+	if !s.Slow() {
+		s.WillRead(spans)
+		return
+	}
 	missing := spans[:0]
 	for _, want := range spans {
 		if want = s.Clamp(want); want.Size > 0 {
@@ -70,7 +77,7 @@ func (s *Store) Prefetch(ctx context.Context, spans []meta.Span) {
 		}
 	}
 	slices.SortFunc(missing, func(a, b meta.Span) int { return cmp.Compare(a.Offset, b.Offset) })
-	reads := Merge(nil, missing, 0, s.scatteredGap(), int64(s.costs.RequestSize))
+	reads := Merging{Gap: s.scatteredGap(), Limit: int64(s.costs.RequestSize)}.Merge(nil, missing)
 	_ = s.crew.Each(ctx, len(reads), func(i int) error {
 		_, err := s.Bytes(ctx, reads[i].Span)
 		return err
