@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 const (
@@ -17,6 +19,7 @@ const (
 	zstdBlockHeader  = 3
 	zstdChecksumSize = 4
 
+	zstdRawBlock        = 0
 	zstdRepeatedBlock   = 1
 	zstdCompressedBlock = 2
 )
@@ -26,6 +29,9 @@ const (
 var zstdDecoders, zstdEncoders sync.Pool
 
 func decompressZstd(dst, src []byte) (int, error) {
+	if len(dst) >= smallestLiterals && simd.Active() >= simd.AVX2 && decodeLiteralFrame(dst, src) {
+		return len(dst), nil
+	}
 	decoder, ok := zstdDecoders.Get().(*zstd.Decoder)
 	if !ok {
 		var err error
@@ -123,20 +129,45 @@ func maxDecompressedZstd(src []byte) int64 {
 // walkZstdBlocks returns the most that the blocks of one frame can hold, and
 // what follows them.
 func walkZstdBlocks(src []byte) (size int64, rest []byte) {
-	for last := false; !last && len(src) >= zstdBlockHeader; {
-		header := int(src[0]) | int(src[1])<<8 | int(src[2])<<16
-		last = header&1 != 0
-		stored, expanded := header>>3, min(header>>3, zstdMaxBlock)
-		switch header >> 1 & 3 {
-		case zstdRepeatedBlock:
-			stored = 1
-		case zstdCompressedBlock:
-			expanded = zstdMaxBlock
+	for {
+		block, rest, ok := nextZstdBlock(src)
+		if !ok {
+			return size, nil
 		}
-		size += int64(expanded)
-		src = skip(src, zstdBlockHeader+stored)
+		if size, src = size+int64(block.maxSize), rest; block.last {
+			return size, rest
+		}
 	}
-	return size, src
+}
+
+// A zstdBlock is a piece of a frame.
+type zstdBlock struct {
+	kind    int
+	last    bool
+	content []byte
+	maxSize int // once decoded
+}
+
+// nextZstdBlock returns the first block of src, unless that is cut short or
+// larger than the format allows.
+func nextZstdBlock(src []byte) (block zstdBlock, rest []byte, ok bool) {
+	if len(src) < zstdBlockHeader {
+		return block, nil, false
+	}
+	header, src := int(src[0])|int(src[1])<<8|int(src[2])<<16, src[zstdBlockHeader:]
+	stored := header >> 3
+	block = zstdBlock{kind: header >> 1 & 3, last: header&1 != 0, maxSize: stored}
+	switch block.kind {
+	case zstdRepeatedBlock:
+		stored = 1
+	case zstdCompressedBlock:
+		block.maxSize = zstdMaxBlock
+	}
+	if stored > len(src) || header>>3 > zstdMaxBlock {
+		return block, nil, false
+	}
+	block.content = src[:stored]
+	return block, src[stored:], true
 }
 
 // skip drops n bytes, or all that there are.

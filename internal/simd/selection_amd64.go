@@ -167,4 +167,7 @@ func storeFence()
 func decodeLZ4AVX2(dst []byte, from int, src []byte) (written int, read int)
 
 //go:noescape
+func decodeHuffmanAVX2(dst []byte, src []byte, table []uint16, shift int, positions []int)
+
+//go:noescape
 func cpuid(leaf uint32) (a uint32, b uint32)

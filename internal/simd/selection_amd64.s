@@ -12547,6 +12547,430 @@ DATA patternOrders<>+496(SB)/8, $0x0807060504030201
 DATA patternOrders<>+504(SB)/8, $0x01000e0d0c0b0a09
 GLOBL patternOrders<>(SB), RODATA|NOPTR, $512
 
+// func decodeHuffmanAVX2(dst []byte, src []byte, table []uint16, shift int, positions []int)
+// Requires: BMI, BMI2
+TEXT ·decodeHuffmanAVX2(SB), NOSPLIT, $72-104
+	MOVQ  dst_base+0(FP), BX
+	MOVQ  dst_len+8(FP), AX
+	ADDQ  BX, AX
+	MOVQ  AX, (SP)
+	MOVQ  positions_base+80(FP), AX
+	MOVQ  (AX), DX
+	MOVQ  $+1, CX
+	ADDQ  $0x07, DX
+	SHRQ  $0x03, DX
+	ADDQ  src_base+24(FP), DX
+	SUBQ  $0x08, DX
+	MOVQ  DX, 8(SP)
+	MOVQ  (AX), AX
+	NEGQ  AX
+	ANDL  $0x07, AX
+	SHLXQ AX, CX, CX
+	MOVQ  positions_base+80(FP), AX
+	MOVQ  8(AX), SI
+	MOVQ  $+1, DX
+	ADDQ  $0x07, SI
+	SHRQ  $0x03, SI
+	ADDQ  src_base+24(FP), SI
+	SUBQ  $0x08, SI
+	MOVQ  SI, 16(SP)
+	MOVQ  8(AX), AX
+	NEGQ  AX
+	ANDL  $0x07, AX
+	SHLXQ AX, DX, DX
+	MOVQ  positions_base+80(FP), AX
+	MOVQ  16(AX), DI
+	MOVQ  $+1, SI
+	ADDQ  $0x07, DI
+	SHRQ  $0x03, DI
+	ADDQ  src_base+24(FP), DI
+	SUBQ  $0x08, DI
+	MOVQ  DI, 24(SP)
+	MOVQ  16(AX), AX
+	NEGQ  AX
+	ANDL  $0x07, AX
+	SHLXQ AX, SI, SI
+	MOVQ  positions_base+80(FP), AX
+	MOVQ  24(AX), R8
+	MOVQ  $+1, DI
+	ADDQ  $0x07, R8
+	SHRQ  $0x03, R8
+	ADDQ  src_base+24(FP), R8
+	SUBQ  $0x08, R8
+	MOVQ  R8, 32(SP)
+	MOVQ  24(AX), AX
+	NEGQ  AX
+	ANDL  $0x07, AX
+	SHLXQ AX, DI, DI
+	MOVQ  positions_base+80(FP), AX
+	MOVQ  32(AX), R9
+	MOVQ  $+1, R8
+	ADDQ  $0x07, R9
+	SHRQ  $0x03, R9
+	ADDQ  src_base+24(FP), R9
+	SUBQ  $0x08, R9
+	MOVQ  R9, 40(SP)
+	MOVQ  32(AX), AX
+	NEGQ  AX
+	ANDL  $0x07, AX
+	SHLXQ AX, R8, R8
+	MOVQ  positions_base+80(FP), AX
+	MOVQ  40(AX), R10
+	MOVQ  $+1, R9
+	ADDQ  $0x07, R10
+	SHRQ  $0x03, R10
+	ADDQ  src_base+24(FP), R10
+	SUBQ  $0x08, R10
+	MOVQ  R10, 48(SP)
+	MOVQ  40(AX), AX
+	NEGQ  AX
+	ANDL  $0x07, AX
+	SHLXQ AX, R9, R9
+	MOVQ  positions_base+80(FP), AX
+	MOVQ  48(AX), R11
+	MOVQ  $+1, R10
+	ADDQ  $0x07, R11
+	SHRQ  $0x03, R11
+	ADDQ  src_base+24(FP), R11
+	SUBQ  $0x08, R11
+	MOVQ  R11, 56(SP)
+	MOVQ  48(AX), AX
+	NEGQ  AX
+	ANDL  $0x07, AX
+	SHLXQ AX, R10, R10
+	MOVQ  positions_base+80(FP), AX
+	MOVQ  56(AX), R12
+	MOVQ  $+1, R11
+	ADDQ  $0x07, R12
+	SHRQ  $0x03, R12
+	ADDQ  src_base+24(FP), R12
+	SUBQ  $0x08, R12
+	MOVQ  R12, 64(SP)
+	MOVQ  56(AX), AX
+	NEGQ  AX
+	ANDL  $0x07, AX
+	SHLXQ AX, R11, R11
+	MOVQ  table_base+48(FP), R12
+	MOVQ  shift+72(FP), R13
+
+round:
+	MOVQ    8(SP), R14
+	TZCNTQ  CX, CX
+	MOVL    CX, AX
+	SHRL    $0x03, CX
+	ANDL    $0x07, AX
+	SUBQ    CX, R14
+	MOVQ    R14, 8(SP)
+	MOVQ    (R14), CX
+	ORQ     $0x01, CX
+	SHLXQ   AX, CX, CX
+	MOVQ    16(SP), R14
+	TZCNTQ  DX, DX
+	MOVL    DX, AX
+	SHRL    $0x03, DX
+	ANDL    $0x07, AX
+	SUBQ    DX, R14
+	MOVQ    R14, 16(SP)
+	MOVQ    (R14), DX
+	ORQ     $0x01, DX
+	SHLXQ   AX, DX, DX
+	MOVQ    24(SP), R14
+	TZCNTQ  SI, SI
+	MOVL    SI, AX
+	SHRL    $0x03, SI
+	ANDL    $0x07, AX
+	SUBQ    SI, R14
+	MOVQ    R14, 24(SP)
+	MOVQ    (R14), SI
+	ORQ     $0x01, SI
+	SHLXQ   AX, SI, SI
+	MOVQ    32(SP), R14
+	TZCNTQ  DI, DI
+	MOVL    DI, AX
+	SHRL    $0x03, DI
+	ANDL    $0x07, AX
+	SUBQ    DI, R14
+	MOVQ    R14, 32(SP)
+	MOVQ    (R14), DI
+	ORQ     $0x01, DI
+	SHLXQ   AX, DI, DI
+	MOVQ    40(SP), R14
+	TZCNTQ  R8, R8
+	MOVL    R8, AX
+	SHRL    $0x03, R8
+	ANDL    $0x07, AX
+	SUBQ    R8, R14
+	MOVQ    R14, 40(SP)
+	MOVQ    (R14), R8
+	ORQ     $0x01, R8
+	SHLXQ   AX, R8, R8
+	MOVQ    48(SP), R14
+	TZCNTQ  R9, R9
+	MOVL    R9, AX
+	SHRL    $0x03, R9
+	ANDL    $0x07, AX
+	SUBQ    R9, R14
+	MOVQ    R14, 48(SP)
+	MOVQ    (R14), R9
+	ORQ     $0x01, R9
+	SHLXQ   AX, R9, R9
+	MOVQ    56(SP), R14
+	TZCNTQ  R10, R10
+	MOVL    R10, AX
+	SHRL    $0x03, R10
+	ANDL    $0x07, AX
+	SUBQ    R10, R14
+	MOVQ    R14, 56(SP)
+	MOVQ    (R14), R10
+	ORQ     $0x01, R10
+	SHLXQ   AX, R10, R10
+	MOVQ    64(SP), R14
+	TZCNTQ  R11, R11
+	MOVL    R11, AX
+	SHRL    $0x03, R11
+	ANDL    $0x07, AX
+	SUBQ    R11, R14
+	MOVQ    R14, 64(SP)
+	MOVQ    (R14), R11
+	ORQ     $0x01, R11
+	SHLXQ   AX, R11, R11
+	SHRXQ   R13, CX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, CX, CX
+	MOVB    AH, (BX)
+	SHRXQ   R13, DX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DX, DX
+	MOVB    AH, 33088(BX)
+	SHRXQ   R13, SI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, SI, SI
+	MOVB    AH, 66176(BX)
+	SHRXQ   R13, DI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DI, DI
+	MOVB    AH, 99264(BX)
+	SHRXQ   R13, R8, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R8, R8
+	MOVB    AH, 132352(BX)
+	SHRXQ   R13, R9, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R9, R9
+	MOVB    AH, 165440(BX)
+	SHRXQ   R13, R10, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R10, R10
+	MOVB    AH, 198528(BX)
+	SHRXQ   R13, R11, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R11, R11
+	MOVB    AH, 231616(BX)
+	SHRXQ   R13, CX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, CX, CX
+	MOVB    AH, 1(BX)
+	SHRXQ   R13, DX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DX, DX
+	MOVB    AH, 33089(BX)
+	SHRXQ   R13, SI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, SI, SI
+	MOVB    AH, 66177(BX)
+	SHRXQ   R13, DI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DI, DI
+	MOVB    AH, 99265(BX)
+	SHRXQ   R13, R8, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R8, R8
+	MOVB    AH, 132353(BX)
+	SHRXQ   R13, R9, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R9, R9
+	MOVB    AH, 165441(BX)
+	SHRXQ   R13, R10, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R10, R10
+	MOVB    AH, 198529(BX)
+	SHRXQ   R13, R11, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R11, R11
+	MOVB    AH, 231617(BX)
+	SHRXQ   R13, CX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, CX, CX
+	MOVB    AH, 2(BX)
+	SHRXQ   R13, DX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DX, DX
+	MOVB    AH, 33090(BX)
+	SHRXQ   R13, SI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, SI, SI
+	MOVB    AH, 66178(BX)
+	SHRXQ   R13, DI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DI, DI
+	MOVB    AH, 99266(BX)
+	SHRXQ   R13, R8, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R8, R8
+	MOVB    AH, 132354(BX)
+	SHRXQ   R13, R9, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R9, R9
+	MOVB    AH, 165442(BX)
+	SHRXQ   R13, R10, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R10, R10
+	MOVB    AH, 198530(BX)
+	SHRXQ   R13, R11, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R11, R11
+	MOVB    AH, 231618(BX)
+	SHRXQ   R13, CX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, CX, CX
+	MOVB    AH, 3(BX)
+	SHRXQ   R13, DX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DX, DX
+	MOVB    AH, 33091(BX)
+	SHRXQ   R13, SI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, SI, SI
+	MOVB    AH, 66179(BX)
+	SHRXQ   R13, DI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DI, DI
+	MOVB    AH, 99267(BX)
+	SHRXQ   R13, R8, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R8, R8
+	MOVB    AH, 132355(BX)
+	SHRXQ   R13, R9, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R9, R9
+	MOVB    AH, 165443(BX)
+	SHRXQ   R13, R10, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R10, R10
+	MOVB    AH, 198531(BX)
+	SHRXQ   R13, R11, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R11, R11
+	MOVB    AH, 231619(BX)
+	SHRXQ   R13, CX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, CX, CX
+	MOVB    AH, 4(BX)
+	SHRXQ   R13, DX, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DX, DX
+	MOVB    AH, 33092(BX)
+	SHRXQ   R13, SI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, SI, SI
+	MOVB    AH, 66180(BX)
+	SHRXQ   R13, DI, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, DI, DI
+	MOVB    AH, 99268(BX)
+	SHRXQ   R13, R8, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R8, R8
+	MOVB    AH, 132356(BX)
+	SHRXQ   R13, R9, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R9, R9
+	MOVB    AH, 165444(BX)
+	SHRXQ   R13, R10, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R10, R10
+	MOVB    AH, 198532(BX)
+	SHRXQ   R13, R11, AX
+	MOVWLZX (R12)(AX*2), AX
+	SHLXQ   AX, R11, R11
+	MOVB    AH, 231620(BX)
+	ADDQ    $0x05, BX
+	CMPQ    BX, (SP)
+	JCS     round
+	MOVQ    8(SP), AX
+	MOVQ    src_base+24(FP), BX
+	SUBQ    BX, AX
+	MOVQ    $+0, BX
+	LEAQ    64(BX)(AX*8), AX
+	TZCNTQ  CX, CX
+	SUBQ    CX, AX
+	MOVQ    positions_base+80(FP), CX
+	MOVQ    AX, (CX)
+	MOVQ    16(SP), AX
+	MOVQ    src_base+24(FP), CX
+	SUBQ    CX, AX
+	MOVQ    $+0, CX
+	LEAQ    64(CX)(AX*8), AX
+	TZCNTQ  DX, DX
+	SUBQ    DX, AX
+	MOVQ    positions_base+80(FP), CX
+	MOVQ    AX, 8(CX)
+	MOVQ    24(SP), AX
+	MOVQ    src_base+24(FP), CX
+	SUBQ    CX, AX
+	MOVQ    $+0, CX
+	LEAQ    64(CX)(AX*8), AX
+	TZCNTQ  SI, SI
+	SUBQ    SI, AX
+	MOVQ    positions_base+80(FP), CX
+	MOVQ    AX, 16(CX)
+	MOVQ    32(SP), AX
+	MOVQ    src_base+24(FP), CX
+	SUBQ    CX, AX
+	MOVQ    $+0, CX
+	LEAQ    64(CX)(AX*8), AX
+	TZCNTQ  DI, DI
+	SUBQ    DI, AX
+	MOVQ    positions_base+80(FP), CX
+	MOVQ    AX, 24(CX)
+	MOVQ    40(SP), AX
+	MOVQ    src_base+24(FP), CX
+	SUBQ    CX, AX
+	MOVQ    $+0, CX
+	LEAQ    64(CX)(AX*8), AX
+	TZCNTQ  R8, R8
+	SUBQ    R8, AX
+	MOVQ    positions_base+80(FP), CX
+	MOVQ    AX, 32(CX)
+	MOVQ    48(SP), AX
+	MOVQ    src_base+24(FP), CX
+	SUBQ    CX, AX
+	MOVQ    $+0, CX
+	LEAQ    64(CX)(AX*8), AX
+	TZCNTQ  R9, R9
+	SUBQ    R9, AX
+	MOVQ    positions_base+80(FP), CX
+	MOVQ    AX, 40(CX)
+	MOVQ    56(SP), AX
+	MOVQ    src_base+24(FP), CX
+	SUBQ    CX, AX
+	MOVQ    $+0, CX
+	LEAQ    64(CX)(AX*8), AX
+	TZCNTQ  R10, R10
+	SUBQ    R10, AX
+	MOVQ    positions_base+80(FP), CX
+	MOVQ    AX, 48(CX)
+	MOVQ    64(SP), AX
+	MOVQ    src_base+24(FP), CX
+	SUBQ    CX, AX
+	MOVQ    $+0, CX
+	LEAQ    64(CX)(AX*8), AX
+	TZCNTQ  R11, R11
+	SUBQ    R11, AX
+	MOVQ    positions_base+80(FP), CX
+	MOVQ    AX, 56(CX)
+	RET
+
 // func cpuid(leaf uint32) (a uint32, b uint32)
 // Requires: CPUID
 TEXT ·cpuid(SB), NOSPLIT, $0-16

@@ -160,4 +160,8 @@ func decodeLZ4AVX2(dst []byte, from int, src []byte) (written int, read int) {
 	panic("simd: no assembly")
 }
 
+func decodeHuffmanAVX2(dst []byte, src []byte, table []uint16, shift int, positions []int) {
+	panic("simd: no assembly")
+}
+
 func cpuid(leaf uint32) (a uint32, b uint32) { panic("simd: no assembly") }

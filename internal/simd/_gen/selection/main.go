@@ -1,5 +1,5 @@
-// Command selection generates the kernels that scan integers and bitmaps, and
-// those that move selected rows or other runs of bytes.
+// Command selection generates the kernels that scan integers and bitmaps,
+// those that move selected rows, and the inner loops of decompression.
 //
 // A kernel does the part of a job that suits it, such as the whole vectors, and
 // says how far it came. Its Go wrapper does the rest with the portable code.
@@ -44,6 +44,7 @@ func main() {
 		gatherBits()
 		storeFence()
 		decodeLZ4()
+		decodeHuffman()
 		cpuid()
 	})
 }
