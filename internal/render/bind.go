@@ -84,7 +84,7 @@ func (b *binder) bindValues(typ arrow.DataType, data arrow.ArrayData) column {
 	case arrow.FIXED_SIZE_BINARY:
 		return column{row: b.bindBinary(fixedBytes(data, typ.(*arrow.FixedSizeBinaryType).ByteWidth))}
 	case arrow.DATE32, arrow.DATE64, arrow.TIME32, arrow.TIME64, arrow.TIMESTAMP:
-		return column{row: enclose(b.quote, b.guardNegative(b.bindInstant(typ, data)))}
+		return b.bindInstant(typ, data)
 	case arrow.DURATION, arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO:
 		return column{row: enclose(b.quote, bindPeriod(typ, data))}
 	case arrow.DICTIONARY:
@@ -97,6 +97,14 @@ func (b *binder) bindValues(typ arrow.DataType, data arrow.ArrayData) column {
 		return b.bindNested(typ, data)
 	}
 	return b.bindNumbers(typ, data)
+}
+
+// unlessNull returns value for a filler to fall back on, which must not look under a null.
+func (b *binder) unlessNull(data arrow.ArrayData, value appender) appender {
+	if valid, hasNulls := validity(data); hasNulls {
+		return rowsOrNull(value, valid, b.null)
+	}
+	return value
 }
 
 // validity returns the bitmap of an array that has nulls.

@@ -38,8 +38,7 @@ func bindDecimal(typ arrow.DecimalType, data arrow.ArrayData) column {
 		if draft.words = resized(draft.words, len(cells)); !narrow(draft.words, pairs[from:]) {
 			return fillByRows(value)(draft, dst, cells, from)
 		}
-		dst, _ = simd.AppendSpelled(dst, cells, draft.words, how)
-		return dst
+		return spell(draft, dst, cells, from, draft.words, how, value)
 	}}
 }
 

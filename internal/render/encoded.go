@@ -33,10 +33,7 @@ func lookUp[T uint8 | uint16 | uint32 | uint64](b *binder, data arrow.ArrayData)
 	if !b.tiling || dictionary.Len() == 0 || 2*dictionary.Len() > len(indices) || len(dictionary.Children()) > 0 {
 		return column{row: value}
 	}
-	single := value
-	if valid, hasNulls := validity(data); hasNulls {
-		single = rowsOrNull(value, valid, b.null)
-	}
+	single := b.unlessNull(data, value)
 	written := sync.OnceValue(func() *scratch { return writeOut(values.tile, dictionary.Len()) })
 	noGlue := separated(1, "", "", "")
 	return column{value, func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {

@@ -60,15 +60,20 @@ func bindUnsigned[T arrow.UintType](values []T) column {
 // spelled returns the column of numbers with the given bits, whose single rows value writes.
 func spelled[T arrow.IntType | arrow.UintType](bits []T, how simd.Spelling, value appender) column {
 	return column{value, func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
-		dst, nonFinite := simd.AppendSpelled(dst, cells, asWords(draft, bits[from:][:len(cells)]), how)
-		for i := 0; nonFinite && i < len(cells); i++ {
-			if start := len(dst); cells[i].Length == 0 {
-				dst = value(draft, dst, from+i)
-				cells[i] = simd.CellFrom(start, dst)
-			}
-		}
-		return dst
+		return spell(draft, dst, cells, from, asWords(draft, bits[from:][:len(cells)]), how, value)
 	}}
+}
+
+// spell fills cells with the text of words, and asks value for the unusual ones.
+func spell(draft *output, dst []byte, cells []simd.Cell, from int, words []uint64, how simd.Spelling, value appender) []byte {
+	dst, unusual := simd.AppendSpelled(dst, cells, words, how)
+	for i := 0; unusual && i < len(cells); i++ {
+		if start := len(dst); cells[i].Length == 0 {
+			dst = value(draft, dst, from+i)
+			cells[i] = simd.CellFrom(start, dst)
+		}
+	}
+	return dst
 }
 
 // asWords extends values to 64 bits, unless they have them.

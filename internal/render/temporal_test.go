@@ -11,15 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
-func TestDatesMatchPackageTime(t *testing.T) {
-	for days := int64(-800_000); days < 3_100_000; days += 1 + days&6 {
-		want := time.Unix(days*secondsPerDay, 0).UTC().Format(time.DateOnly)
-		if got := string(appendDate(nil, days)); got != want {
-			t.Fatalf("day %d: got %s, want %s", days, got, want)
-		}
-	}
-}
-
 func TestTimestampsMatchPackageTime(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 5))
 	for _, name := range []string{"UTC", "Europe/Amsterdam", "America/St_Johns", "Asia/Kathmandu"} {

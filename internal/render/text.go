@@ -25,11 +25,7 @@ func (b *binder) bindText(id arrow.Type, data arrow.ArrayData) column {
 	if !b.tiling {
 		return column{row: value}
 	}
-	single := value
-	if valid, hasNulls := validity(data); hasNulls {
-		single = rowsOrNull(value, valid, d.null)
-	}
-	return column{value, d.fillText(stringLoader(id, data), single)}
+	return column{value, d.fillText(stringLoader(id, data), b.unlessNull(data, value))}
 }
 
 // fillText leaves to single the rows that the kernel will not do, null ones included.

@@ -43,7 +43,7 @@ type period struct {
 // range of time.Time.
 func (c *offsetCache) at(zone *time.Location, seconds int64) int64 {
 	const reach = 1 << 55
-	if zone == time.UTC || seconds < -reach || seconds > reach {
+	if zone == nil || zone == time.UTC || seconds < -reach || seconds > reach {
 		return 0
 	}
 	if *c == nil {

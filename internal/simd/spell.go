@@ -26,23 +26,25 @@ const (
 	UnsignedNumber
 	Float32Number // in the low half
 	Float64Number
-	DecimalNumber // signed, with a scale
+	DecimalNumber   // signed, with a scale
+	DateNumber      // days since 1970
+	TimestampNumber // seconds since 1970, with a scale
 )
 
 // A Spelling says how the words of one array become text.
 type Spelling struct {
 	Kind  NumberKind
-	Scale int // of a DecimalNumber: from 1 to MaxDecimalScale
+	Scale int // from 1 to MaxDecimalScale for a decimal; 0, 3, 6 or 9 for a timestamp
 }
 
 // MaxDecimalScale is the most digits after the point that a word can hold.
 const MaxDecimalScale = 18
 
-// AppendSpelled appends, with junk between them, the texts that [AppendInt],
-// [AppendUint], [AppendFloat] or [AppendDecimal] gives for values, and sets cells
-// to their places. Floats that are infinite or NaN get an empty cell, and it
-// reports whether there is one.
-func AppendSpelled(dst []byte, cells []Cell, values []uint64, how Spelling) (_ []byte, nonFinite bool) {
+// AppendSpelled appends, with junk between them, the texts that [AppendInt] and
+// its like give for values, and sets cells to their places. Floats that are infinite
+// or NaN, and times before the year 0, get an empty cell, and it reports whether
+// there is one.
+func AppendSpelled(dst []byte, cells []Cell, values []uint64, how Spelling) (_ []byte, anyEmpty bool) {
 	cells, dst = cells[:len(values)], slices.Grow(dst, len(values)*slotBytes)
 	bulk, next := 0, 0
 	if len(values) >= spellLanes && Active() >= AVX512 {
@@ -56,13 +58,15 @@ func AppendSpelled(dst []byte, cells []Cell, values []uint64, how Spelling) (_ [
 		if i >= bulk || cells[i].Length == 0 {
 			start := len(dst)
 			dst = how.append(dst, values[i])
-			cells[i], nonFinite = CellFrom(start, dst), nonFinite || len(dst) == start
+			cells[i], anyEmpty = CellFrom(start, dst), anyEmpty || len(dst) == start
 		}
 	}
-	return dst, nonFinite
+	return dst, anyEmpty
 }
 
-func (how Spelling) kernel() func(dst *byte, end int, cells, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+type spellKernel func(dst *byte, end int, cells, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+
+func (how Spelling) kernel() spellKernel {
 	switch how.Kind {
 	case SignedNumber:
 		return spellSignedAVX512
@@ -70,6 +74,10 @@ func (how Spelling) kernel() func(dst *byte, end int, cells, values *uint64, n i
 		return spellUnsignedAVX512
 	case DecimalNumber:
 		return spellDecimalAVX512
+	case DateNumber:
+		return spellDateAVX512
+	case TimestampNumber:
+		return [...]spellKernel{spellSecondsAVX512, spellMillisAVX512, spellMicrosAVX512, spellNanosAVX512}[how.Scale/3]
 	}
 	if scalesOnce.Do(computeScales); how.Kind == Float32Number {
 		return spellFloat32AVX512
@@ -77,7 +85,7 @@ func (how Spelling) kernel() func(dst *byte, end int, cells, values *uint64, n i
 	return spellFloat64AVX512
 }
 
-// append appends nothing for a float that is not finite.
+// append appends nothing for a value that is to have an empty cell.
 func (how Spelling) append(dst []byte, value uint64) []byte {
 	v, size := math.Float64frombits(value), 64
 	switch how.Kind {
@@ -87,6 +95,11 @@ func (how Spelling) append(dst []byte, value uint64) []byte {
 		return AppendUint(dst, value)
 	case DecimalNumber:
 		return AppendDecimal(dst, int64(value), how.Scale)
+	case DateNumber:
+		return unlessNegative(dst, AppendDate(dst, int64(value)))
+	case TimestampNumber:
+		seconds, fraction := SplitSeconds(int64(value), how.Scale)
+		return unlessNegative(dst, AppendTimestamp(dst, seconds, fraction, how.Scale))
 	case Float32Number:
 		v, size = float64(math.Float32frombits(uint32(value))), 32
 	}
@@ -94,6 +107,13 @@ func (how Spelling) append(dst []byte, value uint64) []byte {
 		return dst
 	}
 	return AppendFloat(dst, v, size)
+}
+
+func unlessNegative(before, after []byte) []byte {
+	if after[len(before)] == '-' {
+		return before
+	}
+	return after
 }
 
 // AppendSign appends a minus sign if v is negative, and returns v's magnitude.
@@ -109,10 +129,10 @@ func AppendInt(dst []byte, v int64) []byte { return AppendUint(AppendSign(dst, v
 // AppendUint appends v in decimal, eight digits to a store.
 func AppendUint(dst []byte, v uint64) []byte {
 	if v >= 1e8 {
-		return binary.LittleEndian.AppendUint64(AppendUint(dst, v/1e8), EightDigitText(v%1e8))
+		return binary.LittleEndian.AppendUint64(AppendUint(dst, v/1e8), eightDigitText(v%1e8))
 	}
 	count := digitCount(v)
-	return binary.LittleEndian.AppendUint64(dst, EightDigitText(v)>>(8*(8-count)&63))[:len(dst)+count]
+	return binary.LittleEndian.AppendUint64(dst, eightDigitText(v)>>(8*(8-count)&63))[:len(dst)+count]
 }
 
 // AppendPadded appends v, which has at most width digits, as exactly that many.
@@ -121,7 +141,7 @@ func AppendPadded(dst []byte, v uint64, width int) []byte {
 		dst = AppendPadded(dst, v/1e8, width-8)
 		v, width = v%1e8, 8
 	}
-	return binary.LittleEndian.AppendUint64(dst, EightDigitText(v)>>(8*(8-width)&63))[:len(dst)+width]
+	return binary.LittleEndian.AppendUint64(dst, eightDigitText(v)>>(8*(8-width)&63))[:len(dst)+width]
 }
 
 // AppendDecimal appends v × 10^-scale, for a scale from 1 to MaxDecimalScale.
@@ -131,9 +151,9 @@ func AppendDecimal(dst []byte, v int64, scale int) []byte {
 	return AppendPadded(append(AppendUint(dst, magnitude/unit), '.'), magnitude%unit, scale)
 }
 
-// EightDigitText returns v, which is below 1e8, as eight characters with the
+// eightDigitText returns v, which is below 1e8, as eight characters with the
 // first in the lowest byte.
-func EightDigitText(v uint64) uint64 { return eightDigits(v) | asciiZeros }
+func eightDigitText(v uint64) uint64 { return eightDigits(v) | asciiZeros }
 
 // PowersOfTen holds all that fit in a word.
 var PowersOfTen = [...]uint64{

@@ -18,3 +18,18 @@ func spellFloat32AVX512(dst *byte, end int, cells *uint64, values *uint64, n int
 
 //go:noescape
 func spellFloat64AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+
+//go:noescape
+func spellDateAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+
+//go:noescape
+func spellSecondsAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+
+//go:noescape
+func spellMillisAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+
+//go:noescape
+func spellMicrosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+
+//go:noescape
+func spellNanosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)

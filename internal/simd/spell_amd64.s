@@ -333,7 +333,7 @@ digits:
 	VPSUBQ        Z1, Z4, Z4
 	VPCMPUQ       $0x01, Z0, Z0, K1
 	VPCMPUQ       $0x01, Z1, Z1, K2
-	MOVL          $0x00000044, R8
+	MOVL          $0x000000cc, R8
 	KMOVB         R8, K3
 	VMOVDQU64     pair0<>+0(SB), Z0
 	VMOVDQU64     pair0<>+0(SB), Z1
@@ -865,7 +865,7 @@ digits:
 	VPSUBQ        Z1, Z3, Z3
 	VPCMPUQ       $0x01, Z0, Z0, K1
 	VPCMPUQ       $0x01, Z1, Z1, K2
-	MOVL          $0x00000044, R8
+	MOVL          $0x000000cc, R8
 	KMOVB         R8, K3
 	VMOVDQU64     pair0<>+0(SB), Z0
 	VMOVDQU64     pair0<>+0(SB), Z1
@@ -1358,7 +1358,7 @@ digits:
 	VPADDQ.BCST   word1<>+0(SB), Z4, Z4
 	VPCMPUQ       $0x01, Z1, Z1, K1
 	VPCMPUQ       $0x01, Z0, Z0, K2
-	MOVL          $0x00000044, R8
+	MOVL          $0x000000cc, R8
 	KMOVB         R8, K3
 	VMOVDQU64     pair0<>+0(SB), Z0
 	VMOVDQU64     pair0<>+0(SB), Z1
@@ -2119,7 +2119,7 @@ next:
 	VPSUBQ        Z13, Z0, Z0
 	VPADDQ        Z1, Z6, K3, Z6
 	VPADDQ        Z0, Z7, K4, Z7
-	MOVL          $0x00000044, R8
+	MOVL          $0x000000cc, R8
 	KMOVB         R8, K3
 	VMOVDQU64     pair0<>+0(SB), Z0
 	VMOVDQU64     pair0<>+0(SB), Z1
@@ -2935,7 +2935,7 @@ next:
 	VPSUBQ        Z13, Z0, Z0
 	VPADDQ        Z1, Z6, K3, Z6
 	VPADDQ        Z0, Z7, K4, Z7
-	MOVL          $0x00000044, R8
+	MOVL          $0x000000cc, R8
 	KMOVB         R8, K3
 	VMOVDQU64     pair0<>+0(SB), Z0
 	VMOVDQU64     pair0<>+0(SB), Z1
@@ -3021,3 +3021,1773 @@ GLOBL word7fe<>(SB), RODATA|NOPTR, $8
 
 DATA word11<>+0(SB)/8, $0x0000000000000011
 GLOBL word11<>(SB), RODATA|NOPTR, $8
+
+// func spellDateAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·spellDateAVX512(SB), NOSPLIT, $0-57
+	MOVQ dst+0(FP), AX
+	MOVQ end+8(FP), CX
+	MOVQ cells+16(FP), DX
+	MOVQ values+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORL DI, DI
+
+next:
+	VMOVDQU64     (BX), Z0
+	VMOVDQU64     64(BX), Z1
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z0, Z0
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z1, Z1
+	VPBROADCASTQ  word37bb0d<>+0(SB), Z2
+	VPCMPUQ       $0x02, Z0, Z2, K1
+	VPCMPUQ       $0x02, Z1, Z2, K2
+	VPSLLQ        $0x02, Z0, Z0
+	VPSLLQ        $0x02, Z1, Z1
+	VPORQ.BCST    word3<>+0(SB), Z0, Z0
+	VPORQ.BCST    word3<>+0(SB), Z1, Z1
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z0, Z2
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z1, Z3
+	VPSRLQ        $0x31, Z2, Z2
+	VPSRLQ        $0x31, Z3, Z3
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z2, Z4
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z3, Z5
+	VPSUBQ        Z4, Z0, Z0
+	VPSUBQ        Z5, Z1, Z1
+	VPORQ.BCST    word3<>+0(SB), Z0, Z0
+	VPORQ.BCST    word3<>+0(SB), Z1, Z1
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z0, Z4
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z1, Z5
+	VPSRLQ        $0x2a, Z4, Z4
+	VPSRLQ        $0x2a, Z5, Z5
+	VPMULUDQ.BCST word5b5<>+0(SB), Z4, Z6
+	VPMULUDQ.BCST word5b5<>+0(SB), Z5, Z7
+	VPSUBQ        Z6, Z0, Z0
+	VPSUBQ        Z7, Z1, Z1
+	VPSRLQ        $0x02, Z0, Z0
+	VPSRLQ        $0x02, Z1, Z1
+	VPMULUDQ.BCST word85d<>+0(SB), Z0, Z6
+	VPMULUDQ.BCST word85d<>+0(SB), Z1, Z7
+	VPADDQ.BCST   word30519<>+0(SB), Z6, Z6
+	VPADDQ.BCST   word30519<>+0(SB), Z7, Z7
+	VPANDQ.BCST   wordffff<>+0(SB), Z6, Z8
+	VPANDQ.BCST   wordffff<>+0(SB), Z7, Z9
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z9, Z11
+	VPSRLQ        $0x2b, Z10, Z10
+	VPSRLQ        $0x2b, Z11, Z11
+	VPMULUDQ.BCST word85d<>+0(SB), Z10, Z12
+	VPMULUDQ.BCST word85d<>+0(SB), Z11, Z13
+	VPSUBQ        Z12, Z8, Z8
+	VPSUBQ        Z13, Z9, Z8
+	VPMULUDQ.BCST word64<>+0(SB), Z2, Z2
+	VPMULUDQ.BCST word64<>+0(SB), Z3, Z3
+	VPADDQ        Z4, Z2, Z2
+	VPADDQ        Z5, Z3, Z3
+	VPSRLQ        $0x10, Z6, Z4
+	VPSRLQ        $0x10, Z7, Z5
+	VPMULUDQ.BCST word64<>+0(SB), Z2, Z2
+	VPMULUDQ.BCST word64<>+0(SB), Z3, Z3
+	VPADDQ        Z4, Z2, Z2
+	VPADDQ        Z5, Z3, Z3
+	VPMULUDQ.BCST word64<>+0(SB), Z2, Z2
+	VPMULUDQ.BCST word64<>+0(SB), Z3, Z3
+	VPADDQ        Z10, Z2, Z2
+	VPADDQ        Z11, Z3, Z3
+	VPADDQ.BCST   word1<>+0(SB), Z2, Z2
+	VPADDQ.BCST   word1<>+0(SB), Z3, Z3
+	VPBROADCASTQ  word132<>+0(SB), Z4
+	VPCMPUQ       $0x02, Z0, Z4, K3
+	VPCMPUQ       $0x02, Z1, Z4, K4
+	VPADDQ.BCST   word2260<>+0(SB), Z2, K3, Z2
+	VPADDQ.BCST   word2260<>+0(SB), Z3, K4, Z3
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z2, Z0
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z3, Z1
+	VPSRLQ        $0x28, Z0, Z0
+	VPSRLQ        $0x28, Z1, Z1
+	VPMULUDQ.BCST word2710<>+0(SB), Z0, Z4
+	VPMULUDQ.BCST word2710<>+0(SB), Z1, Z5
+	VPSUBQ        Z4, Z2, Z2
+	VPSUBQ        Z5, Z3, Z3
+	VPSLLQ        $0x20, Z2, Z2
+	VPSLLQ        $0x20, Z3, Z3
+	VPORQ         Z2, Z0, Z0
+	VPORQ         Z3, Z1, Z1
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z2
+	VPMULHUW      Z2, Z0, Z3
+	VPMULHUW      Z2, Z1, Z2
+	VPSRLW        $0x03, Z3, Z3
+	VPSRLW        $0x03, Z2, Z2
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z4
+	VPMULLW       Z4, Z3, Z5
+	VPMULLW       Z4, Z2, Z4
+	VPSUBW        Z5, Z0, Z0
+	VPSUBW        Z4, Z1, Z1
+	VPSLLD        $0x10, Z0, Z0
+	VPSLLD        $0x10, Z1, Z1
+	VPORQ         Z0, Z3, Z0
+	VPORQ         Z1, Z2, Z1
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z2
+	VPMULHUW      Z2, Z0, Z3
+	VPMULHUW      Z2, Z1, Z2
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z4
+	VPMULLW       Z4, Z3, Z5
+	VPMULLW       Z4, Z2, Z4
+	VPSUBW        Z5, Z0, Z0
+	VPSUBW        Z4, Z1, Z1
+	VPSLLW        $0x08, Z0, Z0
+	VPSLLW        $0x08, Z1, Z1
+	VPORQ         Z0, Z3, Z0
+	VPORQ         Z1, Z2, Z1
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z0, Z0
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z1, Z1
+	VPSLLQ        $0x08, Z0, Z2
+	VPSLLQ        $0x08, Z1, Z3
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z2, Z2
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z3, Z3
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z0, Z4
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z1, Z5
+	VPORQ         Z2, Z4, Z2
+	VPORQ         Z3, Z5, Z3
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z2, Z2
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z3, Z3
+	VPSRLQ        $0x30, Z0, Z0
+	VPSRLQ        $0x30, Z1, Z1
+	VPBROADCASTQ  worda<>+0(SB), Z4
+	MOVL          $0x000000cc, R8
+	KMOVB         R8, K3
+	VMOVDQU64     pair0<>+0(SB), Z5
+	VMOVDQU64     pair0<>+0(SB), Z6
+	VMOVDQA64     Z2, Z7
+	VMOVDQA64     Z3, Z8
+	VPERMT2Q      Z0, Z5, Z7
+	VPERMT2Q      Z1, Z6, Z8
+	VPERMQ        Z0, Z5, K3, Z7
+	VPERMQ        Z1, Z6, K3, Z8
+	VMOVDQU64     Z7, (AX)(CX*1)
+	VMOVDQU64     Z8, 256(AX)(CX*1)
+	VMOVDQU64     pair1<>+0(SB), Z5
+	VMOVDQU64     pair1<>+0(SB), Z6
+	VMOVDQA64     Z2, Z7
+	VMOVDQA64     Z3, Z8
+	VPERMT2Q      Z0, Z5, Z7
+	VPERMT2Q      Z1, Z6, Z8
+	VPERMQ        Z0, Z5, K3, Z7
+	VPERMQ        Z1, Z6, K3, Z8
+	VMOVDQU64     Z7, 64(AX)(CX*1)
+	VMOVDQU64     Z8, 320(AX)(CX*1)
+	VMOVDQU64     pair2<>+0(SB), Z5
+	VMOVDQU64     pair2<>+0(SB), Z6
+	VMOVDQA64     Z2, Z7
+	VMOVDQA64     Z3, Z8
+	VPERMT2Q      Z0, Z5, Z7
+	VPERMT2Q      Z1, Z6, Z8
+	VPERMQ        Z0, Z5, K3, Z7
+	VPERMQ        Z1, Z6, K3, Z8
+	VMOVDQU64     Z7, 128(AX)(CX*1)
+	VMOVDQU64     Z8, 384(AX)(CX*1)
+	VMOVDQU64     pair3<>+0(SB), Z5
+	VMOVDQU64     pair3<>+0(SB), Z6
+	VMOVDQA64     Z2, Z2
+	VMOVDQA64     Z3, Z3
+	VPERMT2Q      Z0, Z5, Z2
+	VPERMT2Q      Z1, Z6, Z3
+	VPERMQ        Z0, Z5, K3, Z2
+	VPERMQ        Z1, Z6, K3, Z3
+	VMOVDQU64     Z2, 192(AX)(CX*1)
+	VMOVDQU64     Z3, 448(AX)(CX*1)
+	VPBROADCASTQ  CX, Z0
+	VPBROADCASTQ  CX, Z1
+	VPADDQ        starts<>+0(SB), Z0, Z0
+	VPADDQ        starts<>+64(SB), Z1, Z1
+	VPBROADCASTQ  word0<>+0(SB), Z2
+	VMOVDQA64     Z4, Z3
+	VMOVDQA64     Z4, Z4
+	VMOVDQA64     Z2, K1, Z3
+	VMOVDQA64     Z2, K2, Z4
+	VPSLLQ        $0x20, Z3, Z2
+	VPSLLQ        $0x20, Z4, Z3
+	VPORQ         Z2, Z0, Z0
+	VPORQ         Z3, Z1, Z1
+	VMOVDQU64     Z0, (DX)
+	VMOVDQU64     Z1, 64(DX)
+	KORB          K1, K2, K1
+	KMOVB         K1, R8
+	ORL           R8, DI
+	ADDQ          $0x00000200, CX
+	ADDQ          $0x00000080, DX
+	ADDQ          $0x00000080, BX
+	SUBQ          $0x10, SI
+	JNZ           next
+	MOVB          DI, undone+56(FP)
+	VZEROUPPER
+	RET
+
+DATA wordafa6c<>+0(SB)/8, $0x00000000000afa6c
+GLOBL wordafa6c<>(SB), RODATA|NOPTR, $8
+
+DATA word37bb0d<>+0(SB)/8, $0x000000000037bb0d
+GLOBL word37bb0d<>(SB), RODATA|NOPTR, $8
+
+DATA worde5ac1af4<>+0(SB)/8, $0x00000000e5ac1af4
+GLOBL worde5ac1af4<>(SB), RODATA|NOPTR, $8
+
+DATA word23ab1<>+0(SB)/8, $0x0000000000023ab1
+GLOBL word23ab1<>(SB), RODATA|NOPTR, $8
+
+DATA wordb36d8398<>+0(SB)/8, $0x00000000b36d8398
+GLOBL wordb36d8398<>(SB), RODATA|NOPTR, $8
+
+DATA word5b5<>+0(SB)/8, $0x00000000000005b5
+GLOBL word5b5<>(SB), RODATA|NOPTR, $8
+
+DATA word85d<>+0(SB)/8, $0x000000000000085d
+GLOBL word85d<>(SB), RODATA|NOPTR, $8
+
+DATA word30519<>+0(SB)/8, $0x0000000000030519
+GLOBL word30519<>(SB), RODATA|NOPTR, $8
+
+DATA wordffff<>+0(SB)/8, $0x000000000000ffff
+GLOBL wordffff<>(SB), RODATA|NOPTR, $8
+
+DATA wordf4e1453c<>+0(SB)/8, $0x00000000f4e1453c
+GLOBL wordf4e1453c<>(SB), RODATA|NOPTR, $8
+
+DATA word64<>+0(SB)/8, $0x0000000000000064
+GLOBL word64<>(SB), RODATA|NOPTR, $8
+
+DATA word2260<>+0(SB)/8, $0x0000000000002260
+GLOBL word2260<>(SB), RODATA|NOPTR, $8
+
+DATA word132<>+0(SB)/8, $0x0000000000000132
+GLOBL word132<>(SB), RODATA|NOPTR, $8
+
+DATA wordffff0000000000<>+0(SB)/8, $0x00ffff0000000000
+GLOBL wordffff0000000000<>(SB), RODATA|NOPTR, $8
+
+DATA word2d00002d00000000<>+0(SB)/8, $0x2d00002d00000000
+GLOBL word2d00002d00000000<>(SB), RODATA|NOPTR, $8
+
+// func spellSecondsAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·spellSecondsAVX512(SB), NOSPLIT, $0-57
+	MOVQ dst+0(FP), AX
+	MOVQ end+8(FP), CX
+	MOVQ cells+16(FP), DX
+	MOVQ values+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORL DI, DI
+
+next:
+	VMOVDQU64     (BX), Z0
+	VMOVDQU64     64(BX), Z1
+	VCVTQQ2PD     Z0, Z2
+	VCVTQQ2PD     Z1, Z3
+	VMULPD.BCST   word3ee845c8a0ce5129<>+0(SB), Z2, Z2
+	VMULPD.BCST   word3ee845c8a0ce5129<>+0(SB), Z3, Z3
+	VCVTPD2QQ     Z2, Z2
+	VCVTPD2QQ     Z3, Z3
+	VPMULLQ.BCST  word15180<>+0(SB), Z2, Z4
+	VPMULLQ.BCST  word15180<>+0(SB), Z3, Z5
+	VPSUBQ        Z4, Z0, Z0
+	VPSUBQ        Z5, Z1, Z1
+	VPBROADCASTQ  word15180<>+0(SB), Z4
+	VPCMPUQ       $0x02, Z0, Z4, K1
+	VPCMPUQ       $0x02, Z1, Z4, K2
+	VPSUBQ.BCST   word1<>+0(SB), Z2, K1, Z2
+	VPSUBQ.BCST   word1<>+0(SB), Z3, K2, Z3
+	VPADDQ.BCST   word15180<>+0(SB), Z0, K1, Z0
+	VPADDQ.BCST   word15180<>+0(SB), Z1, K2, Z1
+	VCVTQQ2PD     Z0, Z4
+	VCVTQQ2PD     Z1, Z5
+	VMULPD.BCST   word3ff0000000000000<>+0(SB), Z4, Z4
+	VMULPD.BCST   word3ff0000000000000<>+0(SB), Z5, Z5
+	VCVTPD2QQ     Z4, Z4
+	VCVTPD2QQ     Z5, Z5
+	VPMULLQ.BCST  word1<>+0(SB), Z4, Z6
+	VPMULLQ.BCST  word1<>+0(SB), Z5, Z7
+	VPSUBQ        Z6, Z0, Z0
+	VPSUBQ        Z7, Z1, Z1
+	VPBROADCASTQ  word1<>+0(SB), Z6
+	VPCMPUQ       $0x02, Z0, Z6, K1
+	VPCMPUQ       $0x02, Z1, Z6, K2
+	VPSUBQ.BCST   word1<>+0(SB), Z4, K1, Z4
+	VPSUBQ.BCST   word1<>+0(SB), Z5, K2, Z5
+	VPADDQ.BCST   word1<>+0(SB), Z0, K1, Z0
+	VPADDQ.BCST   word1<>+0(SB), Z1, K2, Z1
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z2, Z0
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z3, Z1
+	VPBROADCASTQ  word37bb0d<>+0(SB), Z2
+	VPCMPUQ       $0x02, Z0, Z2, K1
+	VPCMPUQ       $0x02, Z1, Z2, K2
+	VPSLLQ        $0x02, Z0, Z0
+	VPSLLQ        $0x02, Z1, Z1
+	VPORQ.BCST    word3<>+0(SB), Z0, Z0
+	VPORQ.BCST    word3<>+0(SB), Z1, Z1
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z0, Z2
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z1, Z3
+	VPSRLQ        $0x31, Z2, Z2
+	VPSRLQ        $0x31, Z3, Z3
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z2, Z6
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z3, Z7
+	VPSUBQ        Z6, Z0, Z0
+	VPSUBQ        Z7, Z1, Z1
+	VPORQ.BCST    word3<>+0(SB), Z0, Z0
+	VPORQ.BCST    word3<>+0(SB), Z1, Z1
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z0, Z6
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z1, Z7
+	VPSRLQ        $0x2a, Z6, Z6
+	VPSRLQ        $0x2a, Z7, Z7
+	VPMULUDQ.BCST word5b5<>+0(SB), Z6, Z8
+	VPMULUDQ.BCST word5b5<>+0(SB), Z7, Z9
+	VPSUBQ        Z8, Z0, Z0
+	VPSUBQ        Z9, Z1, Z1
+	VPSRLQ        $0x02, Z0, Z0
+	VPSRLQ        $0x02, Z1, Z1
+	VPMULUDQ.BCST word85d<>+0(SB), Z0, Z8
+	VPMULUDQ.BCST word85d<>+0(SB), Z1, Z9
+	VPADDQ.BCST   word30519<>+0(SB), Z8, Z8
+	VPADDQ.BCST   word30519<>+0(SB), Z9, Z9
+	VPANDQ.BCST   wordffff<>+0(SB), Z8, Z10
+	VPANDQ.BCST   wordffff<>+0(SB), Z9, Z11
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z10, Z12
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z11, Z13
+	VPSRLQ        $0x2b, Z12, Z12
+	VPSRLQ        $0x2b, Z13, Z13
+	VPMULUDQ.BCST word85d<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST word85d<>+0(SB), Z13, Z15
+	VPSUBQ        Z14, Z10, Z10
+	VPSUBQ        Z15, Z11, Z10
+	VPMULUDQ.BCST word64<>+0(SB), Z2, Z2
+	VPMULUDQ.BCST word64<>+0(SB), Z3, Z3
+	VPADDQ        Z6, Z2, Z2
+	VPADDQ        Z7, Z3, Z3
+	VPSRLQ        $0x10, Z8, Z6
+	VPSRLQ        $0x10, Z9, Z7
+	VPMULUDQ.BCST word64<>+0(SB), Z2, Z2
+	VPMULUDQ.BCST word64<>+0(SB), Z3, Z3
+	VPADDQ        Z6, Z2, Z2
+	VPADDQ        Z7, Z3, Z3
+	VPMULUDQ.BCST word64<>+0(SB), Z2, Z2
+	VPMULUDQ.BCST word64<>+0(SB), Z3, Z3
+	VPADDQ        Z12, Z2, Z2
+	VPADDQ        Z13, Z3, Z3
+	VPADDQ.BCST   word1<>+0(SB), Z2, Z2
+	VPADDQ.BCST   word1<>+0(SB), Z3, Z3
+	VPBROADCASTQ  word132<>+0(SB), Z6
+	VPCMPUQ       $0x02, Z0, Z6, K3
+	VPCMPUQ       $0x02, Z1, Z6, K4
+	VPADDQ.BCST   word2260<>+0(SB), Z2, K3, Z2
+	VPADDQ.BCST   word2260<>+0(SB), Z3, K4, Z3
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z2, Z0
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z3, Z1
+	VPSRLQ        $0x28, Z0, Z0
+	VPSRLQ        $0x28, Z1, Z1
+	VPMULUDQ.BCST word2710<>+0(SB), Z0, Z6
+	VPMULUDQ.BCST word2710<>+0(SB), Z1, Z7
+	VPSUBQ        Z6, Z2, Z2
+	VPSUBQ        Z7, Z3, Z3
+	VPSLLQ        $0x20, Z2, Z2
+	VPSLLQ        $0x20, Z3, Z3
+	VPORQ         Z2, Z0, Z0
+	VPORQ         Z3, Z1, Z1
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z2
+	VPMULHUW      Z2, Z0, Z3
+	VPMULHUW      Z2, Z1, Z2
+	VPSRLW        $0x03, Z3, Z3
+	VPSRLW        $0x03, Z2, Z2
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z6
+	VPMULLW       Z6, Z3, Z7
+	VPMULLW       Z6, Z2, Z6
+	VPSUBW        Z7, Z0, Z0
+	VPSUBW        Z6, Z1, Z1
+	VPSLLD        $0x10, Z0, Z0
+	VPSLLD        $0x10, Z1, Z1
+	VPORQ         Z0, Z3, Z0
+	VPORQ         Z1, Z2, Z1
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z2
+	VPMULHUW      Z2, Z0, Z3
+	VPMULHUW      Z2, Z1, Z2
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z6
+	VPMULLW       Z6, Z3, Z7
+	VPMULLW       Z6, Z2, Z6
+	VPSUBW        Z7, Z0, Z0
+	VPSUBW        Z6, Z1, Z1
+	VPSLLW        $0x08, Z0, Z0
+	VPSLLW        $0x08, Z1, Z1
+	VPORQ         Z0, Z3, Z0
+	VPORQ         Z1, Z2, Z1
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z0, Z0
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z1, Z1
+	VPSLLQ        $0x08, Z0, Z2
+	VPSLLQ        $0x08, Z1, Z3
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z2, Z2
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z3, Z3
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z0, Z6
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z1, Z7
+	VPORQ         Z2, Z6, Z2
+	VPORQ         Z3, Z7, Z3
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z2, Z2
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z3, Z3
+	VPSRLQ        $0x30, Z0, Z0
+	VPSRLQ        $0x30, Z1, Z1
+	VPMULUDQ.BCST word88888889<>+0(SB), Z4, Z6
+	VPMULUDQ.BCST word88888889<>+0(SB), Z5, Z7
+	VPSRLQ        $0x25, Z6, Z6
+	VPSRLQ        $0x25, Z7, Z7
+	VPMULUDQ.BCST word3c<>+0(SB), Z6, Z8
+	VPMULUDQ.BCST word3c<>+0(SB), Z7, Z9
+	VPSUBQ        Z8, Z4, Z4
+	VPSUBQ        Z9, Z5, Z5
+	VPMULUDQ.BCST word88888889<>+0(SB), Z6, Z8
+	VPMULUDQ.BCST word88888889<>+0(SB), Z7, Z9
+	VPSRLQ        $0x25, Z8, Z8
+	VPSRLQ        $0x25, Z9, Z9
+	VPMULUDQ.BCST word3c<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word3c<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z6, Z6
+	VPSUBQ        Z11, Z7, Z7
+	VPMULUDQ.BCST word3e8<>+0(SB), Z8, Z8
+	VPMULUDQ.BCST word3e8<>+0(SB), Z9, Z9
+	VPADDQ        Z6, Z8, Z6
+	VPADDQ        Z7, Z9, Z7
+	VPMULUDQ.BCST word3e8<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word3e8<>+0(SB), Z7, Z7
+	VPADDQ        Z4, Z6, Z4
+	VPADDQ        Z5, Z7, Z5
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z4, Z6
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z5, Z7
+	VPSRLQ        $0x28, Z6, Z6
+	VPSRLQ        $0x28, Z7, Z7
+	VPMULUDQ.BCST word2710<>+0(SB), Z6, Z8
+	VPMULUDQ.BCST word2710<>+0(SB), Z7, Z9
+	VPSUBQ        Z8, Z4, Z4
+	VPSUBQ        Z9, Z5, Z5
+	VPSLLQ        $0x20, Z4, Z4
+	VPSLLQ        $0x20, Z5, Z5
+	VPORQ         Z4, Z6, Z4
+	VPORQ         Z5, Z7, Z5
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z6
+	VPMULHUW      Z6, Z4, Z7
+	VPMULHUW      Z6, Z5, Z6
+	VPSRLW        $0x03, Z7, Z7
+	VPSRLW        $0x03, Z6, Z6
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z8
+	VPMULLW       Z8, Z7, Z9
+	VPMULLW       Z8, Z6, Z8
+	VPSUBW        Z9, Z4, Z4
+	VPSUBW        Z8, Z5, Z5
+	VPSLLD        $0x10, Z4, Z4
+	VPSLLD        $0x10, Z5, Z5
+	VPORQ         Z4, Z7, Z4
+	VPORQ         Z5, Z6, Z5
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z6
+	VPMULHUW      Z6, Z4, Z7
+	VPMULHUW      Z6, Z5, Z6
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z8
+	VPMULLW       Z8, Z7, Z9
+	VPMULLW       Z8, Z6, Z8
+	VPSUBW        Z9, Z4, Z4
+	VPSUBW        Z8, Z5, Z5
+	VPSLLW        $0x08, Z4, Z4
+	VPSLLW        $0x08, Z5, Z5
+	VPORQ         Z4, Z7, Z4
+	VPORQ         Z5, Z6, Z5
+	VPADDQ.BCST   word30303a30303a3030<>+0(SB), Z4, Z4
+	VPADDQ.BCST   word30303a30303a3030<>+0(SB), Z5, Z5
+	VPBROADCASTQ  word13<>+0(SB), Z6
+	VPORQ.BCST    word540000<>+0(SB), Z0, Z0
+	VPORQ.BCST    word540000<>+0(SB), Z1, Z1
+	VPSLLQ        $0x18, Z4, Z7
+	VPSLLQ        $0x18, Z5, Z8
+	VPORQ         Z7, Z0, Z0
+	VPORQ         Z8, Z1, Z1
+	VPSRLQ        $0x28, Z4, Z4
+	VPSRLQ        $0x28, Z5, Z5
+	MOVL          $0x000000cc, R8
+	KMOVB         R8, K3
+	VMOVDQU64     pair0<>+0(SB), Z7
+	VMOVDQU64     pair0<>+0(SB), Z8
+	VMOVDQA64     Z2, Z9
+	VMOVDQA64     Z3, Z10
+	VPERMT2Q      Z0, Z7, Z9
+	VPERMT2Q      Z1, Z8, Z10
+	VPERMQ        Z4, Z7, K3, Z9
+	VPERMQ        Z5, Z8, K3, Z10
+	VMOVDQU64     Z9, (AX)(CX*1)
+	VMOVDQU64     Z10, 256(AX)(CX*1)
+	VMOVDQU64     pair1<>+0(SB), Z7
+	VMOVDQU64     pair1<>+0(SB), Z8
+	VMOVDQA64     Z2, Z9
+	VMOVDQA64     Z3, Z10
+	VPERMT2Q      Z0, Z7, Z9
+	VPERMT2Q      Z1, Z8, Z10
+	VPERMQ        Z4, Z7, K3, Z9
+	VPERMQ        Z5, Z8, K3, Z10
+	VMOVDQU64     Z9, 64(AX)(CX*1)
+	VMOVDQU64     Z10, 320(AX)(CX*1)
+	VMOVDQU64     pair2<>+0(SB), Z7
+	VMOVDQU64     pair2<>+0(SB), Z8
+	VMOVDQA64     Z2, Z9
+	VMOVDQA64     Z3, Z10
+	VPERMT2Q      Z0, Z7, Z9
+	VPERMT2Q      Z1, Z8, Z10
+	VPERMQ        Z4, Z7, K3, Z9
+	VPERMQ        Z5, Z8, K3, Z10
+	VMOVDQU64     Z9, 128(AX)(CX*1)
+	VMOVDQU64     Z10, 384(AX)(CX*1)
+	VMOVDQU64     pair3<>+0(SB), Z7
+	VMOVDQU64     pair3<>+0(SB), Z8
+	VMOVDQA64     Z2, Z2
+	VMOVDQA64     Z3, Z3
+	VPERMT2Q      Z0, Z7, Z2
+	VPERMT2Q      Z1, Z8, Z3
+	VPERMQ        Z4, Z7, K3, Z2
+	VPERMQ        Z5, Z8, K3, Z3
+	VMOVDQU64     Z2, 192(AX)(CX*1)
+	VMOVDQU64     Z3, 448(AX)(CX*1)
+	VPBROADCASTQ  CX, Z0
+	VPBROADCASTQ  CX, Z1
+	VPADDQ        starts<>+0(SB), Z0, Z0
+	VPADDQ        starts<>+64(SB), Z1, Z1
+	VPBROADCASTQ  word0<>+0(SB), Z2
+	VMOVDQA64     Z6, Z3
+	VMOVDQA64     Z6, Z4
+	VMOVDQA64     Z2, K1, Z3
+	VMOVDQA64     Z2, K2, Z4
+	VPSLLQ        $0x20, Z3, Z2
+	VPSLLQ        $0x20, Z4, Z3
+	VPORQ         Z2, Z0, Z0
+	VPORQ         Z3, Z1, Z1
+	VMOVDQU64     Z0, (DX)
+	VMOVDQU64     Z1, 64(DX)
+	KORB          K1, K2, K1
+	KMOVB         K1, R8
+	ORL           R8, DI
+	ADDQ          $0x00000200, CX
+	ADDQ          $0x00000080, DX
+	ADDQ          $0x00000080, BX
+	SUBQ          $0x10, SI
+	JNZ           next
+	MOVB          DI, undone+56(FP)
+	VZEROUPPER
+	RET
+
+DATA word3ee845c8a0ce5129<>+0(SB)/8, $0x3ee845c8a0ce5129
+GLOBL word3ee845c8a0ce5129<>(SB), RODATA|NOPTR, $8
+
+DATA word15180<>+0(SB)/8, $0x0000000000015180
+GLOBL word15180<>(SB), RODATA|NOPTR, $8
+
+DATA word3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL word3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA word88888889<>+0(SB)/8, $0x0000000088888889
+GLOBL word88888889<>(SB), RODATA|NOPTR, $8
+
+DATA word3c<>+0(SB)/8, $0x000000000000003c
+GLOBL word3c<>(SB), RODATA|NOPTR, $8
+
+DATA word3e8<>+0(SB)/8, $0x00000000000003e8
+GLOBL word3e8<>(SB), RODATA|NOPTR, $8
+
+DATA word30303a30303a3030<>+0(SB)/8, $0x30303a30303a3030
+GLOBL word30303a30303a3030<>(SB), RODATA|NOPTR, $8
+
+DATA word13<>+0(SB)/8, $0x0000000000000013
+GLOBL word13<>(SB), RODATA|NOPTR, $8
+
+DATA word540000<>+0(SB)/8, $0x0000000000540000
+GLOBL word540000<>(SB), RODATA|NOPTR, $8
+
+// func spellMillisAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·spellMillisAVX512(SB), NOSPLIT, $0-57
+	MOVQ dst+0(FP), AX
+	MOVQ end+8(FP), CX
+	MOVQ cells+16(FP), DX
+	MOVQ values+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORL DI, DI
+
+next:
+	VMOVDQU64     (BX), Z0
+	VMOVDQU64     64(BX), Z1
+	VCVTQQ2PD     Z0, Z2
+	VCVTQQ2PD     Z1, Z3
+	VMULPD.BCST   word3e48daea1d7f4cf7<>+0(SB), Z2, Z2
+	VMULPD.BCST   word3e48daea1d7f4cf7<>+0(SB), Z3, Z3
+	VCVTPD2QQ     Z2, Z2
+	VCVTPD2QQ     Z3, Z3
+	VPMULLQ.BCST  word5265c00<>+0(SB), Z2, Z4
+	VPMULLQ.BCST  word5265c00<>+0(SB), Z3, Z5
+	VPSUBQ        Z4, Z0, Z0
+	VPSUBQ        Z5, Z1, Z1
+	VPBROADCASTQ  word5265c00<>+0(SB), Z4
+	VPCMPUQ       $0x02, Z0, Z4, K1
+	VPCMPUQ       $0x02, Z1, Z4, K2
+	VPSUBQ.BCST   word1<>+0(SB), Z2, K1, Z2
+	VPSUBQ.BCST   word1<>+0(SB), Z3, K2, Z3
+	VPADDQ.BCST   word5265c00<>+0(SB), Z0, K1, Z0
+	VPADDQ.BCST   word5265c00<>+0(SB), Z1, K2, Z1
+	VCVTQQ2PD     Z0, Z4
+	VCVTQQ2PD     Z1, Z5
+	VMULPD.BCST   word3f50624dd2f1a9fc<>+0(SB), Z4, Z4
+	VMULPD.BCST   word3f50624dd2f1a9fc<>+0(SB), Z5, Z5
+	VCVTPD2QQ     Z4, Z4
+	VCVTPD2QQ     Z5, Z5
+	VPMULLQ.BCST  word3e8<>+0(SB), Z4, Z6
+	VPMULLQ.BCST  word3e8<>+0(SB), Z5, Z7
+	VPSUBQ        Z6, Z0, Z0
+	VPSUBQ        Z7, Z1, Z1
+	VPBROADCASTQ  word3e8<>+0(SB), Z6
+	VPCMPUQ       $0x02, Z0, Z6, K1
+	VPCMPUQ       $0x02, Z1, Z6, K2
+	VPSUBQ.BCST   word1<>+0(SB), Z4, K1, Z4
+	VPSUBQ.BCST   word1<>+0(SB), Z5, K2, Z5
+	VPADDQ.BCST   word3e8<>+0(SB), Z0, K1, Z0
+	VPADDQ.BCST   word3e8<>+0(SB), Z1, K2, Z1
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z2, Z2
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z3, Z3
+	VPBROADCASTQ  word37bb0d<>+0(SB), Z6
+	VPCMPUQ       $0x02, Z2, Z6, K1
+	VPCMPUQ       $0x02, Z3, Z6, K2
+	VPSLLQ        $0x02, Z2, Z2
+	VPSLLQ        $0x02, Z3, Z3
+	VPORQ.BCST    word3<>+0(SB), Z2, Z2
+	VPORQ.BCST    word3<>+0(SB), Z3, Z3
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z2, Z6
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z3, Z7
+	VPSRLQ        $0x31, Z6, Z6
+	VPSRLQ        $0x31, Z7, Z7
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z6, Z8
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z7, Z9
+	VPSUBQ        Z8, Z2, Z2
+	VPSUBQ        Z9, Z3, Z3
+	VPORQ.BCST    word3<>+0(SB), Z2, Z2
+	VPORQ.BCST    word3<>+0(SB), Z3, Z3
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z2, Z8
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z3, Z9
+	VPSRLQ        $0x2a, Z8, Z8
+	VPSRLQ        $0x2a, Z9, Z9
+	VPMULUDQ.BCST word5b5<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word5b5<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z2, Z2
+	VPSUBQ        Z11, Z3, Z3
+	VPSRLQ        $0x02, Z2, Z2
+	VPSRLQ        $0x02, Z3, Z3
+	VPMULUDQ.BCST word85d<>+0(SB), Z2, Z10
+	VPMULUDQ.BCST word85d<>+0(SB), Z3, Z11
+	VPADDQ.BCST   word30519<>+0(SB), Z10, Z10
+	VPADDQ.BCST   word30519<>+0(SB), Z11, Z11
+	VPANDQ.BCST   wordffff<>+0(SB), Z10, Z12
+	VPANDQ.BCST   wordffff<>+0(SB), Z11, Z13
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z13, Z15
+	VPSRLQ        $0x2b, Z14, Z14
+	VPSRLQ        $0x2b, Z15, Z15
+	VPMULUDQ.BCST word85d<>+0(SB), Z14, Z16
+	VPMULUDQ.BCST word85d<>+0(SB), Z15, Z17
+	VPSUBQ        Z16, Z12, Z12
+	VPSUBQ        Z17, Z13, Z12
+	VPMULUDQ.BCST word64<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word64<>+0(SB), Z7, Z7
+	VPADDQ        Z8, Z6, Z6
+	VPADDQ        Z9, Z7, Z7
+	VPSRLQ        $0x10, Z10, Z8
+	VPSRLQ        $0x10, Z11, Z9
+	VPMULUDQ.BCST word64<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word64<>+0(SB), Z7, Z7
+	VPADDQ        Z8, Z6, Z6
+	VPADDQ        Z9, Z7, Z7
+	VPMULUDQ.BCST word64<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word64<>+0(SB), Z7, Z7
+	VPADDQ        Z14, Z6, Z6
+	VPADDQ        Z15, Z7, Z7
+	VPADDQ.BCST   word1<>+0(SB), Z6, Z6
+	VPADDQ.BCST   word1<>+0(SB), Z7, Z7
+	VPBROADCASTQ  word132<>+0(SB), Z8
+	VPCMPUQ       $0x02, Z2, Z8, K3
+	VPCMPUQ       $0x02, Z3, Z8, K4
+	VPADDQ.BCST   word2260<>+0(SB), Z6, K3, Z6
+	VPADDQ.BCST   word2260<>+0(SB), Z7, K4, Z7
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z6, Z2
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z7, Z3
+	VPSRLQ        $0x28, Z2, Z2
+	VPSRLQ        $0x28, Z3, Z3
+	VPMULUDQ.BCST word2710<>+0(SB), Z2, Z8
+	VPMULUDQ.BCST word2710<>+0(SB), Z3, Z9
+	VPSUBQ        Z8, Z6, Z6
+	VPSUBQ        Z9, Z7, Z7
+	VPSLLQ        $0x20, Z6, Z6
+	VPSLLQ        $0x20, Z7, Z7
+	VPORQ         Z6, Z2, Z2
+	VPORQ         Z7, Z3, Z3
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z6
+	VPMULHUW      Z6, Z2, Z7
+	VPMULHUW      Z6, Z3, Z6
+	VPSRLW        $0x03, Z7, Z7
+	VPSRLW        $0x03, Z6, Z6
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z8
+	VPMULLW       Z8, Z7, Z9
+	VPMULLW       Z8, Z6, Z8
+	VPSUBW        Z9, Z2, Z2
+	VPSUBW        Z8, Z3, Z3
+	VPSLLD        $0x10, Z2, Z2
+	VPSLLD        $0x10, Z3, Z3
+	VPORQ         Z2, Z7, Z2
+	VPORQ         Z3, Z6, Z3
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z6
+	VPMULHUW      Z6, Z2, Z7
+	VPMULHUW      Z6, Z3, Z6
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z8
+	VPMULLW       Z8, Z7, Z9
+	VPMULLW       Z8, Z6, Z8
+	VPSUBW        Z9, Z2, Z2
+	VPSUBW        Z8, Z3, Z3
+	VPSLLW        $0x08, Z2, Z2
+	VPSLLW        $0x08, Z3, Z3
+	VPORQ         Z2, Z7, Z2
+	VPORQ         Z3, Z6, Z3
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z2, Z2
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z3, Z3
+	VPSLLQ        $0x08, Z2, Z6
+	VPSLLQ        $0x08, Z3, Z7
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z6, Z6
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z7, Z7
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z2, Z8
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z3, Z9
+	VPORQ         Z6, Z8, Z6
+	VPORQ         Z7, Z9, Z7
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z6, Z6
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z7, Z7
+	VPSRLQ        $0x30, Z2, Z2
+	VPSRLQ        $0x30, Z3, Z3
+	VPMULUDQ.BCST word88888889<>+0(SB), Z4, Z8
+	VPMULUDQ.BCST word88888889<>+0(SB), Z5, Z9
+	VPSRLQ        $0x25, Z8, Z8
+	VPSRLQ        $0x25, Z9, Z9
+	VPMULUDQ.BCST word3c<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word3c<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z4, Z4
+	VPSUBQ        Z11, Z5, Z5
+	VPMULUDQ.BCST word88888889<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word88888889<>+0(SB), Z9, Z11
+	VPSRLQ        $0x25, Z10, Z10
+	VPSRLQ        $0x25, Z11, Z11
+	VPMULUDQ.BCST word3c<>+0(SB), Z10, Z12
+	VPMULUDQ.BCST word3c<>+0(SB), Z11, Z13
+	VPSUBQ        Z12, Z8, Z8
+	VPSUBQ        Z13, Z9, Z9
+	VPMULUDQ.BCST word3e8<>+0(SB), Z10, Z10
+	VPMULUDQ.BCST word3e8<>+0(SB), Z11, Z11
+	VPADDQ        Z8, Z10, Z8
+	VPADDQ        Z9, Z11, Z9
+	VPMULUDQ.BCST word3e8<>+0(SB), Z8, Z8
+	VPMULUDQ.BCST word3e8<>+0(SB), Z9, Z9
+	VPADDQ        Z4, Z8, Z4
+	VPADDQ        Z5, Z9, Z5
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z4, Z8
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z5, Z9
+	VPSRLQ        $0x28, Z8, Z8
+	VPSRLQ        $0x28, Z9, Z9
+	VPMULUDQ.BCST word2710<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word2710<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z4, Z4
+	VPSUBQ        Z11, Z5, Z5
+	VPSLLQ        $0x20, Z4, Z4
+	VPSLLQ        $0x20, Z5, Z5
+	VPORQ         Z4, Z8, Z4
+	VPORQ         Z5, Z9, Z5
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z8
+	VPMULHUW      Z8, Z4, Z9
+	VPMULHUW      Z8, Z5, Z8
+	VPSRLW        $0x03, Z9, Z9
+	VPSRLW        $0x03, Z8, Z8
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z10
+	VPMULLW       Z10, Z9, Z11
+	VPMULLW       Z10, Z8, Z10
+	VPSUBW        Z11, Z4, Z4
+	VPSUBW        Z10, Z5, Z5
+	VPSLLD        $0x10, Z4, Z4
+	VPSLLD        $0x10, Z5, Z5
+	VPORQ         Z4, Z9, Z4
+	VPORQ         Z5, Z8, Z5
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z8
+	VPMULHUW      Z8, Z4, Z9
+	VPMULHUW      Z8, Z5, Z8
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z10
+	VPMULLW       Z10, Z9, Z11
+	VPMULLW       Z10, Z8, Z10
+	VPSUBW        Z11, Z4, Z4
+	VPSUBW        Z10, Z5, Z5
+	VPSLLW        $0x08, Z4, Z4
+	VPSLLW        $0x08, Z5, Z5
+	VPORQ         Z4, Z9, Z4
+	VPORQ         Z5, Z8, Z5
+	VPADDQ.BCST   word30303a30303a3030<>+0(SB), Z4, Z4
+	VPADDQ.BCST   word30303a30303a3030<>+0(SB), Z5, Z5
+	VPBROADCASTQ  word17<>+0(SB), Z8
+	VPORQ.BCST    word540000<>+0(SB), Z2, Z2
+	VPORQ.BCST    word540000<>+0(SB), Z3, Z3
+	VPSLLQ        $0x18, Z4, Z9
+	VPSLLQ        $0x18, Z5, Z10
+	VPORQ         Z9, Z2, Z2
+	VPORQ         Z10, Z3, Z3
+	VPSRLQ        $0x28, Z4, Z4
+	VPSRLQ        $0x28, Z5, Z5
+	VPMULUDQ.BCST wordf4240<>+0(SB), Z0, Z0
+	VPMULUDQ.BCST wordf4240<>+0(SB), Z1, Z1
+	VPMULUDQ.BCST wordabcc7712<>+0(SB), Z0, Z9
+	VPMULUDQ.BCST wordabcc7712<>+0(SB), Z1, Z10
+	VPSRLQ        $0x3a, Z9, Z9
+	VPSRLQ        $0x3a, Z10, Z10
+	VPMULUDQ.BCST word5f5e100<>+0(SB), Z9, Z11
+	VPMULUDQ.BCST word5f5e100<>+0(SB), Z10, Z12
+	VPSUBQ        Z11, Z0, Z0
+	VPSUBQ        Z12, Z1, Z1
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z0, Z11
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z1, Z12
+	VPSRLQ        $0x28, Z11, Z11
+	VPSRLQ        $0x28, Z12, Z12
+	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z13
+	VPMULUDQ.BCST word2710<>+0(SB), Z12, Z14
+	VPSUBQ        Z13, Z0, Z0
+	VPSUBQ        Z14, Z1, Z1
+	VPSLLQ        $0x20, Z0, Z0
+	VPSLLQ        $0x20, Z1, Z1
+	VPORQ         Z0, Z11, Z0
+	VPORQ         Z1, Z12, Z1
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z11
+	VPMULHUW      Z11, Z0, Z12
+	VPMULHUW      Z11, Z1, Z11
+	VPSRLW        $0x03, Z12, Z12
+	VPSRLW        $0x03, Z11, Z11
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z13
+	VPMULLW       Z13, Z12, Z14
+	VPMULLW       Z13, Z11, Z13
+	VPSUBW        Z14, Z0, Z0
+	VPSUBW        Z13, Z1, Z1
+	VPSLLD        $0x10, Z0, Z0
+	VPSLLD        $0x10, Z1, Z1
+	VPORQ         Z0, Z12, Z0
+	VPORQ         Z1, Z11, Z1
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z11
+	VPMULHUW      Z11, Z0, Z12
+	VPMULHUW      Z11, Z1, Z11
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z13
+	VPMULLW       Z13, Z12, Z14
+	VPMULLW       Z13, Z11, Z13
+	VPSUBW        Z14, Z0, Z0
+	VPSUBW        Z13, Z1, Z1
+	VPSLLW        $0x08, Z0, Z0
+	VPSLLW        $0x08, Z1, Z1
+	VPORQ         Z0, Z12, Z0
+	VPORQ         Z1, Z11, Z1
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z0, Z0
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z1, Z1
+	VPSLLQ        $0x20, Z9, Z9
+	VPSLLQ        $0x20, Z10, Z10
+	VPORQ.BCST    word302e000000<>+0(SB), Z9, Z9
+	VPORQ.BCST    word302e000000<>+0(SB), Z10, Z10
+	VPORQ         Z9, Z4, Z4
+	VPORQ         Z10, Z5, Z5
+	VPSLLQ        $0x28, Z0, Z9
+	VPSLLQ        $0x28, Z1, Z10
+	VPORQ         Z9, Z4, Z4
+	VPORQ         Z10, Z5, Z5
+	VPSRLQ        $0x18, Z0, Z0
+	VPSRLQ        $0x18, Z1, Z1
+	MOVL          $0x000000cc, R8
+	KMOVB         R8, K3
+	VMOVDQU64     pair0<>+0(SB), Z9
+	VMOVDQU64     pair0<>+0(SB), Z10
+	VMOVDQA64     Z6, Z11
+	VMOVDQA64     Z7, Z12
+	VPERMT2Q      Z2, Z9, Z11
+	VPERMT2Q      Z3, Z10, Z12
+	VMOVDQA64     Z4, Z13
+	VMOVDQA64     Z5, Z14
+	VPERMT2Q      Z0, Z9, Z13
+	VPERMT2Q      Z1, Z10, Z14
+	VMOVDQA64     Z13, K3, Z11
+	VMOVDQA64     Z14, K3, Z12
+	VMOVDQU64     Z11, (AX)(CX*1)
+	VMOVDQU64     Z12, 256(AX)(CX*1)
+	VMOVDQU64     pair1<>+0(SB), Z9
+	VMOVDQU64     pair1<>+0(SB), Z10
+	VMOVDQA64     Z6, Z11
+	VMOVDQA64     Z7, Z12
+	VPERMT2Q      Z2, Z9, Z11
+	VPERMT2Q      Z3, Z10, Z12
+	VMOVDQA64     Z4, Z13
+	VMOVDQA64     Z5, Z14
+	VPERMT2Q      Z0, Z9, Z13
+	VPERMT2Q      Z1, Z10, Z14
+	VMOVDQA64     Z13, K3, Z11
+	VMOVDQA64     Z14, K3, Z12
+	VMOVDQU64     Z11, 64(AX)(CX*1)
+	VMOVDQU64     Z12, 320(AX)(CX*1)
+	VMOVDQU64     pair2<>+0(SB), Z9
+	VMOVDQU64     pair2<>+0(SB), Z10
+	VMOVDQA64     Z6, Z11
+	VMOVDQA64     Z7, Z12
+	VPERMT2Q      Z2, Z9, Z11
+	VPERMT2Q      Z3, Z10, Z12
+	VMOVDQA64     Z4, Z13
+	VMOVDQA64     Z5, Z14
+	VPERMT2Q      Z0, Z9, Z13
+	VPERMT2Q      Z1, Z10, Z14
+	VMOVDQA64     Z13, K3, Z11
+	VMOVDQA64     Z14, K3, Z12
+	VMOVDQU64     Z11, 128(AX)(CX*1)
+	VMOVDQU64     Z12, 384(AX)(CX*1)
+	VMOVDQU64     pair3<>+0(SB), Z9
+	VMOVDQU64     pair3<>+0(SB), Z10
+	VMOVDQA64     Z6, Z6
+	VMOVDQA64     Z7, Z7
+	VPERMT2Q      Z2, Z9, Z6
+	VPERMT2Q      Z3, Z10, Z7
+	VMOVDQA64     Z4, Z2
+	VMOVDQA64     Z5, Z3
+	VPERMT2Q      Z0, Z9, Z2
+	VPERMT2Q      Z1, Z10, Z3
+	VMOVDQA64     Z2, K3, Z6
+	VMOVDQA64     Z3, K3, Z7
+	VMOVDQU64     Z6, 192(AX)(CX*1)
+	VMOVDQU64     Z7, 448(AX)(CX*1)
+	VPBROADCASTQ  CX, Z0
+	VPBROADCASTQ  CX, Z1
+	VPADDQ        starts<>+0(SB), Z0, Z0
+	VPADDQ        starts<>+64(SB), Z1, Z1
+	VPBROADCASTQ  word0<>+0(SB), Z2
+	VMOVDQA64     Z8, Z3
+	VMOVDQA64     Z8, Z4
+	VMOVDQA64     Z2, K1, Z3
+	VMOVDQA64     Z2, K2, Z4
+	VPSLLQ        $0x20, Z3, Z2
+	VPSLLQ        $0x20, Z4, Z3
+	VPORQ         Z2, Z0, Z0
+	VPORQ         Z3, Z1, Z1
+	VMOVDQU64     Z0, (DX)
+	VMOVDQU64     Z1, 64(DX)
+	KORB          K1, K2, K1
+	KMOVB         K1, R8
+	ORL           R8, DI
+	ADDQ          $0x00000200, CX
+	ADDQ          $0x00000080, DX
+	ADDQ          $0x00000080, BX
+	SUBQ          $0x10, SI
+	JNZ           next
+	MOVB          DI, undone+56(FP)
+	VZEROUPPER
+	RET
+
+DATA word3e48daea1d7f4cf7<>+0(SB)/8, $0x3e48daea1d7f4cf7
+GLOBL word3e48daea1d7f4cf7<>(SB), RODATA|NOPTR, $8
+
+DATA word5265c00<>+0(SB)/8, $0x0000000005265c00
+GLOBL word5265c00<>(SB), RODATA|NOPTR, $8
+
+DATA word3f50624dd2f1a9fc<>+0(SB)/8, $0x3f50624dd2f1a9fc
+GLOBL word3f50624dd2f1a9fc<>(SB), RODATA|NOPTR, $8
+
+DATA wordf4240<>+0(SB)/8, $0x00000000000f4240
+GLOBL wordf4240<>(SB), RODATA|NOPTR, $8
+
+DATA wordabcc7712<>+0(SB)/8, $0x00000000abcc7712
+GLOBL wordabcc7712<>(SB), RODATA|NOPTR, $8
+
+DATA word302e000000<>+0(SB)/8, $0x000000302e000000
+GLOBL word302e000000<>(SB), RODATA|NOPTR, $8
+
+// func spellMicrosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·spellMicrosAVX512(SB), NOSPLIT, $0-57
+	MOVQ dst+0(FP), AX
+	MOVQ end+8(FP), CX
+	MOVQ cells+16(FP), DX
+	MOVQ values+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORL DI, DI
+
+next:
+	VMOVDQU64     (BX), Z0
+	VMOVDQU64     64(BX), Z1
+	VCVTQQ2PD     Z0, Z2
+	VCVTQQ2PD     Z1, Z3
+	VMULPD.BCST   word3da9739fdcab50dc<>+0(SB), Z2, Z2
+	VMULPD.BCST   word3da9739fdcab50dc<>+0(SB), Z3, Z3
+	VCVTPD2QQ     Z2, Z2
+	VCVTPD2QQ     Z3, Z3
+	VPMULLQ.BCST  word141dd76000<>+0(SB), Z2, Z4
+	VPMULLQ.BCST  word141dd76000<>+0(SB), Z3, Z5
+	VPSUBQ        Z4, Z0, Z0
+	VPSUBQ        Z5, Z1, Z1
+	VPBROADCASTQ  word141dd76000<>+0(SB), Z4
+	VPCMPUQ       $0x02, Z0, Z4, K1
+	VPCMPUQ       $0x02, Z1, Z4, K2
+	VPSUBQ.BCST   word1<>+0(SB), Z2, K1, Z2
+	VPSUBQ.BCST   word1<>+0(SB), Z3, K2, Z3
+	VPADDQ.BCST   word141dd76000<>+0(SB), Z0, K1, Z0
+	VPADDQ.BCST   word141dd76000<>+0(SB), Z1, K2, Z1
+	VCVTQQ2PD     Z0, Z4
+	VCVTQQ2PD     Z1, Z5
+	VMULPD.BCST   word3eb0c6f7a0b5ed8d<>+0(SB), Z4, Z4
+	VMULPD.BCST   word3eb0c6f7a0b5ed8d<>+0(SB), Z5, Z5
+	VCVTPD2QQ     Z4, Z4
+	VCVTPD2QQ     Z5, Z5
+	VPMULLQ.BCST  wordf4240<>+0(SB), Z4, Z6
+	VPMULLQ.BCST  wordf4240<>+0(SB), Z5, Z7
+	VPSUBQ        Z6, Z0, Z0
+	VPSUBQ        Z7, Z1, Z1
+	VPBROADCASTQ  wordf4240<>+0(SB), Z6
+	VPCMPUQ       $0x02, Z0, Z6, K1
+	VPCMPUQ       $0x02, Z1, Z6, K2
+	VPSUBQ.BCST   word1<>+0(SB), Z4, K1, Z4
+	VPSUBQ.BCST   word1<>+0(SB), Z5, K2, Z5
+	VPADDQ.BCST   wordf4240<>+0(SB), Z0, K1, Z0
+	VPADDQ.BCST   wordf4240<>+0(SB), Z1, K2, Z1
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z2, Z2
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z3, Z3
+	VPBROADCASTQ  word37bb0d<>+0(SB), Z6
+	VPCMPUQ       $0x02, Z2, Z6, K1
+	VPCMPUQ       $0x02, Z3, Z6, K2
+	VPSLLQ        $0x02, Z2, Z2
+	VPSLLQ        $0x02, Z3, Z3
+	VPORQ.BCST    word3<>+0(SB), Z2, Z2
+	VPORQ.BCST    word3<>+0(SB), Z3, Z3
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z2, Z6
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z3, Z7
+	VPSRLQ        $0x31, Z6, Z6
+	VPSRLQ        $0x31, Z7, Z7
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z6, Z8
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z7, Z9
+	VPSUBQ        Z8, Z2, Z2
+	VPSUBQ        Z9, Z3, Z3
+	VPORQ.BCST    word3<>+0(SB), Z2, Z2
+	VPORQ.BCST    word3<>+0(SB), Z3, Z3
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z2, Z8
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z3, Z9
+	VPSRLQ        $0x2a, Z8, Z8
+	VPSRLQ        $0x2a, Z9, Z9
+	VPMULUDQ.BCST word5b5<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word5b5<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z2, Z2
+	VPSUBQ        Z11, Z3, Z3
+	VPSRLQ        $0x02, Z2, Z2
+	VPSRLQ        $0x02, Z3, Z3
+	VPMULUDQ.BCST word85d<>+0(SB), Z2, Z10
+	VPMULUDQ.BCST word85d<>+0(SB), Z3, Z11
+	VPADDQ.BCST   word30519<>+0(SB), Z10, Z10
+	VPADDQ.BCST   word30519<>+0(SB), Z11, Z11
+	VPANDQ.BCST   wordffff<>+0(SB), Z10, Z12
+	VPANDQ.BCST   wordffff<>+0(SB), Z11, Z13
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z13, Z15
+	VPSRLQ        $0x2b, Z14, Z14
+	VPSRLQ        $0x2b, Z15, Z15
+	VPMULUDQ.BCST word85d<>+0(SB), Z14, Z16
+	VPMULUDQ.BCST word85d<>+0(SB), Z15, Z17
+	VPSUBQ        Z16, Z12, Z12
+	VPSUBQ        Z17, Z13, Z12
+	VPMULUDQ.BCST word64<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word64<>+0(SB), Z7, Z7
+	VPADDQ        Z8, Z6, Z6
+	VPADDQ        Z9, Z7, Z7
+	VPSRLQ        $0x10, Z10, Z8
+	VPSRLQ        $0x10, Z11, Z9
+	VPMULUDQ.BCST word64<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word64<>+0(SB), Z7, Z7
+	VPADDQ        Z8, Z6, Z6
+	VPADDQ        Z9, Z7, Z7
+	VPMULUDQ.BCST word64<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word64<>+0(SB), Z7, Z7
+	VPADDQ        Z14, Z6, Z6
+	VPADDQ        Z15, Z7, Z7
+	VPADDQ.BCST   word1<>+0(SB), Z6, Z6
+	VPADDQ.BCST   word1<>+0(SB), Z7, Z7
+	VPBROADCASTQ  word132<>+0(SB), Z8
+	VPCMPUQ       $0x02, Z2, Z8, K3
+	VPCMPUQ       $0x02, Z3, Z8, K4
+	VPADDQ.BCST   word2260<>+0(SB), Z6, K3, Z6
+	VPADDQ.BCST   word2260<>+0(SB), Z7, K4, Z7
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z6, Z2
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z7, Z3
+	VPSRLQ        $0x28, Z2, Z2
+	VPSRLQ        $0x28, Z3, Z3
+	VPMULUDQ.BCST word2710<>+0(SB), Z2, Z8
+	VPMULUDQ.BCST word2710<>+0(SB), Z3, Z9
+	VPSUBQ        Z8, Z6, Z6
+	VPSUBQ        Z9, Z7, Z7
+	VPSLLQ        $0x20, Z6, Z6
+	VPSLLQ        $0x20, Z7, Z7
+	VPORQ         Z6, Z2, Z2
+	VPORQ         Z7, Z3, Z3
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z6
+	VPMULHUW      Z6, Z2, Z7
+	VPMULHUW      Z6, Z3, Z6
+	VPSRLW        $0x03, Z7, Z7
+	VPSRLW        $0x03, Z6, Z6
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z8
+	VPMULLW       Z8, Z7, Z9
+	VPMULLW       Z8, Z6, Z8
+	VPSUBW        Z9, Z2, Z2
+	VPSUBW        Z8, Z3, Z3
+	VPSLLD        $0x10, Z2, Z2
+	VPSLLD        $0x10, Z3, Z3
+	VPORQ         Z2, Z7, Z2
+	VPORQ         Z3, Z6, Z3
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z6
+	VPMULHUW      Z6, Z2, Z7
+	VPMULHUW      Z6, Z3, Z6
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z8
+	VPMULLW       Z8, Z7, Z9
+	VPMULLW       Z8, Z6, Z8
+	VPSUBW        Z9, Z2, Z2
+	VPSUBW        Z8, Z3, Z3
+	VPSLLW        $0x08, Z2, Z2
+	VPSLLW        $0x08, Z3, Z3
+	VPORQ         Z2, Z7, Z2
+	VPORQ         Z3, Z6, Z3
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z2, Z2
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z3, Z3
+	VPSLLQ        $0x08, Z2, Z6
+	VPSLLQ        $0x08, Z3, Z7
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z6, Z6
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z7, Z7
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z2, Z8
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z3, Z9
+	VPORQ         Z6, Z8, Z6
+	VPORQ         Z7, Z9, Z7
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z6, Z6
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z7, Z7
+	VPSRLQ        $0x30, Z2, Z2
+	VPSRLQ        $0x30, Z3, Z3
+	VPMULUDQ.BCST word88888889<>+0(SB), Z4, Z8
+	VPMULUDQ.BCST word88888889<>+0(SB), Z5, Z9
+	VPSRLQ        $0x25, Z8, Z8
+	VPSRLQ        $0x25, Z9, Z9
+	VPMULUDQ.BCST word3c<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word3c<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z4, Z4
+	VPSUBQ        Z11, Z5, Z5
+	VPMULUDQ.BCST word88888889<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word88888889<>+0(SB), Z9, Z11
+	VPSRLQ        $0x25, Z10, Z10
+	VPSRLQ        $0x25, Z11, Z11
+	VPMULUDQ.BCST word3c<>+0(SB), Z10, Z12
+	VPMULUDQ.BCST word3c<>+0(SB), Z11, Z13
+	VPSUBQ        Z12, Z8, Z8
+	VPSUBQ        Z13, Z9, Z9
+	VPMULUDQ.BCST word3e8<>+0(SB), Z10, Z10
+	VPMULUDQ.BCST word3e8<>+0(SB), Z11, Z11
+	VPADDQ        Z8, Z10, Z8
+	VPADDQ        Z9, Z11, Z9
+	VPMULUDQ.BCST word3e8<>+0(SB), Z8, Z8
+	VPMULUDQ.BCST word3e8<>+0(SB), Z9, Z9
+	VPADDQ        Z4, Z8, Z4
+	VPADDQ        Z5, Z9, Z5
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z4, Z8
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z5, Z9
+	VPSRLQ        $0x28, Z8, Z8
+	VPSRLQ        $0x28, Z9, Z9
+	VPMULUDQ.BCST word2710<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word2710<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z4, Z4
+	VPSUBQ        Z11, Z5, Z5
+	VPSLLQ        $0x20, Z4, Z4
+	VPSLLQ        $0x20, Z5, Z5
+	VPORQ         Z4, Z8, Z4
+	VPORQ         Z5, Z9, Z5
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z8
+	VPMULHUW      Z8, Z4, Z9
+	VPMULHUW      Z8, Z5, Z8
+	VPSRLW        $0x03, Z9, Z9
+	VPSRLW        $0x03, Z8, Z8
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z10
+	VPMULLW       Z10, Z9, Z11
+	VPMULLW       Z10, Z8, Z10
+	VPSUBW        Z11, Z4, Z4
+	VPSUBW        Z10, Z5, Z5
+	VPSLLD        $0x10, Z4, Z4
+	VPSLLD        $0x10, Z5, Z5
+	VPORQ         Z4, Z9, Z4
+	VPORQ         Z5, Z8, Z5
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z8
+	VPMULHUW      Z8, Z4, Z9
+	VPMULHUW      Z8, Z5, Z8
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z10
+	VPMULLW       Z10, Z9, Z11
+	VPMULLW       Z10, Z8, Z10
+	VPSUBW        Z11, Z4, Z4
+	VPSUBW        Z10, Z5, Z5
+	VPSLLW        $0x08, Z4, Z4
+	VPSLLW        $0x08, Z5, Z5
+	VPORQ         Z4, Z9, Z4
+	VPORQ         Z5, Z8, Z5
+	VPADDQ.BCST   word30303a30303a3030<>+0(SB), Z4, Z4
+	VPADDQ.BCST   word30303a30303a3030<>+0(SB), Z5, Z5
+	VPBROADCASTQ  word1a<>+0(SB), Z8
+	VPORQ.BCST    word540000<>+0(SB), Z2, Z2
+	VPORQ.BCST    word540000<>+0(SB), Z3, Z3
+	VPSLLQ        $0x18, Z4, Z9
+	VPSLLQ        $0x18, Z5, Z10
+	VPORQ         Z9, Z2, Z2
+	VPORQ         Z10, Z3, Z3
+	VPSRLQ        $0x28, Z4, Z4
+	VPSRLQ        $0x28, Z5, Z5
+	VPMULUDQ.BCST word3e8<>+0(SB), Z0, Z0
+	VPMULUDQ.BCST word3e8<>+0(SB), Z1, Z1
+	VPMULUDQ.BCST wordabcc7712<>+0(SB), Z0, Z9
+	VPMULUDQ.BCST wordabcc7712<>+0(SB), Z1, Z10
+	VPSRLQ        $0x3a, Z9, Z9
+	VPSRLQ        $0x3a, Z10, Z10
+	VPMULUDQ.BCST word5f5e100<>+0(SB), Z9, Z11
+	VPMULUDQ.BCST word5f5e100<>+0(SB), Z10, Z12
+	VPSUBQ        Z11, Z0, Z0
+	VPSUBQ        Z12, Z1, Z1
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z0, Z11
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z1, Z12
+	VPSRLQ        $0x28, Z11, Z11
+	VPSRLQ        $0x28, Z12, Z12
+	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z13
+	VPMULUDQ.BCST word2710<>+0(SB), Z12, Z14
+	VPSUBQ        Z13, Z0, Z0
+	VPSUBQ        Z14, Z1, Z1
+	VPSLLQ        $0x20, Z0, Z0
+	VPSLLQ        $0x20, Z1, Z1
+	VPORQ         Z0, Z11, Z0
+	VPORQ         Z1, Z12, Z1
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z11
+	VPMULHUW      Z11, Z0, Z12
+	VPMULHUW      Z11, Z1, Z11
+	VPSRLW        $0x03, Z12, Z12
+	VPSRLW        $0x03, Z11, Z11
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z13
+	VPMULLW       Z13, Z12, Z14
+	VPMULLW       Z13, Z11, Z13
+	VPSUBW        Z14, Z0, Z0
+	VPSUBW        Z13, Z1, Z1
+	VPSLLD        $0x10, Z0, Z0
+	VPSLLD        $0x10, Z1, Z1
+	VPORQ         Z0, Z12, Z0
+	VPORQ         Z1, Z11, Z1
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z11
+	VPMULHUW      Z11, Z0, Z12
+	VPMULHUW      Z11, Z1, Z11
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z13
+	VPMULLW       Z13, Z12, Z14
+	VPMULLW       Z13, Z11, Z13
+	VPSUBW        Z14, Z0, Z0
+	VPSUBW        Z13, Z1, Z1
+	VPSLLW        $0x08, Z0, Z0
+	VPSLLW        $0x08, Z1, Z1
+	VPORQ         Z0, Z12, Z0
+	VPORQ         Z1, Z11, Z1
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z0, Z0
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z1, Z1
+	VPSLLQ        $0x20, Z9, Z9
+	VPSLLQ        $0x20, Z10, Z10
+	VPORQ.BCST    word302e000000<>+0(SB), Z9, Z9
+	VPORQ.BCST    word302e000000<>+0(SB), Z10, Z10
+	VPORQ         Z9, Z4, Z4
+	VPORQ         Z10, Z5, Z5
+	VPSLLQ        $0x28, Z0, Z9
+	VPSLLQ        $0x28, Z1, Z10
+	VPORQ         Z9, Z4, Z4
+	VPORQ         Z10, Z5, Z5
+	VPSRLQ        $0x18, Z0, Z0
+	VPSRLQ        $0x18, Z1, Z1
+	MOVL          $0x000000cc, R8
+	KMOVB         R8, K3
+	VMOVDQU64     pair0<>+0(SB), Z9
+	VMOVDQU64     pair0<>+0(SB), Z10
+	VMOVDQA64     Z6, Z11
+	VMOVDQA64     Z7, Z12
+	VPERMT2Q      Z2, Z9, Z11
+	VPERMT2Q      Z3, Z10, Z12
+	VMOVDQA64     Z4, Z13
+	VMOVDQA64     Z5, Z14
+	VPERMT2Q      Z0, Z9, Z13
+	VPERMT2Q      Z1, Z10, Z14
+	VMOVDQA64     Z13, K3, Z11
+	VMOVDQA64     Z14, K3, Z12
+	VMOVDQU64     Z11, (AX)(CX*1)
+	VMOVDQU64     Z12, 256(AX)(CX*1)
+	VMOVDQU64     pair1<>+0(SB), Z9
+	VMOVDQU64     pair1<>+0(SB), Z10
+	VMOVDQA64     Z6, Z11
+	VMOVDQA64     Z7, Z12
+	VPERMT2Q      Z2, Z9, Z11
+	VPERMT2Q      Z3, Z10, Z12
+	VMOVDQA64     Z4, Z13
+	VMOVDQA64     Z5, Z14
+	VPERMT2Q      Z0, Z9, Z13
+	VPERMT2Q      Z1, Z10, Z14
+	VMOVDQA64     Z13, K3, Z11
+	VMOVDQA64     Z14, K3, Z12
+	VMOVDQU64     Z11, 64(AX)(CX*1)
+	VMOVDQU64     Z12, 320(AX)(CX*1)
+	VMOVDQU64     pair2<>+0(SB), Z9
+	VMOVDQU64     pair2<>+0(SB), Z10
+	VMOVDQA64     Z6, Z11
+	VMOVDQA64     Z7, Z12
+	VPERMT2Q      Z2, Z9, Z11
+	VPERMT2Q      Z3, Z10, Z12
+	VMOVDQA64     Z4, Z13
+	VMOVDQA64     Z5, Z14
+	VPERMT2Q      Z0, Z9, Z13
+	VPERMT2Q      Z1, Z10, Z14
+	VMOVDQA64     Z13, K3, Z11
+	VMOVDQA64     Z14, K3, Z12
+	VMOVDQU64     Z11, 128(AX)(CX*1)
+	VMOVDQU64     Z12, 384(AX)(CX*1)
+	VMOVDQU64     pair3<>+0(SB), Z9
+	VMOVDQU64     pair3<>+0(SB), Z10
+	VMOVDQA64     Z6, Z6
+	VMOVDQA64     Z7, Z7
+	VPERMT2Q      Z2, Z9, Z6
+	VPERMT2Q      Z3, Z10, Z7
+	VMOVDQA64     Z4, Z2
+	VMOVDQA64     Z5, Z3
+	VPERMT2Q      Z0, Z9, Z2
+	VPERMT2Q      Z1, Z10, Z3
+	VMOVDQA64     Z2, K3, Z6
+	VMOVDQA64     Z3, K3, Z7
+	VMOVDQU64     Z6, 192(AX)(CX*1)
+	VMOVDQU64     Z7, 448(AX)(CX*1)
+	VPBROADCASTQ  CX, Z0
+	VPBROADCASTQ  CX, Z1
+	VPADDQ        starts<>+0(SB), Z0, Z0
+	VPADDQ        starts<>+64(SB), Z1, Z1
+	VPBROADCASTQ  word0<>+0(SB), Z2
+	VMOVDQA64     Z8, Z3
+	VMOVDQA64     Z8, Z4
+	VMOVDQA64     Z2, K1, Z3
+	VMOVDQA64     Z2, K2, Z4
+	VPSLLQ        $0x20, Z3, Z2
+	VPSLLQ        $0x20, Z4, Z3
+	VPORQ         Z2, Z0, Z0
+	VPORQ         Z3, Z1, Z1
+	VMOVDQU64     Z0, (DX)
+	VMOVDQU64     Z1, 64(DX)
+	KORB          K1, K2, K1
+	KMOVB         K1, R8
+	ORL           R8, DI
+	ADDQ          $0x00000200, CX
+	ADDQ          $0x00000080, DX
+	ADDQ          $0x00000080, BX
+	SUBQ          $0x10, SI
+	JNZ           next
+	MOVB          DI, undone+56(FP)
+	VZEROUPPER
+	RET
+
+DATA word3da9739fdcab50dc<>+0(SB)/8, $0x3da9739fdcab50dc
+GLOBL word3da9739fdcab50dc<>(SB), RODATA|NOPTR, $8
+
+DATA word141dd76000<>+0(SB)/8, $0x000000141dd76000
+GLOBL word141dd76000<>(SB), RODATA|NOPTR, $8
+
+DATA word3eb0c6f7a0b5ed8d<>+0(SB)/8, $0x3eb0c6f7a0b5ed8d
+GLOBL word3eb0c6f7a0b5ed8d<>(SB), RODATA|NOPTR, $8
+
+DATA word1a<>+0(SB)/8, $0x000000000000001a
+GLOBL word1a<>(SB), RODATA|NOPTR, $8
+
+// func spellNanosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·spellNanosAVX512(SB), NOSPLIT, $0-57
+	MOVQ dst+0(FP), AX
+	MOVQ end+8(FP), CX
+	MOVQ cells+16(FP), DX
+	MOVQ values+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORL DI, DI
+
+next:
+	VMOVDQU64     (BX), Z0
+	VMOVDQU64     64(BX), Z1
+	VCVTQQ2PD     Z0, Z2
+	VCVTQQ2PD     Z1, Z3
+	VMULPD.BCST   word3d0a0fffdbd23e52<>+0(SB), Z2, Z2
+	VMULPD.BCST   word3d0a0fffdbd23e52<>+0(SB), Z3, Z3
+	VCVTPD2QQ     Z2, Z2
+	VCVTPD2QQ     Z3, Z3
+	VPMULLQ.BCST  word4e94914f0000<>+0(SB), Z2, Z4
+	VPMULLQ.BCST  word4e94914f0000<>+0(SB), Z3, Z5
+	VPSUBQ        Z4, Z0, Z0
+	VPSUBQ        Z5, Z1, Z1
+	VPBROADCASTQ  word4e94914f0000<>+0(SB), Z4
+	VPCMPUQ       $0x02, Z0, Z4, K1
+	VPCMPUQ       $0x02, Z1, Z4, K2
+	VPSUBQ.BCST   word1<>+0(SB), Z2, K1, Z2
+	VPSUBQ.BCST   word1<>+0(SB), Z3, K2, Z3
+	VPADDQ.BCST   word4e94914f0000<>+0(SB), Z0, K1, Z0
+	VPADDQ.BCST   word4e94914f0000<>+0(SB), Z1, K2, Z1
+	VCVTQQ2PD     Z0, Z4
+	VCVTQQ2PD     Z1, Z5
+	VMULPD.BCST   word3e112e0be826d695<>+0(SB), Z4, Z4
+	VMULPD.BCST   word3e112e0be826d695<>+0(SB), Z5, Z5
+	VCVTPD2QQ     Z4, Z4
+	VCVTPD2QQ     Z5, Z5
+	VPMULLQ.BCST  word3b9aca00<>+0(SB), Z4, Z6
+	VPMULLQ.BCST  word3b9aca00<>+0(SB), Z5, Z7
+	VPSUBQ        Z6, Z0, Z0
+	VPSUBQ        Z7, Z1, Z1
+	VPBROADCASTQ  word3b9aca00<>+0(SB), Z6
+	VPCMPUQ       $0x02, Z0, Z6, K1
+	VPCMPUQ       $0x02, Z1, Z6, K2
+	VPSUBQ.BCST   word1<>+0(SB), Z4, K1, Z4
+	VPSUBQ.BCST   word1<>+0(SB), Z5, K2, Z5
+	VPADDQ.BCST   word3b9aca00<>+0(SB), Z0, K1, Z0
+	VPADDQ.BCST   word3b9aca00<>+0(SB), Z1, K2, Z1
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z2, Z2
+	VPADDQ.BCST   wordafa6c<>+0(SB), Z3, Z3
+	VPBROADCASTQ  word37bb0d<>+0(SB), Z6
+	VPCMPUQ       $0x02, Z2, Z6, K1
+	VPCMPUQ       $0x02, Z3, Z6, K2
+	VPSLLQ        $0x02, Z2, Z2
+	VPSLLQ        $0x02, Z3, Z3
+	VPORQ.BCST    word3<>+0(SB), Z2, Z2
+	VPORQ.BCST    word3<>+0(SB), Z3, Z3
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z2, Z6
+	VPMULUDQ.BCST worde5ac1af4<>+0(SB), Z3, Z7
+	VPSRLQ        $0x31, Z6, Z6
+	VPSRLQ        $0x31, Z7, Z7
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z6, Z8
+	VPMULUDQ.BCST word23ab1<>+0(SB), Z7, Z9
+	VPSUBQ        Z8, Z2, Z2
+	VPSUBQ        Z9, Z3, Z3
+	VPORQ.BCST    word3<>+0(SB), Z2, Z2
+	VPORQ.BCST    word3<>+0(SB), Z3, Z3
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z2, Z8
+	VPMULUDQ.BCST wordb36d8398<>+0(SB), Z3, Z9
+	VPSRLQ        $0x2a, Z8, Z8
+	VPSRLQ        $0x2a, Z9, Z9
+	VPMULUDQ.BCST word5b5<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word5b5<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z2, Z2
+	VPSUBQ        Z11, Z3, Z3
+	VPSRLQ        $0x02, Z2, Z2
+	VPSRLQ        $0x02, Z3, Z3
+	VPMULUDQ.BCST word85d<>+0(SB), Z2, Z10
+	VPMULUDQ.BCST word85d<>+0(SB), Z3, Z11
+	VPADDQ.BCST   word30519<>+0(SB), Z10, Z10
+	VPADDQ.BCST   word30519<>+0(SB), Z11, Z11
+	VPANDQ.BCST   wordffff<>+0(SB), Z10, Z12
+	VPANDQ.BCST   wordffff<>+0(SB), Z11, Z13
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST wordf4e1453c<>+0(SB), Z13, Z15
+	VPSRLQ        $0x2b, Z14, Z14
+	VPSRLQ        $0x2b, Z15, Z15
+	VPMULUDQ.BCST word85d<>+0(SB), Z14, Z16
+	VPMULUDQ.BCST word85d<>+0(SB), Z15, Z17
+	VPSUBQ        Z16, Z12, Z12
+	VPSUBQ        Z17, Z13, Z12
+	VPMULUDQ.BCST word64<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word64<>+0(SB), Z7, Z7
+	VPADDQ        Z8, Z6, Z6
+	VPADDQ        Z9, Z7, Z7
+	VPSRLQ        $0x10, Z10, Z8
+	VPSRLQ        $0x10, Z11, Z9
+	VPMULUDQ.BCST word64<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word64<>+0(SB), Z7, Z7
+	VPADDQ        Z8, Z6, Z6
+	VPADDQ        Z9, Z7, Z7
+	VPMULUDQ.BCST word64<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word64<>+0(SB), Z7, Z7
+	VPADDQ        Z14, Z6, Z6
+	VPADDQ        Z15, Z7, Z7
+	VPADDQ.BCST   word1<>+0(SB), Z6, Z6
+	VPADDQ.BCST   word1<>+0(SB), Z7, Z7
+	VPBROADCASTQ  word132<>+0(SB), Z8
+	VPCMPUQ       $0x02, Z2, Z8, K3
+	VPCMPUQ       $0x02, Z3, Z8, K4
+	VPADDQ.BCST   word2260<>+0(SB), Z6, K3, Z6
+	VPADDQ.BCST   word2260<>+0(SB), Z7, K4, Z7
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z6, Z2
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z7, Z3
+	VPSRLQ        $0x28, Z2, Z2
+	VPSRLQ        $0x28, Z3, Z3
+	VPMULUDQ.BCST word2710<>+0(SB), Z2, Z8
+	VPMULUDQ.BCST word2710<>+0(SB), Z3, Z9
+	VPSUBQ        Z8, Z6, Z6
+	VPSUBQ        Z9, Z7, Z7
+	VPSLLQ        $0x20, Z6, Z6
+	VPSLLQ        $0x20, Z7, Z7
+	VPORQ         Z6, Z2, Z2
+	VPORQ         Z7, Z3, Z3
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z6
+	VPMULHUW      Z6, Z2, Z7
+	VPMULHUW      Z6, Z3, Z6
+	VPSRLW        $0x03, Z7, Z7
+	VPSRLW        $0x03, Z6, Z6
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z8
+	VPMULLW       Z8, Z7, Z9
+	VPMULLW       Z8, Z6, Z8
+	VPSUBW        Z9, Z2, Z2
+	VPSUBW        Z8, Z3, Z3
+	VPSLLD        $0x10, Z2, Z2
+	VPSLLD        $0x10, Z3, Z3
+	VPORQ         Z2, Z7, Z2
+	VPORQ         Z3, Z6, Z3
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z6
+	VPMULHUW      Z6, Z2, Z7
+	VPMULHUW      Z6, Z3, Z6
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z8
+	VPMULLW       Z8, Z7, Z9
+	VPMULLW       Z8, Z6, Z8
+	VPSUBW        Z9, Z2, Z2
+	VPSUBW        Z8, Z3, Z3
+	VPSLLW        $0x08, Z2, Z2
+	VPSLLW        $0x08, Z3, Z3
+	VPORQ         Z2, Z7, Z2
+	VPORQ         Z3, Z6, Z3
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z2, Z2
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z3, Z3
+	VPSLLQ        $0x08, Z2, Z6
+	VPSLLQ        $0x08, Z3, Z7
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z6, Z6
+	VPANDQ.BCST   wordffff0000000000<>+0(SB), Z7, Z7
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z2, Z8
+	VPANDQ.BCST   wordffffffff<>+0(SB), Z3, Z9
+	VPORQ         Z6, Z8, Z6
+	VPORQ         Z7, Z9, Z7
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z6, Z6
+	VPORQ.BCST    word2d00002d00000000<>+0(SB), Z7, Z7
+	VPSRLQ        $0x30, Z2, Z2
+	VPSRLQ        $0x30, Z3, Z3
+	VPMULUDQ.BCST word88888889<>+0(SB), Z4, Z8
+	VPMULUDQ.BCST word88888889<>+0(SB), Z5, Z9
+	VPSRLQ        $0x25, Z8, Z8
+	VPSRLQ        $0x25, Z9, Z9
+	VPMULUDQ.BCST word3c<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word3c<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z4, Z4
+	VPSUBQ        Z11, Z5, Z5
+	VPMULUDQ.BCST word88888889<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word88888889<>+0(SB), Z9, Z11
+	VPSRLQ        $0x25, Z10, Z10
+	VPSRLQ        $0x25, Z11, Z11
+	VPMULUDQ.BCST word3c<>+0(SB), Z10, Z12
+	VPMULUDQ.BCST word3c<>+0(SB), Z11, Z13
+	VPSUBQ        Z12, Z8, Z8
+	VPSUBQ        Z13, Z9, Z9
+	VPMULUDQ.BCST word3e8<>+0(SB), Z10, Z10
+	VPMULUDQ.BCST word3e8<>+0(SB), Z11, Z11
+	VPADDQ        Z8, Z10, Z8
+	VPADDQ        Z9, Z11, Z9
+	VPMULUDQ.BCST word3e8<>+0(SB), Z8, Z8
+	VPMULUDQ.BCST word3e8<>+0(SB), Z9, Z9
+	VPADDQ        Z4, Z8, Z4
+	VPADDQ        Z5, Z9, Z5
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z4, Z8
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z5, Z9
+	VPSRLQ        $0x28, Z8, Z8
+	VPSRLQ        $0x28, Z9, Z9
+	VPMULUDQ.BCST word2710<>+0(SB), Z8, Z10
+	VPMULUDQ.BCST word2710<>+0(SB), Z9, Z11
+	VPSUBQ        Z10, Z4, Z4
+	VPSUBQ        Z11, Z5, Z5
+	VPSLLQ        $0x20, Z4, Z4
+	VPSLLQ        $0x20, Z5, Z5
+	VPORQ         Z4, Z8, Z4
+	VPORQ         Z5, Z9, Z5
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z8
+	VPMULHUW      Z8, Z4, Z9
+	VPMULHUW      Z8, Z5, Z8
+	VPSRLW        $0x03, Z9, Z9
+	VPSRLW        $0x03, Z8, Z8
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z10
+	VPMULLW       Z10, Z9, Z11
+	VPMULLW       Z10, Z8, Z10
+	VPSUBW        Z11, Z4, Z4
+	VPSUBW        Z10, Z5, Z5
+	VPSLLD        $0x10, Z4, Z4
+	VPSLLD        $0x10, Z5, Z5
+	VPORQ         Z4, Z9, Z4
+	VPORQ         Z5, Z8, Z5
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z8
+	VPMULHUW      Z8, Z4, Z9
+	VPMULHUW      Z8, Z5, Z8
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z10
+	VPMULLW       Z10, Z9, Z11
+	VPMULLW       Z10, Z8, Z10
+	VPSUBW        Z11, Z4, Z4
+	VPSUBW        Z10, Z5, Z5
+	VPSLLW        $0x08, Z4, Z4
+	VPSLLW        $0x08, Z5, Z5
+	VPORQ         Z4, Z9, Z4
+	VPORQ         Z5, Z8, Z5
+	VPADDQ.BCST   word30303a30303a3030<>+0(SB), Z4, Z4
+	VPADDQ.BCST   word30303a30303a3030<>+0(SB), Z5, Z5
+	VPBROADCASTQ  word1d<>+0(SB), Z8
+	VPORQ.BCST    word540000<>+0(SB), Z2, Z2
+	VPORQ.BCST    word540000<>+0(SB), Z3, Z3
+	VPSLLQ        $0x18, Z4, Z9
+	VPSLLQ        $0x18, Z5, Z10
+	VPORQ         Z9, Z2, Z2
+	VPORQ         Z10, Z3, Z3
+	VPSRLQ        $0x28, Z4, Z4
+	VPSRLQ        $0x28, Z5, Z5
+	VPMULUDQ.BCST word1<>+0(SB), Z0, Z0
+	VPMULUDQ.BCST word1<>+0(SB), Z1, Z1
+	VPMULUDQ.BCST wordabcc7712<>+0(SB), Z0, Z9
+	VPMULUDQ.BCST wordabcc7712<>+0(SB), Z1, Z10
+	VPSRLQ        $0x3a, Z9, Z9
+	VPSRLQ        $0x3a, Z10, Z10
+	VPMULUDQ.BCST word5f5e100<>+0(SB), Z9, Z11
+	VPMULUDQ.BCST word5f5e100<>+0(SB), Z10, Z12
+	VPSUBQ        Z11, Z0, Z0
+	VPSUBQ        Z12, Z1, Z1
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z0, Z11
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z1, Z12
+	VPSRLQ        $0x28, Z11, Z11
+	VPSRLQ        $0x28, Z12, Z12
+	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z13
+	VPMULUDQ.BCST word2710<>+0(SB), Z12, Z14
+	VPSUBQ        Z13, Z0, Z0
+	VPSUBQ        Z14, Z1, Z1
+	VPSLLQ        $0x20, Z0, Z0
+	VPSLLQ        $0x20, Z1, Z1
+	VPORQ         Z0, Z11, Z0
+	VPORQ         Z1, Z12, Z1
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z11
+	VPMULHUW      Z11, Z0, Z12
+	VPMULHUW      Z11, Z1, Z11
+	VPSRLW        $0x03, Z12, Z12
+	VPSRLW        $0x03, Z11, Z11
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z13
+	VPMULLW       Z13, Z12, Z14
+	VPMULLW       Z13, Z11, Z13
+	VPSUBW        Z14, Z0, Z0
+	VPSUBW        Z13, Z1, Z1
+	VPSLLD        $0x10, Z0, Z0
+	VPSLLD        $0x10, Z1, Z1
+	VPORQ         Z0, Z12, Z0
+	VPORQ         Z1, Z11, Z1
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z11
+	VPMULHUW      Z11, Z0, Z12
+	VPMULHUW      Z11, Z1, Z11
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z13
+	VPMULLW       Z13, Z12, Z14
+	VPMULLW       Z13, Z11, Z13
+	VPSUBW        Z14, Z0, Z0
+	VPSUBW        Z13, Z1, Z1
+	VPSLLW        $0x08, Z0, Z0
+	VPSLLW        $0x08, Z1, Z1
+	VPORQ         Z0, Z12, Z0
+	VPORQ         Z1, Z11, Z1
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z0, Z0
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z1, Z1
+	VPSLLQ        $0x20, Z9, Z9
+	VPSLLQ        $0x20, Z10, Z10
+	VPORQ.BCST    word302e000000<>+0(SB), Z9, Z9
+	VPORQ.BCST    word302e000000<>+0(SB), Z10, Z10
+	VPORQ         Z9, Z4, Z4
+	VPORQ         Z10, Z5, Z5
+	VPSLLQ        $0x28, Z0, Z9
+	VPSLLQ        $0x28, Z1, Z10
+	VPORQ         Z9, Z4, Z4
+	VPORQ         Z10, Z5, Z5
+	VPSRLQ        $0x18, Z0, Z0
+	VPSRLQ        $0x18, Z1, Z1
+	MOVL          $0x000000cc, R8
+	KMOVB         R8, K3
+	VMOVDQU64     pair0<>+0(SB), Z9
+	VMOVDQU64     pair0<>+0(SB), Z10
+	VMOVDQA64     Z6, Z11
+	VMOVDQA64     Z7, Z12
+	VPERMT2Q      Z2, Z9, Z11
+	VPERMT2Q      Z3, Z10, Z12
+	VMOVDQA64     Z4, Z13
+	VMOVDQA64     Z5, Z14
+	VPERMT2Q      Z0, Z9, Z13
+	VPERMT2Q      Z1, Z10, Z14
+	VMOVDQA64     Z13, K3, Z11
+	VMOVDQA64     Z14, K3, Z12
+	VMOVDQU64     Z11, (AX)(CX*1)
+	VMOVDQU64     Z12, 256(AX)(CX*1)
+	VMOVDQU64     pair1<>+0(SB), Z9
+	VMOVDQU64     pair1<>+0(SB), Z10
+	VMOVDQA64     Z6, Z11
+	VMOVDQA64     Z7, Z12
+	VPERMT2Q      Z2, Z9, Z11
+	VPERMT2Q      Z3, Z10, Z12
+	VMOVDQA64     Z4, Z13
+	VMOVDQA64     Z5, Z14
+	VPERMT2Q      Z0, Z9, Z13
+	VPERMT2Q      Z1, Z10, Z14
+	VMOVDQA64     Z13, K3, Z11
+	VMOVDQA64     Z14, K3, Z12
+	VMOVDQU64     Z11, 64(AX)(CX*1)
+	VMOVDQU64     Z12, 320(AX)(CX*1)
+	VMOVDQU64     pair2<>+0(SB), Z9
+	VMOVDQU64     pair2<>+0(SB), Z10
+	VMOVDQA64     Z6, Z11
+	VMOVDQA64     Z7, Z12
+	VPERMT2Q      Z2, Z9, Z11
+	VPERMT2Q      Z3, Z10, Z12
+	VMOVDQA64     Z4, Z13
+	VMOVDQA64     Z5, Z14
+	VPERMT2Q      Z0, Z9, Z13
+	VPERMT2Q      Z1, Z10, Z14
+	VMOVDQA64     Z13, K3, Z11
+	VMOVDQA64     Z14, K3, Z12
+	VMOVDQU64     Z11, 128(AX)(CX*1)
+	VMOVDQU64     Z12, 384(AX)(CX*1)
+	VMOVDQU64     pair3<>+0(SB), Z9
+	VMOVDQU64     pair3<>+0(SB), Z10
+	VMOVDQA64     Z6, Z6
+	VMOVDQA64     Z7, Z7
+	VPERMT2Q      Z2, Z9, Z6
+	VPERMT2Q      Z3, Z10, Z7
+	VMOVDQA64     Z4, Z2
+	VMOVDQA64     Z5, Z3
+	VPERMT2Q      Z0, Z9, Z2
+	VPERMT2Q      Z1, Z10, Z3
+	VMOVDQA64     Z2, K3, Z6
+	VMOVDQA64     Z3, K3, Z7
+	VMOVDQU64     Z6, 192(AX)(CX*1)
+	VMOVDQU64     Z7, 448(AX)(CX*1)
+	VPBROADCASTQ  CX, Z0
+	VPBROADCASTQ  CX, Z1
+	VPADDQ        starts<>+0(SB), Z0, Z0
+	VPADDQ        starts<>+64(SB), Z1, Z1
+	VPBROADCASTQ  word0<>+0(SB), Z2
+	VMOVDQA64     Z8, Z3
+	VMOVDQA64     Z8, Z4
+	VMOVDQA64     Z2, K1, Z3
+	VMOVDQA64     Z2, K2, Z4
+	VPSLLQ        $0x20, Z3, Z2
+	VPSLLQ        $0x20, Z4, Z3
+	VPORQ         Z2, Z0, Z0
+	VPORQ         Z3, Z1, Z1
+	VMOVDQU64     Z0, (DX)
+	VMOVDQU64     Z1, 64(DX)
+	KORB          K1, K2, K1
+	KMOVB         K1, R8
+	ORL           R8, DI
+	ADDQ          $0x00000200, CX
+	ADDQ          $0x00000080, DX
+	ADDQ          $0x00000080, BX
+	SUBQ          $0x10, SI
+	JNZ           next
+	MOVB          DI, undone+56(FP)
+	VZEROUPPER
+	RET
+
+DATA word3d0a0fffdbd23e52<>+0(SB)/8, $0x3d0a0fffdbd23e52
+GLOBL word3d0a0fffdbd23e52<>(SB), RODATA|NOPTR, $8
+
+DATA word4e94914f0000<>+0(SB)/8, $0x00004e94914f0000
+GLOBL word4e94914f0000<>(SB), RODATA|NOPTR, $8
+
+DATA word3e112e0be826d695<>+0(SB)/8, $0x3e112e0be826d695
+GLOBL word3e112e0be826d695<>(SB), RODATA|NOPTR, $8
+
+DATA word3b9aca00<>+0(SB)/8, $0x000000003b9aca00
+GLOBL word3b9aca00<>(SB), RODATA|NOPTR, $8
+
+DATA word1d<>+0(SB)/8, $0x000000000000001d
+GLOBL word1d<>(SB), RODATA|NOPTR, $8

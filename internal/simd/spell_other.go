@@ -23,3 +23,23 @@ func spellFloat32AVX512(dst *byte, end int, cells *uint64, values *uint64, n int
 func spellFloat64AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
 	panic("simd: no assembly")
 }
+
+func spellDateAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+	panic("simd: no assembly")
+}
+
+func spellSecondsAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+	panic("simd: no assembly")
+}
+
+func spellMillisAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+	panic("simd: no assembly")
+}
+
+func spellMicrosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+	panic("simd: no assembly")
+}
+
+func spellNanosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+	panic("simd: no assembly")
+}

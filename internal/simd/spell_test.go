@@ -97,9 +97,9 @@ func TestSpellMatchesStrconv(t *testing.T) {
 			space := simdtest.Make[byte](t, side, 3, run*32)
 			for from := 0; from < len(words); from += run {
 				count := copy(values, words[from:])
-				text, nonFinite := simd.AppendSpelled(space, cells, values[:count], simd.Spelling{Kind: kind, Scale: scaleAt(from)})
-				if got := cellTexts(text, cells[:count]); !slices.Equal(got, want[from:][:count]) || nonFinite != slices.Contains(got, "") {
-					t.Fatalf("got %q and %v, want %q", got, nonFinite, want[from:][:count])
+				text, anyEmpty := simd.AppendSpelled(space, cells, values[:count], simd.Spelling{Kind: kind, Scale: scaleAt(from)})
+				if got := cellTexts(text, cells[:count]); !slices.Equal(got, want[from:][:count]) || anyEmpty != slices.Contains(got, "") {
+					t.Fatalf("got %q and %v, want %q", got, anyEmpty, want[from:][:count])
 				}
 			}
 		})

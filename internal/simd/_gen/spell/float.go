@@ -97,7 +97,7 @@ func layOut(digits, point, negative vector) text {
 	kept := of(VPADDQ, of(VPMAXSQ, of(VPSUBQ, splat(1), point), splat(0)), negative)
 	words = dropBytes(words, of(VPSUBQ, splat(7), kept), negative)
 	point, count = of(VPADDQ, point, kept), of(VPADDQ, count, kept)
-	t := text{insertPoint(words, point), with(VPADDQ_BCST, of(VPMAXSQ, count, with(VPADDQ_BCST, point, 1)), 1)}
+	t := text{words: insertPoint(words, point), length: with(VPADDQ_BCST, of(VPMAXSQ, count, with(VPADDQ_BCST, point, 1)), 1)}
 
 	emit(VPSUBQ_BCST, constant(2), t.length, combine(KANDB, compare(equal, count, point), scientific), t.length) // 1e30, not 1.0e30
 	return appendExponent(t, exponent, scientific)

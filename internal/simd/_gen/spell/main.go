@@ -1,5 +1,5 @@
-// Command spell generates the kernels that write numbers as decimal text. Their
-// portable twins, in spell.go and spellfloat.go, define what they do.
+// Command spell generates the kernels that write numbers and times as text. Their
+// portable twins, in spell*.go, define what they do.
 package main
 
 import (
@@ -18,9 +18,10 @@ const (
 	everyByte = 0x0101010101010101
 )
 
-// A text is up to 24 bytes in each of the lanes.
+// A text is up to 32 bytes in each of the lanes.
 type text struct {
 	words  [3]vector
+	fourth vector // only a timestamp has one
 	length vector
 }
 
@@ -34,6 +35,10 @@ func main() {
 		kernel("spellDecimalAVX512", spellIntegers(true, true))
 		kernel("spellFloat32AVX512", spellFloats(23, 8, 8))
 		kernel("spellFloat64AVX512", spellFloats(52, 11, 0))
+		kernel("spellDateAVX512", spellDates)
+		for i, unit := range []string{"Seconds", "Millis", "Micros", "Nanos"} {
+			kernel("spell"+unit+"AVX512", spellTimestamps(3*i))
+		}
 	})
 }
 
@@ -48,7 +53,7 @@ func kernel(name string, spell speller) {
 
 	Label("next")
 	t, undone := spell(apply(VMOVDQU64, halves(values)))
-	storeSlots(Mem{Base: dst, Index: end, Scale: 1}, t.words)
+	storeSlots(Mem{Base: dst, Index: end, Scale: 1}, t)
 	starts := apply(VPADDQ, halves(table("starts", func(lane int64) int64 { return lane * slotBytes })), apply(VPBROADCASTQ, end))
 	emit(VMOVDQU64, of(VPORQ, starts, shift(VPSLLQ, choose(undone, splat(0), t.length), 32)), halves(cells))
 	marks := GP32()
@@ -65,17 +70,26 @@ func kernel(name string, spell speller) {
 	RET()
 }
 
-// storeSlots stores the three words of each lane side by side, two lanes to a store.
-func storeSlots(dst Mem, words [3]vector) {
-	const thirdWords = 0b01000100
-	third, bits := K(), GP32()
-	MOVL(U32(thirdWords), bits)
-	KMOVB(bits, third)
+// storeSlots stores the words of each lane side by side, two lanes to a store.
+func storeSlots(dst Mem, t text) {
+	const laterWords = 0b11001100
+	later, bits := K(), GP32()
+	MOVL(U32(laterWords), bits)
+	KMOVB(bits, later)
 	for pair := range int64(4) {
-		// The fourth bit of an index picks the second word, and VPERMQ ignores it.
-		order, slots := apply(VMOVDQU64, table(fmt.Sprint("pair", pair), func(i int64) int64 { return 2*pair + i/4%2 + i%2*8 })), apply(VMOVDQA64, words[0])
-		emit(VPERMT2Q, words[1], order, slots)
-		emit(VPERMQ, words[2], order, third, slots)
+		// The fourth bit of an index picks the second of two words; VPERMQ ignores it.
+		order := apply(VMOVDQU64, table(fmt.Sprint("pair", pair), func(i int64) int64 { return 2*pair + i/4%2 + i%2*8 }))
+		interleave := func(a, b vector) vector {
+			both := apply(VMOVDQA64, a)
+			emit(VPERMT2Q, b, order, both)
+			return both
+		}
+		slots := interleave(t.words[0], t.words[1])
+		if t.fourth == (vector{}) {
+			emit(VPERMQ, t.words[2], order, later, slots)
+		} else {
+			emit(VMOVDQA64, interleave(t.words[2], t.fourth), later, slots)
+		}
 		emit(VMOVDQU64, slots, vector{dst.Offset(int(64 * pair)), dst.Offset(int(64*pair) + lanes/2*slotBytes)})
 	}
 }
@@ -103,9 +117,9 @@ func spellIntegers(signed, decimal bool) speller {
 			whole := compare(lessOrEqual, splat(bytes), skipped)
 			words[0], words[1] = choose(whole, words[1], words[0]), choose(whole, words[2], words[1])
 		}
-		t := text{dropBytes(words, skipped, negative), of(VPSUBQ, splat(24), skipped)}
+		t := text{words: dropBytes(words, skipped, negative), length: of(VPSUBQ, splat(24), skipped)}
 		if decimal {
-			t = text{insertPoint(t.words, of(VPSUBQ, t.length, parameter("scale"))), with(VPADDQ_BCST, t.length, 1)}
+			t = text{words: insertPoint(t.words, of(VPSUBQ, t.length, parameter("scale"))), length: with(VPADDQ_BCST, t.length, 1)}
 		}
 		none := compare(less, skipped, skipped)
 		return t, none
@@ -139,11 +153,15 @@ func allDigits(v vector) [3]vector {
 
 // divide divides by 1e8. The quotient, found as a float, is right or one too large.
 func divide(v vector) (quotient, remainder vector) {
-	quotient = convert(VCVTPD2UQQ, with(VMULPD_BCST, convert(VCVTUQQ2PD, v), int64(math.Float64bits(1e-8))))
-	remainder = of(VPSUBQ, v, with(VPMULLQ_BCST, quotient, 1e8))
-	over := compare(lessOrEqual, splat(1e8), remainder) // negative
+	return settle(v, convert(VCVTPD2UQQ, with(VMULPD_BCST, convert(VCVTUQQ2PD, v), int64(math.Float64bits(1e-8)))), 1e8)
+}
+
+// settle corrects a quotient that may be one too large, and adds its remainder.
+func settle(v, quotient vector, by int64) (_, remainder vector) {
+	remainder = of(VPSUBQ, v, with(VPMULLQ_BCST, quotient, by))
+	over := compare(lessOrEqual, splat(by), remainder) // negative
 	emit(VPSUBQ_BCST, constant(1), quotient, over, quotient)
-	emit(VPADDQ_BCST, constant(1e8), remainder, over, remainder)
+	emit(VPADDQ_BCST, constant(by), remainder, over, remainder)
 	return quotient, remainder
 }
 
