@@ -39,12 +39,12 @@ func choose[F field[F]](ctx context.Context, root F, r *request, limit int) (c c
 		if position < 0 || position >= root.NumChildren() {
 			return c, fmt.Errorf("there is no column at position %d: there are %d columns", position, root.NumChildren())
 		}
-		column, err := root.Child(ctx, position)
-		if err != nil {
-			return c, err
-		}
-		c.columns = append(c.columns, column)
 	}
+	placed, err := root.ChildrenAt(ctx, r.Positions)
+	if err != nil {
+		return c, err
+	}
+	c.columns = append(c.columns, placed...)
 	if r.match != nil {
 		if c.columns, err = appendMatching(ctx, c.columns, root, r); err != nil {
 			return c, err

@@ -38,7 +38,13 @@ func (f memoryField) NumChildren() int {
 	return f.children.NumFields()
 }
 
-func (f memoryField) Child(_ context.Context, i int) (memoryField, error) { return f.child(i), nil }
+func (f memoryField) ChildrenAt(_ context.Context, positions []int) ([]memoryField, error) {
+	children := make([]memoryField, len(positions))
+	for i, position := range positions {
+		children[i] = f.child(position)
+	}
+	return children, nil
+}
 
 func (f memoryField) child(i int) memoryField {
 	child := memoryField{arrow: f.children.Field(i), position: i}

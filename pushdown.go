@@ -87,15 +87,15 @@ func pickParts[F field[F]](ctx context.Context, f F, needs []*sql.Need) ([]pick[
 	case (datatype.IsListID(id) || id == arrow.MAP) && fields == nil && elements == nil:
 		return []pick[F]{}, nil
 	case datatype.IsListID(id) && fields == nil:
-		element, err := f.Child(ctx, 0)
+		children, err := f.ChildrenAt(ctx, []int{0})
 		if err != nil {
 			return nil, err
 		}
-		only, err := pickParts(ctx, element, elements)
+		only, err := pickParts(ctx, children[0], elements)
 		if only == nil {
 			return nil, err
 		}
-		return []pick[F]{{element, only}}, nil
+		return []pick[F]{{children[0], only}}, nil
 	}
 	return nil, nil
 }

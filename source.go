@@ -17,7 +17,7 @@ type field[F any] interface {
 	Position() int
 	TypeID() arrow.Type
 	NumChildren() int
-	Child(ctx context.Context, i int) (F, error)
+	ChildrenAt(ctx context.Context, positions []int) ([]F, error)
 	Children(ctx context.Context) iter.Seq2[F, error]
 	Names(ctx context.Context) iter.Seq2[string, error]
 	LookupAll(ctx context.Context, names []string) ([]F, []error, error)

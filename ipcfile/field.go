@@ -2,8 +2,6 @@ package ipcfile
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -92,26 +90,4 @@ func (f *Field) child(b *meta.Buf, decoded *meta.Field, name string, position in
 		r: f.r, parent: f, name: name, children: int32(decoded.Children.Len), encoded: f.encoded || decoded.Encoded,
 		place: decode.Place{Table: int32(decoded.Pos), Position: int32(position), At: at, Depth: depth, TypeID: uint8(typeID), Layout: decoded.Layout},
 	}
-}
-
-// Child returns the child at position i.
-func (f Field) Child(ctx context.Context, i int) (Field, error) {
-	if i < 0 || i >= int(f.children) {
-		return Field{}, f.r.named(fmt.Errorf("position %d is out of range: there are %d fields", i, f.children))
-	}
-	child, err := f.childByIndex(ctx, i)
-	if errors.Is(err, errNoIndex) {
-		f.r.indexes.passed.Add(int64(i))
-		err = f.r.withSchema(ctx, i, func(b *meta.Buf, o *outline) {
-			v, at := f.childVector(b, o), f.place.FirstChildAt()
-			var decoded meta.Field
-			for earlier := 0; earlier < i && b.Err() == nil; earlier++ {
-				b.Field(&decoded, b.Element(v, earlier))
-				at = b.Skip(at, &decoded, int(f.place.Depth)+1)
-			}
-			b.Field(&decoded, b.Element(v, i))
-			child = f.child(b, &decoded, string(decoded.Name), i, at)
-		})
-	}
-	return child, f.r.named(err)
 }

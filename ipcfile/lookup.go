@@ -2,7 +2,6 @@ package ipcfile
 
 import (
 	"context"
-	"errors"
 
 	"github.com/broadhead-go/broadhead/internal/index"
 	"github.com/broadhead-go/broadhead/internal/meta"
@@ -35,27 +34,12 @@ func (f Field) LookupAll(ctx context.Context, wanted []string) ([]Field, []error
 	if len(wanted) == 0 {
 		return l.fields, l.failures, nil
 	}
-	err := errNoIndex
-	if len(wanted) <= fewNames+int(f.children)/fieldsPerProbe {
-		if err = l.byIndex(ctx); errors.Is(err, errNoIndex) {
-			f.r.indexes.passed.Add(int64(f.children))
-		}
-	}
-	if errors.Is(err, errNoIndex) {
-		err = l.byPass(ctx)
-	}
+	err := f.search(len(wanted), int(f.children), func() error { return l.byIndex(ctx) }, func() error { return l.byPass(ctx) })
 	if err != nil {
 		return nil, nil, f.r.named(err)
 	}
 	return l.fields, l.failures, nil
 }
-
-// A probe of the index costs as much as passing over fieldsPerProbe fields.
-// The index always serves fewNames, which keeps the bytes read small.
-const (
-	fieldsPerProbe = 512
-	fewNames       = 8
-)
 
 type lookup struct {
 	parent   *Field
@@ -113,68 +97,8 @@ func (l *lookup) byPass(ctx context.Context) error {
 }
 
 func (l *lookup) byIndex(ctx context.Context) error {
-	r := l.parent.r
-	return l.parent.withIndex(ctx, func(x *index.Index, first int32) error {
-		shared := r.startPrefetch(ctx, x)
-		candidates, err := x.Find(ctx, first, int(l.parent.children), l.wanted)
-		shared.Wait()
-		if err != nil {
-			return err
-		}
-		r.prefetchFields(ctx, x, candidates)
-		return r.withSchema(ctx, len(candidates), func(b *meta.Buf, _ *outline) { l.settle(b, candidates) })
-	})
-}
-
-func (f *Field) childByIndex(ctx context.Context, i int) (child Field, err error) {
-	err = f.withIndex(ctx, func(x *index.Index, first int32) error {
-		shared := f.r.startPrefetch(ctx, x)
-		entry, err := x.Field(ctx, first+int32(i))
-		shared.Wait()
-		if err != nil {
-			return err
-		}
-		f.r.prefetchFields(ctx, x, []index.Candidate{{Field: entry}})
-		return f.r.withSchema(ctx, 1, func(b *meta.Buf, _ *outline) {
-			var decoded meta.Field
-			b.Field(&decoded, int(entry.Table))
-			child = f.child(b, &decoded, string(decoded.Name), i, entry.At)
-		})
-	})
-	return child, err
-}
-
-// withIndex calls use with an index and the number that f's first child has in
-// it. It returns errNoIndex if the caller must do without.
-func (f *Field) withIndex(ctx context.Context, use func(x *index.Index, first int32) error) error {
-	if f.encoded || f.children == 0 {
-		return errNoIndex
+	find := func(x *index.Index, first int32) ([]index.Candidate, error) {
+		return x.Find(ctx, first, int(l.parent.children), l.wanted)
 	}
-	x := f.r.fieldIndex(ctx)
-	if x == nil {
-		return errNoIndex
-	}
-	first, err := f.firstChildIn(ctx, x)
-	if err == nil {
-		err = use(x, first)
-	}
-	if errors.Is(err, index.ErrCrowded) {
-		return errNoIndex
-	}
-	return f.r.indexFailed(ctx, x, err)
-}
-
-func (f *Field) firstChildIn(ctx context.Context, x *index.Index) (int32, error) {
-	if f.parent == nil {
-		return 0, nil
-	}
-	first, err := f.parent.firstChildIn(ctx, x)
-	if err != nil {
-		return 0, err
-	}
-	entry, err := x.Field(ctx, first+f.place.Position)
-	if err == nil && entry.Table != f.place.Table {
-		err = index.ErrStale
-	}
-	return entry.FirstChild, err
+	return l.parent.probe(ctx, find, l.settle)
 }

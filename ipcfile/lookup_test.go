@@ -3,6 +3,7 @@ package ipcfile_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/broadhead-go/broadhead/internal/arrowtest"
 	"github.com/broadhead-go/broadhead/ipcfile"
 )
 
@@ -112,4 +114,25 @@ func TestManyLookupsWithoutAnIndex(t *testing.T) {
 		node, _ := field.Positions()
 		assertSame(t, node, int64(60_000-i))
 	}
+}
+
+func TestChildrenAtAgreesWithChildren(t *testing.T) {
+	batch := randomBatch(rand.New(rand.NewPCG(8, 8)), arrowtest.Types(), 1)
+	eachWayIn(t, []arrow.RecordBatch{batch}, func(t *testing.T, r *ipcfile.Reader) {
+		describe := func(f ipcfile.Field) string {
+			node, buffer := f.Positions()
+			return fmt.Sprint(f.Name(), f.Position(), f.TypeID(), node, buffer)
+		}
+		var all []string
+		for child, err := range r.Root().Children(t.Context()) {
+			all = append(all, describe(ok(child, err)))
+		}
+		for _, positions := range [][]int{{len(all) - 1, 0, 9, 9}, rand.New(rand.NewPCG(9, 9)).Perm(len(all))} {
+			for i, child := range ok(r.Root().ChildrenAt(t.Context(), positions)) {
+				assertSame(t, describe(child), all[positions[i]])
+			}
+		}
+		_, err := r.Root().ChildrenAt(t.Context(), []int{0, len(all)})
+		assertFails(t, err, "out of range")
+	})
 }

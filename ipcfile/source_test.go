@@ -54,6 +54,22 @@ func (s *slowSource) ReadAt(ctx context.Context, p []byte, offset int64) error {
 	return ctx.Err()
 }
 
+func TestManyPositionsTakeTheRoundTripsOfOne(t *testing.T) {
+	content := encoded(twice(numbered(100_000)))
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		r := ok(ipcfile.OpenSource(t.Context(), &slowSource{content: content, log: &requestLog{delay: time.Second}}))
+		defer r.Close()
+		positions := []int{90_000, 7, 40_000, 7, 60_000, 20_000}
+		for i, field := range ok(r.Root().ChildrenAt(t.Context(), positions)) {
+			assertSame(t, field.Name(), fmt.Sprint("f", positions[i]))
+		}
+		if trips := time.Since(start) / time.Second; trips > 5 {
+			t.Errorf("took %d round trips", trips)
+		}
+	})
+}
+
 func TestRoundTrips(t *testing.T) {
 	batches := twice(numbered(100_000))
 	plain, sidecar := encoded(batches, ipcfile.OmitIndex()), saved(t, nil)

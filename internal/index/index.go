@@ -150,14 +150,17 @@ func (x *Index) Find(ctx context.Context, first int32, count int, names []string
 		}
 	}
 
+	return candidates, x.Locate(ctx, first, candidates)
+}
+
+// Locate fills in the Field of each candidate, from its Position among the siblings
+// that begin at field first.
+func (x *Index) Locate(ctx context.Context, first int32, candidates []Candidate) (err error) {
 	x.prefetch(ctx, fieldSection, len(candidates), func(i int) int { return int(first) + candidates[i].Position })
-	for i := range candidates {
-		var err error
-		if candidates[i].Field, err = x.Field(ctx, first+int32(candidates[i].Position)); err != nil {
-			return nil, err
-		}
+	for i := 0; i < len(candidates) && err == nil; i++ {
+		candidates[i].Field, err = x.Field(ctx, first+int32(candidates[i].Position))
 	}
-	return candidates, nil
+	return err
 }
 
 // SharedPages returns the parts of the footer that decoding any field may need.

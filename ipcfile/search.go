@@ -1,0 +1,77 @@
+package ipcfile
+
+import (
+	"context"
+	"errors"
+
+	"github.com/broadhead-go/broadhead/internal/index"
+	"github.com/broadhead-go/broadhead/internal/meta"
+)
+
+// A probe of the index costs as much as passing over fieldsPerProbe fields.
+// The index always serves fewProbes, which keeps the bytes read small.
+const (
+	fieldsPerProbe = 512
+	fewProbes      = 8
+)
+
+// search finds some of f's children by the cheaper way that is open: so many probes
+// of an index, or a pass over so many fields.
+func (f *Field) search(probes, passed int, byIndex, byPass func() error) error {
+	if probes <= fewProbes+int(f.children)/fieldsPerProbe {
+		if err := byIndex(); !errors.Is(err, errNoIndex) {
+			return err
+		}
+		f.r.indexes.passed.Add(int64(passed))
+	}
+	return byPass()
+}
+
+// A finder asks an index for some of the siblings that begin at field first.
+type finder func(x *index.Index, first int32) ([]index.Candidate, error)
+
+// probe has find ask an index for children of f, and confirm decode them. It returns
+// errNoIndex if the caller must do without.
+func (f *Field) probe(ctx context.Context, find finder, confirm func(*meta.Buf, []index.Candidate)) error {
+	if f.encoded || f.children == 0 {
+		return errNoIndex
+	}
+	x := f.r.fieldIndex(ctx)
+	if x == nil {
+		return errNoIndex
+	}
+	candidates, err := f.candidates(ctx, x, find)
+	if errors.Is(err, index.ErrCrowded) {
+		return errNoIndex
+	}
+	if err == nil {
+		f.r.prefetchFields(ctx, x, candidates)
+		err = f.r.withSchema(ctx, len(candidates), func(b *meta.Buf, _ *outline) { confirm(b, candidates) })
+	}
+	return f.r.indexFailed(ctx, x, err)
+}
+
+func (f *Field) candidates(ctx context.Context, x *index.Index, find finder) ([]index.Candidate, error) {
+	first, err := f.firstChildIn(ctx, x)
+	if err != nil {
+		return nil, err
+	}
+	defer f.r.startPrefetch(ctx, x).Wait()
+	return find(x, first)
+}
+
+// firstChildIn returns the number that f's first child has in x.
+func (f *Field) firstChildIn(ctx context.Context, x *index.Index) (int32, error) {
+	if f.parent == nil {
+		return 0, nil
+	}
+	first, err := f.parent.firstChildIn(ctx, x)
+	if err != nil {
+		return 0, err
+	}
+	entry, err := x.Field(ctx, first+f.place.Position)
+	if err == nil && entry.Table != f.place.Table {
+		err = index.ErrStale
+	}
+	return entry.FirstChild, err
+}
