@@ -8,6 +8,7 @@ package cast
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -73,7 +74,13 @@ type job struct {
 	try    bool
 	in     arrow.ArrayData
 	to     arrow.DataType
+	bitmap []byte // the validity of in, from its bit offset on
+	offset int
 	failed []int // valid rows that do not fit, ascending
+}
+
+func newJob(mem memory.Allocator, in arrow.ArrayData, to arrow.DataType, try bool) *job {
+	return &job{mem: mem, try: try, in: in, to: to, bitmap: validity(in), offset: in.Offset()}
 }
 
 // A conversion does a job.
@@ -86,7 +93,7 @@ func run(mem memory.Allocator, in arrow.ArrayData, to arrow.DataType, try bool) 
 	if convert == nil {
 		return nil, nil, fmt.Errorf("cannot cast %s to %s", TypeName(in.DataType()), TypeName(to))
 	}
-	j := &job{mem: mem, try: try, in: in, to: to}
+	j := newJob(mem, in, to, try)
 	out, err := convert(j)
 	return out, j.failed, err
 }
@@ -105,6 +112,8 @@ func conversionOf(from, to arrow.DataType) conversion {
 		return nil
 	case source == target && (source == varchar || source == blob):
 		return (*job).relayout
+	case target == varchar && source == union:
+		return (*job).formatUnion
 	case target == varchar:
 		return (*job).format
 	case source == varchar && to.ID() == arrow.INTERVAL_MONTH_DAY_NANO:
@@ -168,8 +177,7 @@ func validity(d arrow.ArrayData) []byte {
 }
 
 func (j *job) valid(row int) bool {
-	bitmap := validity(j.in)
-	return len(bitmap) == 0 || bitutil.BitIsSet(bitmap, j.in.Offset()+row)
+	return len(j.bitmap) == 0 || bitutil.BitIsSet(j.bitmap, j.offset+row)
 }
 
 // fail notes that a row does not fit. Rows come in order, and may repeat.
@@ -201,7 +209,7 @@ func releaseAll(all []arrow.ArrayData) {
 }
 
 func (j *job) resultValidity() (*memory.Buffer, int) {
-	n, source := j.in.Len(), validity(j.in)
+	n, source := j.in.Len(), j.bitmap
 	if len(source) == 0 && (!j.try || len(j.failed) == 0) {
 		return nil, 0
 	}
@@ -229,7 +237,7 @@ func newBitmap(mem memory.Allocator, n int) pool.Block {
 
 // newValues returns room for n values.
 func newValues[T Number](mem memory.Allocator, n int) (pool.Block, []T) {
-	b := pool.Get(mem, n*len(pool.Bytes(make([]T, 1))))
+	b := pool.Get(mem, n*int(reflect.TypeFor[T]().Size()))
 	return b, pool.As[T](b.Bytes)
 }
 

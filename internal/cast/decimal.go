@@ -161,15 +161,16 @@ func (j *job) toExact(quick func(dst []int64, first int), slow func(row int) (wi
 			if least <= v && v <= most {
 				continue
 			}
-			var w wide
-			if row := first + i; j.valid(row) {
-				var ok bool
-				if w, ok = slow(row); !ok || !to.holds(w) {
-					w = wide{}
-					j.fail(row)
-				}
+			row := first + i
+			out := block.Bytes[row*to.width:][:to.width]
+			if clear(out); !j.valid(row) {
+				continue
 			}
-			w.store(block.Bytes[(first+i)*to.width:][:to.width])
+			if w, ok := slow(row); ok && to.holds(w) {
+				w.store(out)
+			} else {
+				j.fail(row)
+			}
 		}
 	}
 	return j.finish(nil, block.Buffer())

@@ -1,7 +1,6 @@
 package cast
 
 import (
-	"bytes"
 	"math"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
 
@@ -67,7 +67,7 @@ func exactFormatter(d arrow.ArrayData) formatter {
 		var small [1]int64
 		e.loadPiece(small[:], raw, row)
 		if e.scale == 0 && small[0] != tooWide {
-			return strconv.AppendInt(dst, small[0], 10)
+			return simd.AppendInt(dst, small[0])
 		}
 		w := wide{negative: small[0] < 0, words: [4]uint64{uint64(max(small[0], -small[0]))}}
 		if small[0] == tooWide {
@@ -113,25 +113,27 @@ func floatFormatter(d arrow.ArrayData) formatter {
 
 // appendFloat appends the shortest digits that read back as f.
 func appendFloat(dst []byte, f float64, bits int) []byte {
-	small, large := 1e-4, 1e16
-	if bits == 32 {
-		small, large = float64(float32(small)), float64(float32(large))
-	}
-	switch size := math.Abs(f); {
+	switch {
+	case isPlainFloat(f, bits):
+		return simd.AppendFloat(dst, f, bits)
 	case math.IsNaN(f):
 		return append(dst, "nan"...)
 	case math.IsInf(f, 1):
 		return append(dst, "inf"...)
 	case math.IsInf(f, -1):
 		return append(dst, "-inf"...)
-	case size != 0 && (size < small || size >= large):
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
 	}
-	start := len(dst)
-	if dst = strconv.AppendFloat(dst, f, 'f', -1, bits); bytes.IndexByte(dst[start:], '.') < 0 {
-		dst = append(dst, ".0"...)
+	return strconv.AppendFloat(dst, f, 'e', -1, bits)
+}
+
+// isPlainFloat reports whether f is written as digits and a point.
+func isPlainFloat(f float64, bits int) bool {
+	small, large := 1e-4, 1e16
+	if bits == 32 {
+		small, large = float64(float32(1e-4)), float64(float32(1e16))
 	}
-	return dst
+	size := math.Abs(f)
+	return small <= size && size < large || size == 0
 }
 
 func appendBlob(dst, value []byte) []byte {

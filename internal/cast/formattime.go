@@ -2,15 +2,19 @@ package cast
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/calendar"
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 func temporalFormatter(d arrow.ArrayData) formatter {
 	k, tick, ticks := kindOf(d.DataType()), tickOf(d.DataType()), ticksOf(d)
-	zone := ""
+	zone, perDay, digits := "", int64(day/tick), slices.Index(simd.PowersOfTen[:], uint64(time.Second/tick))
 	if t, ok := d.DataType().(*arrow.TimestampType); ok && t.TimeZone != "" {
 		zone = "+00"
 	}
@@ -18,55 +22,37 @@ func temporalFormatter(d arrow.ArrayData) formatter {
 		v := ticks(row)
 		switch {
 		case k == clock, k == duration:
-			return appendClock(dst, v, tick)
+			return appendClock(dst, v, digits)
 		case v == infinity:
 			return append(dst, "infinity"...)
 		case v == -infinity:
 			return append(dst, "-infinity"...)
 		}
-		days, rest := floorDivide(v, int64(day/tick))
+		days, rest := calendar.FloorDivide(v, perDay)
 		if dst = appendDate(dst, days); k == date {
 			return dst
 		}
-		return append(appendClock(append(dst, ' '), rest, tick), zone...)
+		return append(appendClock(append(dst, ' '), rest, digits), zone...)
 	}
 }
 
 func appendDate(dst []byte, days int64) []byte {
-	year, month, dayOfMonth := time.Unix(days*int64(day/time.Second), 0).UTC().Date()
-	era := ""
+	year, month, dayOfMonth := calendar.Date(days)
 	if year <= 0 {
-		year, era = 1-year, " (BC)"
+		return append(calendar.AppendDate(dst, 1-year, month, dayOfMonth), " (BC)"...)
 	}
-	dst = append(appendPadded(dst, int64(year), 4), '-')
-	dst = append(appendPadded(dst, int64(month), 2), '-')
-	return append(appendPadded(dst, int64(dayOfMonth), 2), era...)
+	return calendar.AppendDate(dst, year, month, dayOfMonth)
 }
 
-// appendClock appends HH:MM:SS, with as many hours and as much of a fraction as it takes.
-func appendClock(dst []byte, ticks int64, tick time.Duration) []byte {
-	size, perSecond := uint64(ticks), uint64(time.Second/tick)
-	if ticks < 0 {
-		dst, size = append(dst, '-'), -size
-	}
-	seconds, fraction := size/perSecond, size%perSecond
-	dst = append(appendPadded(dst, int64(seconds/3600), 2), ':')
-	dst = append(appendPadded(dst, int64(seconds/60%60), 2), ':')
-	if dst = appendPadded(dst, int64(seconds%60), 2); fraction == 0 {
+// appendClock appends HH:MM:SS, with as many hours and as much of a fraction as it
+// takes. A second has 10^digits ticks.
+func appendClock(dst []byte, ticks int64, digits int) []byte {
+	dst, size := simd.AppendSign(dst, ticks)
+	seconds, fraction := size/simd.PowersOfTen[digits], size%simd.PowersOfTen[digits]
+	if dst = calendar.AppendClock(dst, seconds); fraction == 0 {
 		return dst
 	}
-	return bytes.TrimRight(appendPadded(append(dst, '.'), int64(fraction)*int64(tick), 9), "0")
-}
-
-// appendPadded appends v, which is not negative, with zeros in front up to width digits.
-func appendPadded(dst []byte, v int64, width int) []byte {
-	if width == 2 && v < 100 {
-		return append(dst, '0'+byte(v/10), '0'+byte(v%10))
-	}
-	for ; width > 1 && v < pow10(width-1); width-- {
-		dst = append(dst, '0')
-	}
-	return strconv.AppendInt(dst, v, 10)
+	return bytes.TrimRight(simd.AppendPadded(append(dst, '.'), fraction, digits), "0")
 }
 
 func appendInterval(dst []byte, v arrow.MonthDayNanoInterval) []byte {
@@ -87,5 +73,5 @@ func appendInterval(dst []byte, v arrow.MonthDayNanoInterval) []byte {
 	if v.Nanoseconds == 0 && len(dst) > start {
 		return dst[:len(dst)-1]
 	}
-	return appendClock(dst, v.Nanoseconds, time.Nanosecond)
+	return appendClock(dst, v.Nanoseconds, 9)
 }

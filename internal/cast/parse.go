@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
 
@@ -28,20 +29,6 @@ func parsing(to kind) conversion {
 		return (*job).parseBlobs
 	}
 	return nil
-}
-
-// parseValues makes an array of what parse gives for each valid row.
-func parseValues[T, Parsed Number](j *job, parse func(string) (Parsed, bool)) (arrow.ArrayData, error) {
-	column := text.Of(j.in)
-	block, dst := newValues[T](j.mem, column.Len())
-	for row := range dst {
-		value, ok := parse(pool.String(column.Value(row)))
-		if dst[row] = T(value); !ok {
-			dst[row] = 0
-			j.fail(row)
-		}
-	}
-	return j.finish(nil, block.Buffer())
 }
 
 func (j *job) parseBooleans() (arrow.ArrayData, error) {
@@ -98,9 +85,30 @@ func withoutSeparators(s string) string {
 
 func (j *job) parseFloats() (arrow.ArrayData, error) {
 	if j.to.ID() == arrow.FLOAT32 {
-		return parseValues[float32](j, func(s string) (float64, bool) { return parseFloat(s, 32) })
+		return parseFloats[float32](j, 32, 1<<24, 10)
 	}
-	return parseValues[float64](j, func(s string) (float64, bool) { return parseFloat(s, 64) })
+	return parseFloats[float64](j, 64, maxExactDouble, maxPower)
+}
+
+// parseFloats divides the digits of a plain number by a power of ten if T holds
+// both exactly, since the quotient is then rounded only once.
+func parseFloats[T float32 | float64](j *job, bits int, mostDigits uint64, mostPlaces int) (arrow.ArrayData, error) {
+	column := text.Of(j.in)
+	block, dst := newValues[T](j.mem, column.Len())
+	for row := range dst {
+		s := column.Value(row)
+		if digits, places, negative, ok := readPlain(s); ok && digits <= mostDigits && places <= mostPlaces {
+			if dst[row] = T(int64(digits)) / T(pow10(places)); negative {
+				dst[row] = -dst[row]
+			}
+			continue
+		}
+		f, ok := parseFloat(pool.String(s), bits)
+		if dst[row] = T(f); !ok {
+			j.fail(row)
+		}
+	}
+	return j.finish(nil, block.Buffer())
 }
 
 func parseFloat(s string, bits int) (float64, bool) {
@@ -110,6 +118,8 @@ func parseFloat(s string, bits int) (float64, bool) {
 		return 0, false
 	case isOneOf(digits, "nan"):
 		return math.NaN(), true
+	case !mayBeNumber(digits) && !isOneOf(digits, "inf", "infinity"):
+		return 0, false
 	}
 	f, err := strconv.ParseFloat(s, bits)
 	return f, err == nil || errors.Is(err, strconv.ErrRange)
@@ -134,48 +144,36 @@ func (j *job) parseExacts() (arrow.ArrayData, error) {
 	column, scale := text.Of(j.in), scaleOf(j.to)
 	return j.toExact(func(dst []int64, first int) {
 		for i := range dst {
-			dst[i] = parsePlain(pool.String(column.Value(first+i)), scale)
+			dst[i] = scalePlain(column.Value(first+i), scale)
 		}
 	}, func(row int) (wide, bool) {
 		s := trimBlanks(pool.String(column.Value(row)))
-		if kindOf(j.to) == decimal {
+		switch {
+		case !mayBeNumber(s):
+			return wide{}, false
+		case kindOf(j.to) == decimal:
 			return parseWide(s, scale)
 		}
 		return parseInteger(s, arrow.IsSignedInteger(j.to.ID()))
 	})
 }
 
-// parsePlain reads a number in its usual form: a minus sign, digits and a point,
-// with nothing to round. For anything else it returns tooWide.
-func parsePlain(s string, scale int) int64 {
-	s, negative := cutSign(s)
-	if s == "" || s == "." || len(s) > maxPower {
-		return tooWide
-	}
-	var v int64
-	whole := len(s)
-	for i := range len(s) {
-		switch c := s[i]; {
-		case isDigit(c):
-			v = 10*v + int64(c-'0')
-		case c == '.' && whole == len(s):
-			whole = i
-		default:
-			return tooWide
+// scalePlain returns a plain number times 10 to the scale, if that leaves nothing
+// to round. For anything else it returns tooWide.
+func scalePlain(s []byte, scale int) int64 {
+	digits, places, negative, ok := readPlain(s)
+	if missing := uint(scale - places); ok && missing <= maxPower && digits < simd.PowersOfTen[maxPower-missing] {
+		v := int64(digits * simd.PowersOfTen[missing])
+		if negative {
+			v = -v
 		}
+		return v
 	}
-	missing := scale - max(len(s)-whole-1, 0)
-	if missing < 0 || whole+scale > maxPower {
-		return tooWide
-	}
-	for range missing {
-		v *= 10
-	}
-	if negative {
-		return -v
-	}
-	return v
+	return tooWide
 }
+
+// mayBeNumber rules out at a glance most words, which a TRY_CAST may meet in every row.
+func mayBeNumber(s string) bool { return s != "" && s[0] <= '9' }
 
 func parseInteger(s string, signed bool) (wide, bool) {
 	if len(s) > 2 && isOneOf(s[:2], "0x", "0b") && s[2] != '_' {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/calendar"
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
@@ -20,7 +21,7 @@ func (j *job) parseTemporals() (arrow.ArrayData, error) {
 func temporalParser(t arrow.DataType) func(string) (int64, bool) {
 	tick := tickOf(t)
 	fine := min(tick, time.Microsecond)
-	coarsen := unitChange(fine, tick)
+	coarsen, ticksPerDay, finePerDay := unitChange(fine, tick), int64(day/tick), int64(day/fine)
 	switch kindOf(t) {
 	case date:
 		return func(s string) (int64, bool) {
@@ -28,7 +29,7 @@ func temporalParser(t arrow.DataType) func(string) (int64, bool) {
 			if isInfinite(m.days) {
 				return m.days, true
 			}
-			return m.days * int64(day/tick), ok
+			return m.days * ticksPerDay, ok
 		}
 	case clock:
 		return func(s string) (int64, bool) {
@@ -50,10 +51,11 @@ func temporalParser(t arrow.DataType) func(string) (int64, bool) {
 		if isInfinite(m.days) {
 			return m.days, true
 		}
-		if !zoned {
-			m.offset = 0
+		within := m.clock / fine
+		if zoned && m.offset != 0 {
+			within -= m.offset / fine
 		}
-		ticks, fits := mulAdd(m.days, int64(day/fine), int64(m.clock/fine-m.offset/fine))
+		ticks, fits := mulAdd(m.days, finePerDay, int64(within))
 		ticks, _ = coarsen.apply(ticks)
 		return ticks, ok && fits
 	}
@@ -123,9 +125,40 @@ func (r *reader) date() int64 {
 		r.require(year > 0)
 		year = 1 - year
 	}
-	t := time.Date(year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC)
-	r.require(1 <= month && month <= 12 && t.Day() == dayOfMonth)
-	return t.Unix() / int64(day/time.Second)
+	days, ok := dayNumber(year, month, dayOfMonth)
+	r.require(ok)
+	return days
+}
+
+// dayNumber returns the days since 1970, and whether there is such a date.
+func dayNumber(year, month, dayOfMonth int) (int64, bool) {
+	ok := 1 <= month && month <= 12 && 1 <= dayOfMonth && (dayOfMonth <= 28 || dayOfMonth <= calendar.MonthLength(int64(year), month))
+	return calendar.Days(int64(year), month, dayOfMonth), ok
+}
+
+// parseUsual reads what programs write, in a fraction of a reader's time: 2024-02-29,
+// and then perhaps 12:30:45 and up to nine places. It refuses anything else.
+func parseUsual(s string) (m moment, ok bool) {
+	const dateEnd, clockEnd = len("2024-02-29"), len("2024-02-29 12:30:45")
+	if len(s) != dateEnd && (len(s) < clockEnd || len(s) > clockEnd+10) || s[4] != '-' || s[7] != '-' {
+		return m, false
+	}
+	var greatest byte
+	digit := func(i int) int {
+		greatest = max(greatest, s[i]-'0')
+		return int(s[i] - '0')
+	}
+	pair := func(i int) int { return 10*digit(i) + digit(i+1) }
+	if m.days, ok = dayNumber(100*pair(0)+pair(2), pair(5), pair(8)); len(s) == dateEnd {
+		return m, ok && greatest <= 9
+	}
+	hours, minutes, seconds, fraction := pair(11), pair(14), pair(17), 0
+	for i := clockEnd + 1; i < len(s); i++ {
+		fraction = 10*fraction + digit(i)
+	}
+	m.clock = time.Duration(3600*hours+60*minutes+seconds)*time.Second + time.Duration(int64(fraction)*pow10(clockEnd+10-len(s)))
+	ok = ok && (s[10] == ' ' || s[10] == 'T') && s[13] == ':' && s[16] == ':' && (len(s) == clockEnd || s[clockEnd] == '.')
+	return m, ok && greatest <= 9 && hours < 24 && minutes < 60 && seconds < 60
 }
 
 // minutes reads what follows the hours of a time: :MM, :MM:SS or :MM:SS.fraction.
@@ -167,6 +200,9 @@ func (r *reader) clock(m *moment) {
 
 // parseMoment reads a date with an optional time.
 func parseMoment(s string) (m moment, ok bool) {
+	if m, ok := parseUsual(s); ok {
+		return m, true
+	}
 	if word, negative := strings.CutPrefix(s, "-"); word != "" && !isDigit(word[0]) {
 		if isOneOf(word, "infinity", "inf") {
 			if m.days = infinity; negative {

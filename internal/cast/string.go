@@ -12,24 +12,42 @@ import (
 	"github.com/broadhead-go/broadhead/internal/text"
 )
 
-// guessedSize is a first guess at the bytes in the text of a value.
-const guessedSize = 16
+// guessedSize is a first guess at the bytes in the text of a value. A timestamp fits.
+const guessedSize = 28
 
-// format casts anything to strings.
+// format casts anything but a union to strings.
 func (j *job) format() (arrow.ArrayData, error) {
+	format, n := sequentialFormatter(j.in), j.in.Len()
+	if len(j.bitmap) > 0 {
+		formatValid := format
+		format = func(dst []byte, row int) []byte {
+			if !j.valid(row) {
+				return dst
+			}
+			return formatValid(dst, row)
+		}
+	}
+	s, err := text.Build(j.mem, n, n*guessedSize, format)
+	if err != nil {
+		return nil, err
+	}
+	return j.finishStrings(s)
+}
+
+// formatUnion finds its nulls on the way, since a union has no bitmap of its own.
+func (j *job) formatUnion() (arrow.ArrayData, error) {
 	printRow, n := printerOf(j.in, false), j.in.Len()
-	var nulls []int // a union has no bitmap of its own
+	withNulls := newJob(j.mem, j.in, j.to, true)
 	s, err := text.Build(j.mem, n, n*guessedSize, func(dst []byte, row int) []byte {
 		dst, ok := printRow(dst, row)
-		if !ok && j.valid(row) {
-			nulls = append(nulls, row)
+		if !ok {
+			withNulls.fail(row)
 		}
 		return dst
 	})
 	if err != nil {
 		return nil, err
 	}
-	withNulls := job{mem: j.mem, try: true, in: j.in, to: j.to, failed: nulls}
 	return withNulls.finishStrings(s)
 }
 

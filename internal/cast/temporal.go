@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/calendar"
 	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
@@ -82,9 +83,9 @@ func (j *job) temporal() (arrow.ArrayData, error) {
 		case isInfinite(v) && source != duration:
 			return v, target != clock
 		case f.KeepsRest:
-			_, v = floorDivide(v, f.Period)
+			_, v = calendar.FloorDivide(v, f.Period)
 		case f.Period > 1:
-			v, _ = floorDivide(v, f.Period)
+			v, _ = calendar.FloorDivide(v, f.Period)
 		}
 		return ratio{f.Times, f.Over}.apply(v)
 	})
@@ -110,14 +111,6 @@ func mulAdd(v, factor, addend int64) (int64, bool) {
 	high, low := bits.Mul64(uint64(v), uint64(factor))
 	low, carry := bits.Add64(low, uint64(addend), 0)
 	return int64(low), int64(high+carry)-v>>63&factor+addend>>63 == int64(low)>>63
-}
-
-func floorDivide(v, divisor int64) (quotient, remainder int64) {
-	quotient, remainder = v/divisor, v%divisor
-	if remainder < 0 {
-		return quotient - 1, remainder + divisor
-	}
-	return quotient, remainder
 }
 
 // intervalsOf returns the reader of an array of any of Arrow's interval types.

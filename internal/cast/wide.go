@@ -5,7 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strconv"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // wide is an integer of up to 256 bits and a sign. It carries the values that do
@@ -18,7 +19,7 @@ type wide struct {
 // maxPower is the greatest power of ten in an int64.
 const maxPower = 18
 
-func pow10(n int) int64 { return int64(math.Pow10(n)) }
+func pow10(n int) int64 { return int64(simd.PowersOfTen[n]) }
 
 // loadWide reads a little-endian integer of any width.
 func loadWide(raw []byte, signed bool) wide {
@@ -143,8 +144,8 @@ func wideOfFloat(f float64) (wide, bool) {
 // appendDigits appends the magnitude in decimal.
 func (w wide) appendDigits(dst []byte) []byte {
 	if w.words[1]|w.words[2]|w.words[3] == 0 {
-		return strconv.AppendUint(dst, w.words[0], 10)
+		return simd.AppendUint(dst, w.words[0])
 	}
 	low := w.divide(uint64(pow10(maxPower)))
-	return appendPadded(w.appendDigits(dst), int64(low), maxPower)
+	return simd.AppendPadded(w.appendDigits(dst), low, maxPower)
 }

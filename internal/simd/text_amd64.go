@@ -32,6 +32,12 @@ func viewSpansAVX512(starts []int32, ends []int32, views []byte, low []uint32, h
 func viewsEqualAVX512(dst []uint64, views []byte, mask0 uint64, mask1 uint64, value0 uint64, value1 uint64)
 
 //go:noescape
+func viewsFitAVX512(views []byte, sizes []int32, count int32) int
+
+//go:noescape
+func flipCaseAVX2(text []byte, first int32) int
+
+//go:noescape
 func lookupHeadsAVX2(dst []int32, data []byte, starts []int32, ends []int32, slots []int32, entries *byte, seed []uint64, masks []byte, shift uint64)
 
 //go:noescape

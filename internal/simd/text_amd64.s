@@ -679,7 +679,7 @@ step:
 	VPANDNQ    Z4, Z2, Z4
 	VPSHUFB    Z0, Z4, Z4
 	VMOVDQU64  Z4, (AX)(SI*8)
-	ADDQ       $0x08, SI
+	ADDQ       $0x00000008, SI
 	CMPQ       SI, DI
 	JB         step
 
@@ -717,8 +717,8 @@ TEXT ·viewSpansAVX512(SB), NOSPLIT, $0-153
 	MOVL         first+144(FP), R8
 	VMOVD        R8, X0
 	VPBROADCASTD X0, Z0
-	VMOVDQU32    evenLanes<>+0(SB), Z1
-	VMOVDQU32    oddLanes<>+0(SB), Z2
+	VMOVDQU32    evenLanesSpans<>+0(SB), Z1
+	VMOVDQU32    oddLanesSpans<>+0(SB), Z2
 	VMOVDQU32    inlineStarts<>+0(SB), Z3
 	MOVL         $0x0000000c, R8
 	VPBROADCASTD R8, Z4
@@ -768,7 +768,7 @@ step:
 	VMOVDQU32 Z7, (CX)(R9*4)
 	VPADDD    Z6, Z3, Z3
 	ADDQ      $0x00000100, DX
-	ADDQ      $0x10, R9
+	ADDQ      $0x00000010, R9
 	CMPQ      R9, R10
 	JB        step
 
@@ -777,41 +777,41 @@ done:
 	MOVB R8, ret+152(FP)
 	RET
 
-DATA evenLanes<>+0(SB)/4, $0x00000000
-DATA evenLanes<>+4(SB)/4, $0x00000002
-DATA evenLanes<>+8(SB)/4, $0x00000004
-DATA evenLanes<>+12(SB)/4, $0x00000006
-DATA evenLanes<>+16(SB)/4, $0x00000008
-DATA evenLanes<>+20(SB)/4, $0x0000000a
-DATA evenLanes<>+24(SB)/4, $0x0000000c
-DATA evenLanes<>+28(SB)/4, $0x0000000e
-DATA evenLanes<>+32(SB)/4, $0x00000010
-DATA evenLanes<>+36(SB)/4, $0x00000012
-DATA evenLanes<>+40(SB)/4, $0x00000014
-DATA evenLanes<>+44(SB)/4, $0x00000016
-DATA evenLanes<>+48(SB)/4, $0x00000018
-DATA evenLanes<>+52(SB)/4, $0x0000001a
-DATA evenLanes<>+56(SB)/4, $0x0000001c
-DATA evenLanes<>+60(SB)/4, $0x0000001e
-GLOBL evenLanes<>(SB), RODATA|NOPTR, $64
+DATA evenLanesSpans<>+0(SB)/4, $0x00000000
+DATA evenLanesSpans<>+4(SB)/4, $0x00000002
+DATA evenLanesSpans<>+8(SB)/4, $0x00000004
+DATA evenLanesSpans<>+12(SB)/4, $0x00000006
+DATA evenLanesSpans<>+16(SB)/4, $0x00000008
+DATA evenLanesSpans<>+20(SB)/4, $0x0000000a
+DATA evenLanesSpans<>+24(SB)/4, $0x0000000c
+DATA evenLanesSpans<>+28(SB)/4, $0x0000000e
+DATA evenLanesSpans<>+32(SB)/4, $0x00000010
+DATA evenLanesSpans<>+36(SB)/4, $0x00000012
+DATA evenLanesSpans<>+40(SB)/4, $0x00000014
+DATA evenLanesSpans<>+44(SB)/4, $0x00000016
+DATA evenLanesSpans<>+48(SB)/4, $0x00000018
+DATA evenLanesSpans<>+52(SB)/4, $0x0000001a
+DATA evenLanesSpans<>+56(SB)/4, $0x0000001c
+DATA evenLanesSpans<>+60(SB)/4, $0x0000001e
+GLOBL evenLanesSpans<>(SB), RODATA|NOPTR, $64
 
-DATA oddLanes<>+0(SB)/4, $0x00000001
-DATA oddLanes<>+4(SB)/4, $0x00000003
-DATA oddLanes<>+8(SB)/4, $0x00000005
-DATA oddLanes<>+12(SB)/4, $0x00000007
-DATA oddLanes<>+16(SB)/4, $0x00000009
-DATA oddLanes<>+20(SB)/4, $0x0000000b
-DATA oddLanes<>+24(SB)/4, $0x0000000d
-DATA oddLanes<>+28(SB)/4, $0x0000000f
-DATA oddLanes<>+32(SB)/4, $0x00000011
-DATA oddLanes<>+36(SB)/4, $0x00000013
-DATA oddLanes<>+40(SB)/4, $0x00000015
-DATA oddLanes<>+44(SB)/4, $0x00000017
-DATA oddLanes<>+48(SB)/4, $0x00000019
-DATA oddLanes<>+52(SB)/4, $0x0000001b
-DATA oddLanes<>+56(SB)/4, $0x0000001d
-DATA oddLanes<>+60(SB)/4, $0x0000001f
-GLOBL oddLanes<>(SB), RODATA|NOPTR, $64
+DATA oddLanesSpans<>+0(SB)/4, $0x00000001
+DATA oddLanesSpans<>+4(SB)/4, $0x00000003
+DATA oddLanesSpans<>+8(SB)/4, $0x00000005
+DATA oddLanesSpans<>+12(SB)/4, $0x00000007
+DATA oddLanesSpans<>+16(SB)/4, $0x00000009
+DATA oddLanesSpans<>+20(SB)/4, $0x0000000b
+DATA oddLanesSpans<>+24(SB)/4, $0x0000000d
+DATA oddLanesSpans<>+28(SB)/4, $0x0000000f
+DATA oddLanesSpans<>+32(SB)/4, $0x00000011
+DATA oddLanesSpans<>+36(SB)/4, $0x00000013
+DATA oddLanesSpans<>+40(SB)/4, $0x00000015
+DATA oddLanesSpans<>+44(SB)/4, $0x00000017
+DATA oddLanesSpans<>+48(SB)/4, $0x00000019
+DATA oddLanesSpans<>+52(SB)/4, $0x0000001b
+DATA oddLanesSpans<>+56(SB)/4, $0x0000001d
+DATA oddLanesSpans<>+60(SB)/4, $0x0000001f
+GLOBL oddLanesSpans<>(SB), RODATA|NOPTR, $64
 
 DATA inlineStarts<>+0(SB)/4, $0x00000004
 DATA inlineStarts<>+4(SB)/4, $0x00000014
@@ -968,6 +968,140 @@ DATA secondWords<>+56(SB)/4, $0x0000001e
 DATA secondWords<>+60(SB)/4, $0x0000001f
 GLOBL secondWords<>(SB), RODATA|NOPTR, $64
 
+// func viewsFitAVX512(views []byte, sizes []int32, count int32) int
+// Requires: AVX, AVX512F, MMX+
+TEXT ·viewsFitAVX512(SB), NOSPLIT, $0-64
+	MOVQ         views_base+0(FP), AX
+	MOVQ         sizes_base+24(FP), CX
+	MOVL         count+48(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Z0
+	VMOVDQU32    evenLanesFit<>+0(SB), Z1
+	VMOVDQU32    oddLanesFit<>+0(SB), Z2
+	MOVL         $0x0000000c, DX
+	VPBROADCASTD DX, Z3
+	MOVQ         views_len+8(FP), BX
+	XORQ         DX, DX
+	TESTQ        BX, BX
+	JZ           done
+
+step:
+	PREFETCHT0 4096(AX)(DX*1)
+	PREFETCHT0 4160(AX)(DX*1)
+	PREFETCHT0 4224(AX)(DX*1)
+	PREFETCHT0 4288(AX)(DX*1)
+	VMOVDQU32  (AX)(DX*1), Z4
+	VPERMT2D   64(AX)(DX*1), Z1, Z4
+	VMOVDQU32  128(AX)(DX*1), Z5
+	VPERMT2D   192(AX)(DX*1), Z1, Z5
+	VMOVDQU32  (AX)(DX*1), Z6
+	VPERMT2D   64(AX)(DX*1), Z2, Z6
+	VMOVDQU32  128(AX)(DX*1), Z7
+	VPERMT2D   192(AX)(DX*1), Z2, Z7
+	VMOVDQU32  Z4, Z8
+	VPERMT2D   Z5, Z1, Z8
+	VMOVDQU32  Z4, Z4
+	VPERMT2D   Z5, Z2, Z4
+	VMOVDQU32  Z6, Z5
+	VPERMT2D   Z7, Z2, Z5
+	VPCMPUD    $0x06, Z3, Z8, K1
+	KORTESTW   K1, K1
+	JZ         fits
+	VPCMPUD    $0x06, Z4, Z0, K1, K2
+	KMOVW      K2, K3
+	VPXORD     Z9, Z9, Z9
+	VPGATHERDD (CX)(Z4*4), K3, Z9
+	VPCMPUD    $0x02, Z9, Z5, K2, K2
+	VPSUBD     Z5, Z9, Z9
+	VPCMPUD    $0x02, Z9, Z8, K2, K2
+	KXORW      K1, K2, K2
+	KORTESTW   K2, K2
+	JNZ        done
+
+fits:
+	ADDQ $0x00000100, DX
+	CMPQ DX, BX
+	JB   step
+
+done:
+	VZEROUPPER
+	MOVQ DX, ret+56(FP)
+	RET
+
+DATA evenLanesFit<>+0(SB)/4, $0x00000000
+DATA evenLanesFit<>+4(SB)/4, $0x00000002
+DATA evenLanesFit<>+8(SB)/4, $0x00000004
+DATA evenLanesFit<>+12(SB)/4, $0x00000006
+DATA evenLanesFit<>+16(SB)/4, $0x00000008
+DATA evenLanesFit<>+20(SB)/4, $0x0000000a
+DATA evenLanesFit<>+24(SB)/4, $0x0000000c
+DATA evenLanesFit<>+28(SB)/4, $0x0000000e
+DATA evenLanesFit<>+32(SB)/4, $0x00000010
+DATA evenLanesFit<>+36(SB)/4, $0x00000012
+DATA evenLanesFit<>+40(SB)/4, $0x00000014
+DATA evenLanesFit<>+44(SB)/4, $0x00000016
+DATA evenLanesFit<>+48(SB)/4, $0x00000018
+DATA evenLanesFit<>+52(SB)/4, $0x0000001a
+DATA evenLanesFit<>+56(SB)/4, $0x0000001c
+DATA evenLanesFit<>+60(SB)/4, $0x0000001e
+GLOBL evenLanesFit<>(SB), RODATA|NOPTR, $64
+
+DATA oddLanesFit<>+0(SB)/4, $0x00000001
+DATA oddLanesFit<>+4(SB)/4, $0x00000003
+DATA oddLanesFit<>+8(SB)/4, $0x00000005
+DATA oddLanesFit<>+12(SB)/4, $0x00000007
+DATA oddLanesFit<>+16(SB)/4, $0x00000009
+DATA oddLanesFit<>+20(SB)/4, $0x0000000b
+DATA oddLanesFit<>+24(SB)/4, $0x0000000d
+DATA oddLanesFit<>+28(SB)/4, $0x0000000f
+DATA oddLanesFit<>+32(SB)/4, $0x00000011
+DATA oddLanesFit<>+36(SB)/4, $0x00000013
+DATA oddLanesFit<>+40(SB)/4, $0x00000015
+DATA oddLanesFit<>+44(SB)/4, $0x00000017
+DATA oddLanesFit<>+48(SB)/4, $0x00000019
+DATA oddLanesFit<>+52(SB)/4, $0x0000001b
+DATA oddLanesFit<>+56(SB)/4, $0x0000001d
+DATA oddLanesFit<>+60(SB)/4, $0x0000001f
+GLOBL oddLanesFit<>(SB), RODATA|NOPTR, $64
+
+// func flipCaseAVX2(text []byte, first int32) int
+// Requires: AVX, AVX2
+TEXT ·flipCaseAVX2(SB), NOSPLIT, $0-40
+	MOVQ         text_base+0(FP), AX
+	MOVL         first+24(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTB X0, Y0
+	MOVL         $0x00000019, CX
+	VMOVD        CX, X1
+	VPBROADCASTB X1, Y1
+	MOVL         $0x00000020, CX
+	VMOVD        CX, X2
+	VPBROADCASTB X2, Y2
+	MOVQ         text_len+8(FP), DX
+	XORQ         CX, CX
+	TESTQ        DX, DX
+	JZ           done
+
+step:
+	VMOVDQU   (AX)(CX*1), Y3
+	VPMOVMSKB Y3, BX
+	TESTL     BX, BX
+	JNZ       done
+	VPSUBB    Y0, Y3, Y4
+	VPMINUB   Y1, Y4, Y5
+	VPCMPEQB  Y4, Y5, Y5
+	VPAND     Y2, Y5, Y5
+	VPXOR     Y5, Y3, Y3
+	VMOVDQU   Y3, (AX)(CX*1)
+	ADDQ      $0x00000020, CX
+	CMPQ      CX, DX
+	JB        step
+
+done:
+	VZEROUPPER
+	MOVQ CX, ret+32(FP)
+	RET
+
 // func lookupHeadsAVX2(dst []int32, data []byte, starts []int32, ends []int32, slots []int32, entries *byte, seed []uint64, masks []byte, shift uint64)
 // Requires: AVX, AVX2, BMI2, CMOV
 TEXT ·lookupHeadsAVX2(SB), NOSPLIT, $0-184
@@ -1029,7 +1163,7 @@ probe:
 	JNZ       probe
 
 found:
-	ADDQ $0x01, DI
+	ADDQ $0x00000001, DI
 	CMPQ DI, R8
 	JB   step
 

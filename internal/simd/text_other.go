@@ -40,6 +40,10 @@ func viewsEqualAVX512(dst []uint64, views []byte, mask0 uint64, mask1 uint64, va
 	panic("simd: no assembly")
 }
 
+func viewsFitAVX512(views []byte, sizes []int32, count int32) int { panic("simd: no assembly") }
+
+func flipCaseAVX2(text []byte, first int32) int { panic("simd: no assembly") }
+
 func lookupHeadsAVX2(dst []int32, data []byte, starts []int32, ends []int32, slots []int32, entries *byte, seed []uint64, masks []byte, shift uint64) {
 	panic("simd: no assembly")
 }

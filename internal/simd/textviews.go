@@ -56,3 +56,13 @@ func ViewsEqual(dst []uint64, views []byte, mask, value [2]uint64) {
 		dst[w] = word
 	}
 }
+
+// ViewsThatFit returns a number of views, from the first on, that each hold their
+// string or point inside one of the buffers of the given sizes. It may stop early,
+// and leaves the rest to a closer look.
+func ViewsThatFit(views []byte, sizes []int32) int {
+	if Active() < AVX512 {
+		return 0
+	}
+	return viewsFitAVX512(views[:len(views)&^(16*viewSize-1)], sizes, int32(len(sizes))) / viewSize
+}

@@ -113,16 +113,27 @@ func (p *parser) named() Expr {
 // interval parses INTERVAL '90 minutes', and INTERVAL 90 MINUTES as the same.
 func (p *parser) interval() Expr {
 	at := At(p.next().start)
-	amount := p.stringLiteral()
-	switch strings.TrimSuffix(p.tok.key, "s") {
+	isBare, amount := p.tok.kind == tokenNumber, p.stringLiteral()
+	switch unit := strings.TrimSuffix(p.tok.key, "s"); unit {
 	case "year", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond":
+		if strings.ContainsAny(amount.Text, ".eE") && unit != "second" { // DuckDB would drop the fraction
+			p.stop(amount.At, "expected a whole number before the unit; a fraction is written INTERVAL '1.5 %ss'", unit)
+		}
 		amount.Text += " " + p.next().key
+	case "quarter", "decade", "century", "centurie", "millennium", "millennia": // which must not pass for an alias
+		p.expected(intervalUnits)
+	default:
+		if isBare {
+			p.expected(intervalUnits)
+		}
 	}
 	if MentionsMonths(amount.Text) {
 		return &Cast{At: at, X: amount, To: arrow.FixedWidthTypes.MonthDayNanoInterval}
 	}
 	return &Cast{At: at, X: amount, To: plainType("interval")}
 }
+
+const intervalUnits = "YEAR, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND"
 
 // MentionsMonths reports whether the text of an interval has months or years,
 // which a duration cannot hold.

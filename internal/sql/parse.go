@@ -119,8 +119,10 @@ func hint(key string) string {
 		return "; write AND"
 	case "|":
 		return "; write OR"
-	case "!", "~":
+	case "!":
 		return "; write NOT"
+	case "~":
+		return "; write NOT, or regexp_matches for a pattern"
 	case "->":
 		return "; a lambda is written lambda x: x + 1"
 	case "select", "where", "from", ";":

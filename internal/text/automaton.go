@@ -23,6 +23,7 @@ type automaton struct {
 	classes []int32              // the class of each range
 	next    []int32
 	start   int32
+	failed  int32 // the second state, which is never left either
 }
 
 const (
@@ -32,7 +33,7 @@ const (
 
 func (a *automaton) matches(s []byte) bool {
 	state, next := a.start, a.next
-	for i := 0; i < len(s) && state != matched; {
+	for i := 0; i < len(s) && state > a.failed; {
 		if c := s[i]; c < utf8.RuneSelf {
 			state = next[state+a.ascii[c]]
 			i++
@@ -59,20 +60,22 @@ type threads struct {
 
 type automatonBuilder struct {
 	automaton
-	program *syntax.Prog
-	samples []rune // a character of each class
-	states  []threads
-	known   map[string]int32
-	work    int
+	program  *syntax.Prog
+	samples  []rune // a character of each class
+	states   []threads
+	known    map[string]int32
+	work     int
+	anchored bool // a match can only start at the start
 }
 
 // newAutomaton returns nil if the automaton would be too large.
 func newAutomaton(program *syntax.Prog) *automaton {
-	b := automatonBuilder{program: program, known: map[string]int32{}, states: []threads{{}}}
+	b := automatonBuilder{program: program, known: map[string]int32{}, states: []threads{{}, {}}}
 	b.classify()
-	b.next = make([]int32, len(b.samples))
+	b.failed, b.anchored = int32(len(b.samples)), program.StartCond()&syntax.EmptyBeginText != 0
+	b.next = append(make([]int32, len(b.samples)), slices.Repeat([]int32{b.failed}, len(b.samples))...)
 	b.start = b.state(threads{before: -1})
-	for i := 1; i < len(b.states); i++ {
+	for i := 2; i < len(b.states); i++ {
 		for _, r := range b.samples {
 			if b.work += len(program.Inst); b.work > maxAutomatonWork {
 				return nil
@@ -169,6 +172,9 @@ func (b *automatonBuilder) step(from threads, r rune) int32 {
 		case consumes(inst, r):
 			to.waiting = append(to.waiting, inst.Out)
 		}
+	}
+	if b.anchored && len(to.waiting) == 0 {
+		return b.failed
 	}
 	return b.state(to)
 }

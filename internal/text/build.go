@@ -55,28 +55,21 @@ func newBuilder(mem memory.Allocator, rows, sizeHint int) builder {
 	return b
 }
 
-// reserve makes room for n more bytes. If it fails, it has freed the builder.
-func (b *builder) reserve(n int) error {
-	if b.size+n <= len(b.dataBlock.Bytes) {
-		return nil
-	}
-	if b.size+n > math.MaxInt32 {
+// place copies value to the end of the data, after making room. If it fails, it has freed the builder.
+func (b *builder) place(value []byte) error {
+	size := b.size + len(value)
+	if size > math.MaxInt32 {
 		b.offsetsBlock.Free()
 		b.dataBlock.Free()
 		return ErrTooLarge
 	}
-	grown := pool.Get(b.mem, min(2*(b.size+n), math.MaxInt32))
-	copy(grown.Bytes, b.dataBlock.Bytes[:b.size])
-	b.dataBlock.Free()
-	b.dataBlock = grown
-	return nil
-}
-
-func (b *builder) write(value []byte) error {
-	if err := b.reserve(len(value)); err != nil {
-		return err
+	if size > len(b.dataBlock.Bytes) {
+		grown := pool.Get(b.mem, min(2*size, math.MaxInt32))
+		copy(grown.Bytes, b.dataBlock.Bytes[:b.size])
+		b.dataBlock.Free()
+		b.dataBlock = grown
 	}
-	b.size += copy(b.dataBlock.Bytes[b.size:], value)
+	copy(b.dataBlock.Bytes[b.size:], value)
 	return nil
 }
 
@@ -85,16 +78,20 @@ func (b *builder) finish() Strings {
 	return Strings{Offsets: b.offsetsBlock.Buffer(), Data: b.dataBlock.Buffer()}
 }
 
-// Build returns the strings that appendRow appends for each row in turn.
-// SizeHint is a guess at their total size.
+// Build returns the strings that appendRow appends to an empty slice for each row
+// in turn. SizeHint is a guess at their total size.
 func Build(mem memory.Allocator, rows, sizeHint int, appendRow func(dst []byte, row int) []byte) (Strings, error) {
 	b := newBuilder(mem, rows, sizeHint)
-	var value []byte
 	for row := range rows {
-		value = appendRow(value[:0], row)
-		if err := b.write(value); err != nil {
-			return Strings{}, err
+		// The value is written in place, unless it outgrows the room.
+		room := b.dataBlock.Bytes[b.size:]
+		value := appendRow(room[:0:len(room)], row)
+		if len(value) > 0 && (len(room) == 0 || &value[0] != &room[0]) {
+			if err := b.place(value); err != nil {
+				return Strings{}, err
+			}
 		}
+		b.size += len(value)
 		b.offsets[row+1] = int32(b.size)
 	}
 	return b.finish(), nil

@@ -1,11 +1,12 @@
 package text
 
 import (
-	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // caseBit is the bit in which the cases of an ASCII letter differ.
@@ -38,30 +39,18 @@ func changeCase(mem memory.Allocator, c Column, to letterCase) (Strings, error) 
 // changeInPlace reports false, with the work half done, if it meets one of the
 // few characters whose cases differ in size, or bytes that are not UTF-8.
 func changeInPlace(s Strings, to letterCase) bool {
-	data := s.Data.Bytes()
-	for len(data) > 0 {
-		if len(data) >= 8 {
-			if w := binary.LittleEndian.Uint64(data); w&highBits == 0 {
-				binary.LittleEndian.PutUint64(data, to.ofWord(w))
-				data = data[8:]
-				continue
+	for data := s.Data.Bytes(); ; {
+		if data = data[simd.FlipCase(data, byte(to)):]; len(data) == 0 {
+			return true
+		}
+		for len(data) > 0 && data[0] >= utf8.RuneSelf {
+			r, size := utf8.DecodeRune(data)
+			if r = to.of(r); utf8.RuneLen(r) != size {
+				return false
 			}
+			data = data[utf8.EncodeRune(data, r):]
 		}
-		r, size := utf8.DecodeRune(data)
-		if r = to.of(r); utf8.RuneLen(r) != size {
-			return false
-		}
-		data = data[utf8.EncodeRune(data, r):]
 	}
-	return true
-}
-
-// ofWord changes the case of 8 ASCII bytes.
-func (to letterCase) ofWord(w uint64) uint64 {
-	const ones = highBits >> 7
-	fromFirst := w + (0x80-uint64(to))*ones
-	pastLast := fromFirst - 26*ones
-	return w ^ (fromFirst&^pastLast&highBits)>>2
 }
 
 func (to letterCase) of(r rune) rune {

@@ -6,25 +6,6 @@ import (
 	"unicode/utf8"
 )
 
-// Sizes sets dst[i] to the number of bytes in row i of c.
-func Sizes(dst []int64, c Column) {
-	dst = dst[:c.rows]
-	switch c.layout {
-	case offsets32:
-		differences(dst, c.offsets, c.offsets[1:])
-	case offsets64:
-		differences(dst, c.large, c.large[1:])
-	case viewed:
-		for i := range dst {
-			dst[i] = int64(binary.LittleEndian.Uint32(c.data[i*viewSize:]))
-		}
-	default:
-		for i := range dst {
-			dst[i] = int64(c.width)
-		}
-	}
-}
-
 func differences[T int32 | int64](dst []int64, starts, ends []T) {
 	starts, ends = starts[:len(dst)], ends[:len(dst)]
 	for i := range dst {

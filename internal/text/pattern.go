@@ -32,6 +32,7 @@ type piece struct {
 	text   []byte
 	mask   []byte // the bits of each byte that count: none for a wildcard
 	holes  bool   // whether there is a wildcard
+	loose  bool   // whether a byte stands for a set of ASCII characters
 	probes []simd.Probe
 }
 
@@ -130,6 +131,9 @@ func (p *piece) makeProbes() []simd.Probe {
 }
 
 func (p *pattern) Match(dst []uint64, c Column) {
+	if c.layout == viewed && p.matchViews(dst[:(c.rows+63)/64], c) {
+		return
+	}
 	for b := range c.blocks() {
 		p.matchBlock(b.words(dst), b)
 	}
@@ -210,7 +214,7 @@ func (p *pattern) matches(s []byte) bool {
 }
 
 func (p *piece) cutPrefix(s []byte) (rest []byte, ok bool) {
-	if !p.holes {
+	if !p.holes && !p.loose {
 		return bytes.CutPrefix(s, p.text)
 	}
 	for i, c := range p.text {
@@ -227,7 +231,7 @@ func (p *piece) cutPrefix(s []byte) (rest []byte, ok bool) {
 }
 
 func (p *piece) cutSuffix(s []byte) (rest []byte, ok bool) {
-	if !p.holes {
+	if !p.holes && !p.loose {
 		return bytes.CutSuffix(s, p.text)
 	}
 	end := len(s)
@@ -245,7 +249,7 @@ func (p *piece) cutSuffix(s []byte) (rest []byte, ok bool) {
 
 // cutFirst returns what follows the first occurrence of the piece in s.
 func (p *piece) cutFirst(s []byte) (rest []byte, ok bool) {
-	if !p.holes {
+	if !p.holes && !p.loose {
 		_, rest, ok = bytes.Cut(s, p.text)
 		return rest, ok
 	}

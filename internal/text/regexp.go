@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
-	"slices"
-	"unicode/utf8"
 )
 
 // Regexp returns a test for strings that contain a match of expr, in RE2's
@@ -38,11 +36,11 @@ func Regexp(expr, options string) (Matcher, error) {
 	return newExpression(expr)
 }
 
-// An expression first runs, over whole blocks, a pattern that every match fits.
-// Only the rows that pass go through the automaton.
+// An expression first runs, over whole blocks, some patterns of which every match
+// fits one. Only the rows that pass go through the automaton.
 type expression struct {
-	outline *pattern
-	matches func([]byte) bool
+	outlines []*pattern
+	matches  func([]byte) bool // nil if every row that passes is a match
 }
 
 func newExpression(expr string) (Matcher, error) {
@@ -55,64 +53,38 @@ func newExpression(expr string) (Matcher, error) {
 		return nil, err
 	}
 	tree = tree.Simplify()
+	outlines, exact := outlinesOf(tree)
+	if exact && len(outlines) == 1 {
+		return outlines[0], nil
+	}
+	e := &expression{outlines: outlines}
+	if exact {
+		return e, nil
+	}
 	program, err := syntax.Compile(tree)
 	if err != nil {
 		return nil, err
 	}
-	p, exact := outline(tree)
-	if exact {
-		return p, nil
-	}
-	e := &expression{outline: p, matches: re.Match}
+	e.matches = re.Match
 	if a := newAutomaton(program); a != nil {
 		e.matches = a.matches
 	}
 	return e, nil
 }
 
-// outline returns the literals that a match must have, in order, and whether
-// every string that has them matches.
-func outline(tree *syntax.Regexp) (p *pattern, exact bool) {
-	parts := sequenceOf(tree)
-	pieces, exact := []piece{{}, {}}, true
-	if len(parts) > 0 && parts[0].Op == syntax.OpBeginText {
-		parts, pieces = parts[1:], pieces[1:]
-	}
-	anchored := len(parts) > 0 && parts[len(parts)-1].Op == syntax.OpEndText
-	if anchored {
-		parts = parts[:len(parts)-1]
-	}
-	for _, part := range parts {
-		last := &pieces[len(pieces)-1]
-		// U+FFFD also matches bytes that are not UTF-8.
-		if part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && !slices.Contains(part.Rune, utf8.RuneError) {
-			last.add([]byte(string(part.Rune)), false)
-		} else {
-			pieces, exact = append(pieces, piece{}), false
-		}
-	}
-	if !anchored {
-		pieces = append(pieces, piece{})
-	}
-	return newPattern(false, pieces...), exact
-}
-
-// sequenceOf flattens concatenations and groups.
-func sequenceOf(tree *syntax.Regexp) []*syntax.Regexp {
-	if tree.Op != syntax.OpConcat && tree.Op != syntax.OpCapture {
-		return []*syntax.Regexp{tree}
-	}
-	var parts []*syntax.Regexp
-	for _, sub := range tree.Sub {
-		parts = append(parts, sequenceOf(sub)...)
-	}
-	return parts
-}
-
 func (e *expression) Match(dst []uint64, c Column) {
 	for b := range c.blocks() {
 		words := b.words(dst)
-		e.outline.matchBlock(words, b)
-		decide(words, words, func(row int) bool { return e.matches(b.value(row)) })
+		e.outlines[0].matchBlock(words, b)
+		for _, outline := range e.outlines[1:] {
+			more := b.rowBits[:len(words)]
+			outline.matchBlock(more, b)
+			for w := range words {
+				words[w] |= more[w]
+			}
+		}
+		if e.matches != nil {
+			decide(words, words, func(row int) bool { return e.matches(b.value(row)) })
+		}
 	}
 }

@@ -180,9 +180,12 @@ func TestLike(t *testing.T) {
 }
 
 func TestRegexp(t *testing.T) {
-	parts := []string{"a", "b", "ab", ".", ".*", "[ab]+", "(a|bb)", "^", "$", `\b`, `\B`, "(?m:^)", "(?m:$)", "[^a]", "é", "(?i:k)", `\pL`, "a{2,3}", "|", "(a.{9}b)"}
+	parts := []string{
+		"(ab|b|é|ba+)", "[ab]", "[@-a]{2}", "(?i:ab)", "(ab)+", "(^a|b$)", "(a|bb|)", "b+",
+		"a", "b", "ab", ".", ".*", "[ab]+", "(a|bb)", "^", "$", `\b`, `\B`, "(?m:^)", "(?m:$)", "[^a]", "é", "(?i:k)", `\pL`, "a{2,3}", "|", "(a.{9}b)",
+	}
 	eachSample(t, func(t *testing.T, s *sample) {
-		for range 40 / (2 + len(strings.Join(s.values, ""))/5000) {
+		for range 80 / (2 + len(strings.Join(s.values, ""))/5000) {
 			expr := ""
 			for range s.IntN(5) {
 				expr += parts[s.IntN(len(parts))]
@@ -226,12 +229,11 @@ func TestSet(t *testing.T) {
 
 func TestLengths(t *testing.T) {
 	eachSample(t, func(t *testing.T, s *sample) {
-		sizes, lengths := make([]int64, len(s.values)), make([]int64, len(s.values))
-		text.Sizes(sizes, s.column)
+		lengths := make([]int64, len(s.values))
 		text.Lengths(lengths, s.column)
 		for row, v := range s.values {
-			if int(sizes[row]) != len(v) || int(lengths[row]) != utf8.RuneCountInString(v) {
-				t.Fatalf("%.40q has %d bytes and %d characters", v, sizes[row], lengths[row])
+			if int(lengths[row]) != utf8.RuneCountInString(v) {
+				t.Fatalf("%.40q has %d characters", v, lengths[row])
 			}
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
@@ -69,6 +70,23 @@ func (b *block) loadScatteredViews() bool {
 		b.ends[i] = int32(len(copied))
 	}
 	b.own(copied)
+	return true
+}
+
+// matchViews rules out rows by the first bytes, which every view holds. If that
+// leaves few, it settles those one by one and reports true.
+func (p *pattern) matchViews(dst []uint64, c Column) bool {
+	const prefixSize, few = 4, 8 // a row takes about as long as loading eight into a block
+	head := &p.pieces[0]
+	if len(head.text) == 0 || p.asciiOnly {
+		return false
+	}
+	mask := firstWord(head.mask) << (8 * prefixSize)
+	simd.ViewsEqual(dst, c.data[:c.rows*viewSize], [2]uint64{mask}, [2]uint64{firstWord(head.text) << (8 * prefixSize) & mask})
+	if few*simd.CountBits(pool.Bytes(dst), 0, c.rows) > c.rows {
+		return false
+	}
+	decide(dst, dst, func(row int) bool { return p.matches(c.Value(row)) })
 	return true
 }
 

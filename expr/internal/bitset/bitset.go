@@ -5,6 +5,10 @@ package bitset
 import (
 	"iter"
 	"math/bits"
+	"slices"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // A Set holds row i in bit i%64 of word i/64. Where a set stands for the rows
@@ -45,22 +49,10 @@ func (s Set) Trim(n int) {
 }
 
 // Any reports whether s has a row.
-func (s Set) Any() bool {
-	var union uint64
-	for _, word := range s {
-		union |= word
-	}
-	return union != 0
-}
+func (s Set) Any() bool { return slices.ContainsFunc(s, func(word uint64) bool { return word != 0 }) }
 
 // Count returns the number of rows in s.
-func (s Set) Count() int {
-	n := 0
-	for _, word := range s {
-		n += bits.OnesCount64(word)
-	}
-	return n
-}
+func (s Set) Count() int { return simd.CountBits(pool.Bytes(s), 0, 64*len(s)) }
 
 // Rows yields the rows of s in ascending order.
 func (s Set) Rows() iter.Seq[int] {
@@ -73,14 +65,6 @@ func (s Set) Rows() iter.Seq[int] {
 			}
 		}
 	}
-}
-
-// First returns the first row of s, or -1.
-func (s Set) First() int {
-	for row := range s.Rows() {
-		return row
-	}
-	return -1
 }
 
 // Keep removes from s the rows that other lacks. A nil other lacks none.
@@ -104,40 +88,9 @@ func (s Set) Include(other Set) {
 	}
 }
 
-// Move makes to the rows of s that are in which, removes them from s, and reports
-// whether there are any.
-func (s Set) Move(to, which Set) bool {
-	to, which = to[:len(s)], which[:len(s)]
-	var union uint64
-	for i, word := range s {
-		moved := word & which[i]
-		s[i], to[i] = word^moved, moved
-		union |= moved
-	}
-	return union != 0
-}
-
 // Not makes s the complement of other, past the last row too.
 func (s Set) Not(other Set) {
 	for i, word := range other {
 		s[i] = ^word
 	}
-}
-
-// Both makes s the rows that are in a and in b, and returns it. If both are nil,
-// which means every row, it returns nil.
-func (s Set) Both(a, b Set) Set {
-	switch {
-	case a == nil && b == nil:
-		return nil
-	case a == nil:
-		copy(s, b)
-	case b == nil:
-		copy(s, a)
-	default:
-		for i := range s {
-			s[i] = a[i] & b[i]
-		}
-	}
-	return s
 }

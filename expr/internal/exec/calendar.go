@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/calendar"
 	"github.com/broadhead-go/broadhead/internal/cast"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
@@ -49,50 +50,42 @@ func (p period) compare(q period) int {
 
 // addInterval moves timestamps by calendar intervals, in UTC.
 func (c *compiler) addInterval(t *typed.Term) node {
-	tick := t.Type.(*arrow.TimestampType).Unit.Multiplier()
-	return c.apply(t.Args, nil, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
+	perDay := int64(day / t.Type.(*arrow.TimestampType).Unit.Multiplier())
+	return c.applyLone(t.Args, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
 		instants, periods, valid := valuesOf[int64](args[0]), periodsOf(args[1]), f.allValid(args...)
 		buffer, out := newBuffer[int64](f.evaluation, f.rows)
 		clear(out)
+		instantMask, periodMask := rowMask(args[0]), rowMask(args[1])
+		by, byRow := period{}, -1
 		for row := range f.liveRows(valid).Rows() {
-			by, ok := periods(row), false
-			if t.Operator == sql.Sub {
-				by = period{-by.months, -by.days, -by.rest}
+			if row&periodMask != byRow {
+				if by, byRow = periods(row&periodMask), row&periodMask; t.Operator == sql.Sub {
+					by = period{-by.months, -by.days, -by.rest}
+				}
 			}
-			if out[row], ok = by.after(instants[row], tick); !ok {
+			var ok bool
+			if out[row], ok = by.after(instants[row&instantMask], perDay); !ok {
 				return nil, &RowError{row, fmt.Errorf("overflow: %s %s %s does not fit in %s",
-					cast.Format(f.array(args[0]), row), t.Operator, cast.Format(f.array(args[1]), row), cast.TypeName(t.Type))}
+					cast.Format(f.array(args[0]), row&instantMask), t.Operator, cast.Format(f.array(args[1]), byRow), cast.TypeName(t.Type))}
 			}
 		}
 		return f.newData(t.Type, f.rows, valid, buffer), nil
 	})
 }
 
-// after returns the instant p later. Both are counts of ticks.
-func (p period) after(instant int64, tick time.Duration) (int64, bool) {
-	perDay := int64(day / tick)
-	days, within := instant/perDay, instant%perDay
-	if within < 0 {
-		days, within = days-1, within+perDay
+// after returns the instant p later. Both are counts of ticks, of which a day has perDay.
+func (p period) after(instant, perDay int64) (int64, bool) {
+	days, within := calendar.FloorDivide(instant, perDay)
+	if p.months != 0 {
+		days = calendar.AddMonths(days, p.months)
 	}
-	days = addMonths(days, p.months) + p.days
-	within += int64(p.rest / tick)
+	if days += p.days; p.rest != 0 {
+		within += int64(p.rest / (day / time.Duration(perDay)))
+	}
 
 	// The sum is formed in 128 bits, where it cannot overflow.
 	high, low := bits.Mul64(uint64(days), uint64(perDay))
 	low, carry := bits.Add64(low, uint64(within), 0)
 	high += carry + uint64(within>>63) - uint64(days>>63&perDay)
 	return int64(low), int64(high) == int64(low)>>63
-}
-
-// addMonths moves a count of days since 1970. A day that the new month lacks
-// becomes its last.
-func addMonths(days, months int64) int64 {
-	const secondsPerDay = int64(day / time.Second)
-	if months == 0 {
-		return days
-	}
-	year, month, dayOfMonth := time.Unix(days*secondsPerDay, 0).UTC().Date()
-	last := time.Date(year, month+time.Month(months)+1, 0, 0, 0, 0, 0, time.UTC)
-	return last.Unix()/secondsPerDay - int64(max(last.Day()-dayOfMonth, 0))
 }

@@ -36,7 +36,11 @@ func (c *compiler) choice(t *typed.Term, n *need) node {
 	if table := c.pick(t, n); table != nil {
 		return table
 	}
-	return &choice{typ: n.shape(t.Type).typ, arms: armsOf(t, t.Args, func(when, then *typed.Term) arm {
+	args := t.Args
+	if last := len(args) - 1; t.Op == typed.Case && args[last].Op == typed.Null {
+		args = args[:last] // a row that no arm takes is null anyway
+	}
+	return &choice{typ: n.shape(t.Type).typ, arms: armsOf(t, args, func(when, then *typed.Term) arm {
 		if when == nil {
 			return arm{then: c.node(then, n)}
 		}
@@ -45,13 +49,10 @@ func (c *compiler) choice(t *typed.Term, n *need) node {
 }
 
 func (c *choice) eval(f frame) (arrow.ArrayData, error) {
-	open, taken := f.activeRows(), f.newSet(f.rows)
-	m := merger{frame: f, filled: f.newSet(f.rows), choices: scratch[int32](f.evaluation, f.rows)}
+	open, taken := f.activeRows(), f.roomForSet()
+	m := merger{frame: f, filled: f.roomForSet(), choices: scratch[int32](f.evaluation, f.rows)}
 	m.start = f.mark()
 	for i, arm := range c.arms {
-		if !open.Any() {
-			break
-		}
 		copy(taken, open)
 		if arm.when != nil {
 			if err := f.where(open).narrow(taken, arm.when); err != nil {
@@ -59,11 +60,16 @@ func (c *choice) eval(f frame) (arrow.ArrayData, error) {
 			}
 		}
 		// Only an operand of COALESCE that has a successor leaves its nulls open.
-		isFinal := arm.when != nil || i == len(c.arms)-1
-		if err := m.add(arm.then, taken, isFinal); err != nil {
+		isLast := i == len(c.arms)-1
+		if err := m.add(arm.then, taken, arm.when != nil || isLast); err != nil {
 			return nil, err
 		}
-		open.Remove(taken)
+		if isLast {
+			break
+		}
+		if open.Remove(taken); !open.Any() {
+			break
+		}
 	}
 	return m.result(c.typ)
 }
@@ -126,14 +132,16 @@ func (m *merger) add(then node, rows bitset.Set, isFinal bool) error {
 }
 
 func (m *merger) assign(source arrow.ArrayData, rows bitset.Set) {
-	if len(m.sources) == 1 {
-		m.chooseFirst()
-	}
-	if len(m.sources) > 0 {
+	if len(m.sources) == 0 {
+		copy(m.filled, rows)
+	} else {
+		if len(m.sources) == 1 {
+			m.chooseFirst()
+		}
 		m.chooseNext(rows)
+		m.filled.Include(rows)
 	}
 	m.sources = append(m.sources, source)
-	m.filled.Include(rows)
 }
 
 // chooseFirst starts the choices, which a sole source mostly does without.

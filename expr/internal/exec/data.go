@@ -33,8 +33,9 @@ func rowMask(d arrow.ArrayData) int {
 
 // bits copies n bits of a bitmap.
 func (e *evaluation) bits(bitmap *memory.Buffer, offset, n int) bitset.Set {
-	s := e.newSet(n)
+	s := bitset.Set(scratch[uint64](e, bitset.Words(n)))
 	if n > 0 {
+		s[len(s)-1] = 0
 		simd.CopyBits(pool.Bytes(s), 0, bitmap.Bytes(), offset, n)
 	}
 	return s

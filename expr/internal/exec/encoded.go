@@ -47,7 +47,7 @@ func (p *perValue) eval(f frame) (arrow.ArrayData, error) {
 	if values, err = f.trim(values, p.shape); err != nil {
 		return nil, err
 	}
-	if values.Len() > f.rows { // a dictionary that is shared with other batches
+	if values.Len() > 2*f.rows { // of a dictionary that other batches share; taking one costs about two tests
 		if f.variables[p.value.slot], err = f.take(values, indices); err != nil {
 			return nil, err
 		}

@@ -163,9 +163,11 @@ func (f frame) roomForSet() bitset.Set { return scratch[uint64](f.evaluation, bi
 
 // activeRows returns a new set of the active rows.
 func (f frame) activeRows() bitset.Set {
-	rows := f.newSet(f.rows)
-	rows.Fill(f.rows)
-	rows.Keep(f.active)
+	rows := f.roomForSet()
+	if f.active == nil {
+		rows.Fill(f.rows)
+	}
+	copy(rows, f.active)
 	return rows
 }
 

@@ -1,17 +1,12 @@
 package exec
 
 import (
-	"errors"
-	"math"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
-	"github.com/broadhead-go/broadhead/internal/cast"
 	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/pool"
-	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/internal/simd/lane"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
@@ -21,40 +16,53 @@ type spans struct{ starts, sizes []int64 }
 
 func (e *evaluation) spansOf(list arrow.ArrayData) spans {
 	s := spans{scratch[int64](e, list.Len()), scratch[int64](e, list.Len())}
-	s.load(e, list)
+	s.load(list)
 	return s
 }
 
 // load fills in the sizes, and the starts unless they are nil.
-func (s spans) load(e *evaluation, list arrow.ArrayData) {
-	if list.Len() == 0 {
+func (s spans) load(list arrow.ArrayData) {
+	if list.Len() > 0 && list.DataType().ID() != arrow.FIXED_SIZE_LIST {
+		s.loadOffsets(list)
 		return
 	}
-	switch t := list.DataType().(type) {
-	case *arrow.FixedSizeListType:
-		for row := range s.sizes {
-			s.sizes[row] = int64(t.Len())
-		}
-		for row := range s.starts {
-			s.starts[row] = int64(list.Offset()+row) * int64(t.Len())
-		}
-	case *arrow.LargeListType, *arrow.LargeListViewType:
-		loadSpans[int64](e, s, list)
-	default:
-		loadSpans[int32](e, s, list)
+	size := int64(datatype.FixedSize(list.DataType()))
+	for row := range s.sizes {
+		s.sizes[row] = size
+	}
+	for row := range s.starts {
+		s.starts[row] = int64(list.Offset()+row) * size
 	}
 }
 
-func loadSpans[O simd.Offset](e *evaluation, s spans, list arrow.ArrayData) {
-	var sizes []O
-	if datatype.IsListView(list.DataType()) {
-		sizes = pool.As[O](list.Buffers()[2].Bytes())[list.Offset():][:list.Len()]
-	} else {
-		sizes = scratch[O](e, list.Len())
-		simd.OffsetLengths(sizes, offsetsOf[O](list))
+// spanPrograms is by whether a list is large, whether it is a view, and whether
+// the starts are wanted.
+var spanPrograms [2][2][2]lane.Lazy
+
+func (s spans) loadOffsets(list arrow.ArrayData) {
+	large, view := datatype.IsLargeList(list.DataType()), datatype.IsListView(list.DataType())
+	kind := []lane.Kind{lane.Int32, lane.Int64}[indexOf(large)]
+	starts := list.Buffers()[1].Bytes()[list.Offset()*kind.Width():]
+	sizesOrEnds := starts[kind.Width():]
+	if view {
+		sizesOrEnds = list.Buffers()[2].Bytes()[list.Offset()*kind.Width():]
 	}
-	cast.Numbers(s.sizes, sizes)
-	cast.Numbers(s.starts, valuesOf[O](list)[:len(s.starts)])
+	spanPrograms[indexOf(large)][indexOf(view)][indexOf(s.starts != nil)].Get(func(b *lane.Builder) {
+		start, size := b.Input(kind), b.Input(kind)
+		if !view {
+			size = b.Arithmetic(lane.Subtract, size, start, lane.None, nil)
+		}
+		if b.Output(b.Convert(size, lane.Int64, lane.Rows)); s.starts != nil {
+			b.Output(b.Convert(start, lane.Int64, lane.Rows))
+		}
+	}).Run(list.Len(), nil, starts, sizesOrEnds, pool.Bytes(s.sizes), pool.Bytes(s.starts))
+}
+
+func indexOf(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 func (c *compiler) length(t *typed.Term) node {
@@ -62,7 +70,7 @@ func (c *compiler) length(t *typed.Term) node {
 	return c.apply(t.Args, outline(), func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
 		lengths, finish := f.newIndices(f.rows)
 		if isList {
-			spans{sizes: lengths}.load(f.evaluation, args[0])
+			spans{sizes: lengths}.load(args[0])
 		} else {
 			text.Lengths(lengths, text.Of(args[0]))
 		}
@@ -147,88 +155,3 @@ func (s spans) locate(indices []int64, found bitset.Set, positions []int64) {
 }
 
 var locateEach, locateOne lane.Lazy
-
-var errListsTooLong = errors.New("the lists of one batch would exceed 2147483647 elements; use smaller batches")
-
-// newList returns the lists of the given sizes over values.
-func (f frame) newList(t arrow.DataType, valid bitset.Set, size func(row int) int64, values arrow.ArrayData) (arrow.ArrayData, error) {
-	if t.ID() == arrow.LARGE_LIST {
-		return newListOf[int64](f, t, valid, size, values), nil
-	}
-	if values.Len() > math.MaxInt32 {
-		return nil, errListsTooLong
-	}
-	return newListOf[int32](f, t, valid, size, values), nil
-}
-
-func newListOf[O simd.Offset](f frame, t arrow.DataType, valid bitset.Set, size func(row int) int64, values arrow.ArrayData) arrow.ArrayData {
-	buffer, offsets := newBuffer[O](f.evaluation, f.rows+1)
-	offsets[0] = 0
-	for row := range f.rows {
-		offsets[row+1] = offsets[row] + O(size(row))
-	}
-	return f.newData(t, f.rows, valid, buffer, values)
-}
-
-// listLiteral is [a, b, …].
-func (c *compiler) listLiteral(t *typed.Term, n *need) node {
-	typ := n.shape(t.Type).typ
-	itemNeed, isNeeded := n.ofElement()
-	return c.apply(t.Args, itemNeed, func(f frame, items []arrow.ArrayData) (arrow.ArrayData, error) {
-		size := func(int) int64 { return int64(len(items)) }
-		if !isNeeded || len(items) == 0 {
-			return f.newList(typ, nil, size, f.untypedNulls(f.rows*len(items)))
-		}
-		indices, finish := f.newIndices(f.rows * len(items))
-		for i := range indices {
-			indices[i] = int64(i%len(items)*f.rows + i/len(items))
-		}
-		values, err := f.takeFromAll(items, finish(nil))
-		if err != nil {
-			return nil, err
-		}
-		return f.newList(typ, nil, size, values)
-	})
-}
-
-// takeFromAll takes from the parts as if they were one array.
-func (f frame) takeFromAll(parts []arrow.ArrayData, indices arrow.ArrayData) (arrow.ArrayData, error) {
-	all, err := f.concat(parts)
-	if err != nil {
-		return nil, err
-	}
-	return f.take(all, indices)
-}
-
-// concatLists is a || b.
-func (c *compiler) concatLists(t *typed.Term, n *need) node {
-	return c.apply(t.Args, n, func(f frame, lists []arrow.ArrayData) (arrow.ArrayData, error) {
-		a, b := f.spansOf(lists[0]), f.spansOf(lists[1])
-		parts := []arrow.ArrayData{a.covered(f, lists[0]), b.covered(f, lists[1])}
-		indices, finish := f.newIndices(parts[0].Len() + parts[1].Len())
-		next := [2]int64{0, int64(parts[0].Len())}
-		indices = indices[:0]
-		for row := range f.rows {
-			for side, size := range [2]int64{a.sizes[row], b.sizes[row]} {
-				for range size {
-					indices = append(indices, next[side])
-					next[side]++
-				}
-			}
-		}
-		values, err := f.takeFromAll(parts, finish(nil))
-		if err != nil {
-			return nil, err
-		}
-		return f.newList(lists[0].DataType(), f.allValid(lists...), func(row int) int64 { return a.sizes[row] + b.sizes[row] }, values)
-	})
-}
-
-// covered returns the elements of a list whose spans follow one another.
-func (s spans) covered(f frame, list arrow.ArrayData) arrow.ArrayData {
-	var start, end int64
-	if last := len(s.starts) - 1; last >= 0 {
-		start, end = s.starts[0], s.starts[last]+s.sizes[last]
-	}
-	return f.slice(list.Children()[0], int(start), int(end-start))
-}

@@ -16,17 +16,13 @@ import (
 // hasKey reports whether a kernel can look x up in a table.
 func hasKey(x *typed.Term) bool { return kindOf(x) != lane.Bool && kindOf(x) != lane.Int128 }
 
-// minHashed returns how many constants it takes for a hash table to beat
-// comparing x with each. It returns false if x cannot be hashed.
-func minHashed(x *typed.Term) (int, bool) {
-	switch {
-	case hasKey(x):
-		// A probe takes about as long as comparing 64 bytes; see BenchmarkIn.
-		return 64 / kindOf(x).Width(), true
-	case datatype.IsBytes(x.Type), arrow.IsDecimal(x.Type.ID()):
-		return 5, true
+// isWorthHashing reports whether a hash table beats comparing x with so many constants.
+func isWorthHashing(x *typed.Term, constants int) bool {
+	if hasKey(x) {
+		// A probe takes about as long as six comparisons; see BenchmarkIn.
+		return constants > 6
 	}
-	return 0, false
+	return (datatype.IsBytes(x.Type) || arrow.IsDecimal(x.Type.ID())) && constants > 4
 }
 
 // splitIn leaves in an In only constants, none of them null, that are worth
@@ -40,7 +36,7 @@ func (c *compiler) splitIn(t *typed.Term) *typed.Term {
 			compared = append(compared, candidate)
 		}
 	}
-	if least, ok := minHashed(t.Args[0]); !ok || len(hashed) < least {
+	if !isWorthHashing(t.Args[0], len(hashed)) {
 		hashed, compared = nil, t.Args[1:]
 	}
 	if len(compared) == 0 {
@@ -114,28 +110,33 @@ func (c *compiler) isLookup(t *typed.Term) bool {
 	return ok
 }
 
-// position returns the Position that finds the first true condition, if they all
-// compare one term with a constant and are worth hashing.
-func (c *compiler) position(conditions []*typed.Term) *typed.Term {
-	var args []*typed.Term
+// equalities returns x, and then a constant for each of the conditions from the
+// first on that say x = constant. None of those is null.
+func (c *compiler) equalities(conditions []*typed.Term) (args []*typed.Term) {
 	for _, condition := range conditions {
 		if condition.Op != typed.Compare || condition.Operator != sql.Eq {
-			return nil
+			break
 		}
 		x, key := condition.Args[0], condition.Args[1]
+		if value := c.constant(key); value == nil || value.isNull || args != nil && x != args[0] {
+			break
+		}
 		if args == nil {
 			args = append(args, x)
 		}
-		if value := c.constant(key); x != args[0] || value == nil || value.isNull {
-			return nil
-		}
 		args = append(args, key)
 	}
+	return args
+}
+
+// position returns the Position that finds the first true condition, if they all
+// compare one term with a constant and are worth hashing.
+func (c *compiler) position(conditions []*typed.Term) *typed.Term {
 	// Finding a position and taking from the table cost about two probes.
-	if least, ok := minHashed(args[0]); !ok || len(conditions) < 2*least {
-		return nil
+	if args := c.equalities(conditions); len(args) > len(conditions) && isWorthHashing(args[0], len(conditions)/2) {
+		return typed.New(typed.Position, arrow.PrimitiveTypes.Int32, args...)
 	}
-	return typed.New(typed.Position, arrow.PrimitiveTypes.Int32, args...)
+	return nil
 }
 
 // pick returns a node that takes the results of a CASE from a table, if they are

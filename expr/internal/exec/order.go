@@ -168,15 +168,33 @@ func (e *evaluation) structOrder(x, y arrow.ArrayData) (order, error) {
 
 func (e *evaluation) listOrder(x, y arrow.ArrayData) (order, error) {
 	elements, err := e.childOrder(x.Children()[0], y.Children()[0])
+	if err != nil {
+		return nil, err
+	}
 	a, b := e.spansOf(x), e.spansOf(y)
+	same := sameBytes(x.Children()[0], y.Children()[0])
 	return func(i, j int) int {
+		if a.sizes[i] == b.sizes[j] && same != nil && same(a.starts[i], b.starts[j], a.sizes[i]) {
+			return 0
+		}
 		for k := range min(a.sizes[i], b.sizes[j]) {
 			if order := elements(int(a.starts[i]+k), int(b.starts[j]+k)); order != 0 {
 				return order
 			}
 		}
 		return cmp.Compare(a.sizes[i], b.sizes[j])
-	}, err
+	}, nil
+}
+
+// sameBytes returns a quick proof that n values from i and j on are equal, or nil
+// unless both arrays are numbers without nulls.
+func sameBytes(x, y arrow.ArrayData) func(i, j, n int64) bool {
+	kind, _ := fused.KindOf(x.DataType())
+	if kind == lane.Bool || x.DataType().ID() != y.DataType().ID() || hasNullBitmap(x) || hasNullBitmap(y) {
+		return nil
+	}
+	a, b, width := bytesOf(x, kind.Width()), bytesOf(y, kind.Width()), int64(kind.Width())
+	return func(i, j, n int64) bool { return bytes.Equal(a[i*width:][:n*width], b[j*width:][:n*width]) }
 }
 
 func (e *evaluation) unionOrder(x, y arrow.ArrayData, t arrow.UnionType) (order, error) {

@@ -11,18 +11,41 @@ import (
 // rewrite returns a term that means the same as t and is ready to compile. These
 // are the rewrites that need the values of constants.
 func (c *compiler) rewrite(t *typed.Term) *typed.Term {
-	if t.Op != typed.In && (t.Op != typed.Compare || t.Args[0].Op != typed.Cast && t.Args[1].Op != typed.Cast) {
+	var rule func(*compiler, *typed.Term) *typed.Term
+	switch {
+	case t.Op == typed.In:
+		rule = (*compiler).splitIn
+	case t.Op == typed.Or:
+		rule = (*compiler).joinEqualities
+	case t.Op == typed.Compare && (t.Args[0].Op == typed.Cast || t.Args[1].Op == typed.Cast):
+		rule = (*compiler).narrowComparison
+	default:
 		return t
 	}
 	facts := c.factsOf(t)
-	switch {
-	case facts.rewritten != nil:
-	case t.Op == typed.In:
-		facts.rewritten = c.splitIn(t)
-	default:
-		facts.rewritten = c.narrowComparison(t)
+	if facts.rewritten == nil {
+		facts.rewritten = rule(c, t)
 	}
 	return facts.rewritten
+}
+
+// joinEqualities turns each long run of x = 1 OR x = 2 OR … into an IN.
+func (c *compiler) joinEqualities(t *typed.Term) *typed.Term {
+	var terms []*typed.Term
+	for rest := t.Args; len(rest) > 0; {
+		args := c.equalities(rest)
+		n := max(len(args)-1, 1)
+		if len(args) > 0 && isWorthHashing(args[0], n) {
+			terms = append(terms, typed.New(typed.In, t.Type, args...))
+		} else {
+			terms = append(terms, rest[:n]...)
+		}
+		rest = rest[n:]
+	}
+	if len(terms) == len(t.Args) {
+		return t
+	}
+	return typed.New(typed.Or, t.Type, terms...)
 }
 
 // narrowComparison converts a constant once, rather than every row: for an

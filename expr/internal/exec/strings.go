@@ -140,11 +140,14 @@ func substringTest(op typed.Op) func(s, part []byte) bool {
 // buildStrings is lower, upper or ||.
 func (c *compiler) buildStrings(t *typed.Term) node {
 	return c.applyLone(t.Args, func(f frame, args []arrow.ArrayData) (_ arrow.ArrayData, err error) {
+		validity, nulls := f.nullBitmap(f.allValid(args...), f.rows)
+		if nulls == f.rows {
+			return f.nulls(t.Type)
+		}
 		columns := make([]text.Column, len(args))
 		for i, arg := range args {
 			columns[i] = f.textOf(arg)
 		}
-		validity, nulls := f.nullBitmap(f.allValid(args...), f.rows)
 		var built text.Strings
 		switch t.Op {
 		case typed.Lower:

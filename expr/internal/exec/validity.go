@@ -136,7 +136,7 @@ func (e *evaluation) hide(d arrow.ArrayData, keep bitset.Set) (arrow.ArrayData, 
 	}
 	buffers, children := e.fromFirstRow(d)
 	var nulls int
-	buffers[0], nulls = e.nullBitmap(e.newSet(n).Both(keep, e.validity(d)), n)
+	buffers[0], nulls = e.nullBitmap(frame{evaluation: e, rows: n}.intersect(e.validity(d), keep, n), n)
 	out := hold(e, array.NewData(d.DataType(), n, buffers, children, nulls, 0))
 	shareDictionary(out, d)
 	return out, nil
@@ -145,10 +145,11 @@ func (e *evaluation) hide(d arrow.ArrayData, keep bitset.Set) (arrow.ArrayData, 
 // fromFirstRow returns the buffers, but for the validity, and the children that
 // d would have at offset zero.
 func (e *evaluation) fromFirstRow(d arrow.ArrayData) ([]*memory.Buffer, []arrow.ArrayData) {
-	buffers, children, offset := slices.Clone(d.Buffers()), slices.Clone(d.Children()), d.Offset()
+	buffers, children, offset := slices.Clone(d.Buffers()), d.Children(), d.Offset()
 	if offset == 0 {
 		return buffers, children
 	}
+	children = slices.Clone(children)
 	skip := func(slot, width int) {
 		if b := buffers[slot]; b != nil {
 			buffers[slot] = hold(e, memory.SliceBuffer(b, offset*width, b.Len()-offset*width))

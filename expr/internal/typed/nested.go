@@ -139,21 +139,21 @@ func (b *Binder) listContains(e *sql.Call, args []*Term) (*Term, error) {
 	case !datatype.IsList(args[0].Type):
 		return nil, b.expected(e.Args[0], e.Name, "a list", args[0])
 	}
-	l, wanted := loopOver(args[0]), standIn(args[1])
+	list, wanted := standIn(args[0]), standIn(args[1])
+	l := loopOver(list)
 	match, err := b.matches(e, l.element, wanted)
 	if err != nil {
 		return nil, err
 	}
-	// As in DuckDB, a null is unknown to be in a list that has any element.
-	mayBeNull, isNull := wanted.Op != Literal, New(IsNull, boolean, wanted)
-	if mayBeNull {
-		match = New(Or, boolean, match, isNull)
+	hasAny := func(list *Term) *Term {
+		return Operate(Compare, sql.Gt, boolean, New(Length, bigint, list), NewLiteral(bigint, "0"))
 	}
-	found := Operate(Compare, sql.Gt, boolean, New(Length, bigint, l.collect(l.element, match)), NewLiteral(bigint, "0"))
-	if mayBeNull {
-		found = New(And, boolean, found, New(Case, boolean, isNull, null(boolean), NewLiteral(boolean, "true")))
+	found := hasAny(l.collect(l.element, match))
+	if wanted.Op != Literal {
+		// As in DuckDB, a null is unknown to be in a list that has any element.
+		found = New(Case, boolean, New(And, boolean, New(IsNull, boolean, wanted), hasAny(list)), null(boolean), found)
 	}
-	return let(wanted, args[1], found), nil
+	return let(wanted, args[1], let(list, args[0], found)), nil
 }
 
 // entries returns the map m as the list of structs that it is.

@@ -21,6 +21,8 @@ func main() {
 		sortKeys()
 		viewSpans()
 		viewsEqual()
+		viewsFit()
+		flipCase()
 		lookupHeads()
 		screenTails()
 	})
@@ -79,19 +81,21 @@ func constant(c uint32) reg.VecVirtual {
 	return v
 }
 
-// eachStep emits a loop over a slice parameter, step elements at a time.
-func eachStep(slice string, step uint8, body func(i reg.Register)) {
+// eachStep emits a loop over a slice parameter, step elements at a time. It
+// returns the index at which the loop ended.
+func eachStep(slice string, step uint32, body func(i reg.Register)) reg.Register {
 	i, n := GP64(), Load(Param(slice).Len(), GP64())
 	XORQ(i, i)
 	TESTQ(n, n)
 	JZ(LabelRef("done"))
 	Label("step")
 	body(i)
-	ADDQ(U8(step), i)
+	ADDQ(U32(step), i)
 	CMPQ(i, n)
 	JB(LabelRef("step"))
 	Label("done")
 	VZEROUPPER()
+	return i
 }
 
 // eachWord emits a loop over the words of a bitmap parameter. After each word,

@@ -29,20 +29,58 @@ func pick(indices, a, b Op) Op {
 	return v
 }
 
+func alternateLanes(user string) (evens, odds Op) {
+	return table("evenLanes"+user, func(i int) int { return 2 * i }), table("oddLanes"+user, func(i int) int { return 2*i + 1 })
+}
+
+// fieldsOf takes 16 views apart. Each is a size, a prefix, a buffer and an offset.
+func fieldsOf(views Mem, evens, odds Op) (size, buffer, offset Op) {
+	even0, even1 := pick(evens, views, views.Offset(64)), pick(evens, views.Offset(128), views.Offset(192))
+	odd0, odd1 := pick(odds, views, views.Offset(64)), pick(odds, views.Offset(128), views.Offset(192))
+	return pick(evens, even0, even1), pick(odds, even0, even1), pick(odds, odd0, odd1)
+}
+
+func viewsFit() {
+	family.Kernel("viewsFitAVX512", "func(views []byte, sizes []int32, count int32) int")
+	views, sizes, count := base("views"), base("sizes"), splat32("count", ZMM())
+	evens, odds := alternateLanes("Fit")
+	maxInline := constant(12)
+	done := eachStep("views", 16*viewSize, func(i reg.Register) {
+		for line := 0; line < 16*viewSize; line += 64 {
+			PREFETCHT0(views.Idx(i, 1).Offset(prefetchDistance + line))
+		}
+		size, buffer, offset := fieldsOf(views.Idx(i, 1), evens, odds)
+		long, inside, pending, room := K(), K(), K(), ZMM()
+		VPCMPUD(U8(greater), maxInline, size, long)
+		KORTESTW(long, long)
+		JZ(LabelRef("fits"))
+		VPCMPUD(U8(greater), buffer, count, long, inside)
+		KMOVW(inside, pending)
+		VPXORD(room, room, room)
+		VPGATHERDD(sizes.Idx(buffer.(reg.Register), 4), pending, room)
+		VPCMPUD(U8(lessOrEqual), room, offset, inside, inside)
+		VPSUBD(offset, room, room)
+		VPCMPUD(U8(lessOrEqual), room, size, inside, inside)
+		KXORW(long, inside, inside)
+		KORTESTW(inside, inside)
+		JNZ(LabelRef("done"))
+		Label("fits")
+	})
+	Store(done, ReturnIndex(0))
+	RET()
+}
+
 func viewSpans() {
 	family.Kernel("viewSpansAVX512", "func(starts, ends []int32, views []byte, low, high, shift []uint32, first uint32) bool")
 	starts, ends, views := base("starts"), base("ends"), base("views")
 	low, high, shift, first := base("low"), base("high"), base("shift"), splat32("first", ZMM())
-	evens, odds := table("evenLanes", func(i int) int { return 2 * i }), table("oddLanes", func(i int) int { return 2*i + 1 })
+	evens, odds := alternateLanes("Spans")
 	inline := table("inlineStarts", func(i int) int { return viewSize*i + 4 })
 	maxInline, lastWindow, stride := constant(12), constant(15), constant(16*viewSize)
 	ok := GP8()
 	MOVB(U8(1), ok)
 	eachStep("starts", 16, func(i reg.Register) {
-		// Each view is a size, a prefix, a buffer and an offset.
-		even0, even1 := pick(evens, views, views.Offset(64)), pick(evens, views.Offset(128), views.Offset(192))
-		odd0, odd1 := pick(odds, views, views.Offset(64)), pick(odds, views.Offset(128), views.Offset(192))
-		size, window, offset := pick(evens, even0, even1), pick(odds, even0, even1), pick(odds, odd0, odd1)
+		size, window, offset := fieldsOf(views, evens, odds)
 		VPSUBD(first, window, window)
 
 		long, inside, bound := K(), K(), ZMM()

@@ -1,0 +1,23 @@
+package calendar
+
+import (
+	"testing"
+	"time"
+)
+
+func TestAgreesWithPackageTime(t *testing.T) {
+	const secondsPerDay = 24 * 60 * 60
+	for days := int64(-900_000); days < 3_000_000; days += 13 {
+		want := time.Unix(days*secondsPerDay+days*days%secondsPerDay, 0).UTC()
+		year, month, day := Date(days)
+		got := AppendClock(append(AppendDate(nil, year, month, day), ' '), uint64(days*days%secondsPerDay))
+		if string(got) != want.Format(time.DateTime) || Days(year, month, day) != days {
+			t.Fatalf("day %d is %s, and back %d; want %v", days, got, Days(year, month, day), want)
+		}
+		months := days % 50
+		last := time.Date(want.Year(), want.Month()+time.Month(months)+1, 0, 0, 0, 0, 0, time.UTC)
+		if got := AddMonths(days, months); got != last.Unix()/secondsPerDay-int64(max(last.Day()-day, 0)) {
+			t.Fatalf("%v plus %d months is %v", want, months, time.Unix(got*secondsPerDay, 0).UTC())
+		}
+	}
+}
