@@ -9,15 +9,18 @@ import (
 
 // A speller formats the rows of an array of numbers in order, several at a time.
 type speller struct {
-	how     simd.Spelling
-	load    func(dst []uint64, first int) (odd uint16) // the odd ones are left to format
-	format  formatter
-	rows    int
-	end     int // of the rows that are spelled
-	odd     uint16
-	values  [simd.SpellLanes]uint64
-	spelled simd.Spelled
+	how    simd.Spelling
+	load   func(dst []uint64, first int) (odd uint64) // the odd ones are left to format
+	format formatter
+	rows   int
+	end    int // of the rows that are spelled
+	odd    uint64
+	values [spelledRows]uint64
+	cells  [spelledRows]simd.Cell
+	text   []byte
 }
+
+const spelledRows = 64 // a bit of a word for each
 
 // sequentialFormatter is [formatterOf] for a caller that asks for rows in ascending order.
 func sequentialFormatter(d arrow.ArrayData) formatter {
@@ -37,8 +40,8 @@ func sequentialFormatter(d arrow.ArrayData) formatter {
 	return s.append
 }
 
-func loadFloats[T float32 | float64, Bits uint32 | uint64](values []T, raw []Bits, size int) func([]uint64, int) uint16 {
-	return func(dst []uint64, first int) (odd uint16) {
+func loadFloats[T float32 | float64, Bits uint32 | uint64](values []T, raw []Bits, size int) func([]uint64, int) uint64 {
+	return func(dst []uint64, first int) (odd uint64) {
 		for i := range dst {
 			if dst[i] = uint64(raw[first+i]); !isPlainFloat(float64(values[first+i]), size) {
 				odd |= 1 << i
@@ -48,10 +51,10 @@ func loadFloats[T float32 | float64, Bits uint32 | uint64](values []T, raw []Bit
 	}
 }
 
-func loadExacts(d arrow.ArrayData) func([]uint64, int) uint16 {
+func loadExacts(d arrow.ArrayData) func([]uint64, int) uint64 {
 	e := exactOf(d.DataType())
 	raw := e.bytesOf(d)
-	return func(dst []uint64, first int) (odd uint16) {
+	return func(dst []uint64, first int) (odd uint64) {
 		values := pool.As[int64](pool.Bytes(dst))
 		e.loadPiece(values, raw, first)
 		for i, v := range values {
@@ -64,15 +67,23 @@ func loadExacts(d arrow.ArrayData) func([]uint64, int) uint16 {
 }
 
 func (s *speller) append(dst []byte, row int) []byte {
-	lane := row % simd.SpellLanes
+	i := uint(row) % spelledRows
 	if row >= s.end {
-		first := row - lane
-		s.end = min(first+simd.SpellLanes, s.rows)
+		first := row - int(i)
+		s.end = min(first+spelledRows, s.rows)
 		s.odd = s.load(s.values[:s.end-first], first)
-		s.spelled.Spell(&s.how, &s.values, s.odd)
+		s.text, _ = simd.AppendSpelled(s.text[:0], s.cells[:], s.values[:s.end-first], s.how)
 	}
-	if s.odd>>lane&1 != 0 || cap(dst)-len(dst) < simd.SpelledBytes {
+	if s.odd>>i&1 != 0 {
 		return s.format(dst, row)
 	}
-	return dst[:len(dst)+s.spelled.Put((*[simd.SpelledBytes]byte)(dst[len(dst):][:simd.SpelledBytes]), lane)]
+	// One move of a fixed size saves a call.
+	const longest = 32
+	text := s.text[s.cells[i].Start:][:s.cells[i].Length]
+	if cap(text) < longest || cap(dst)-len(dst) < longest {
+		return append(dst, text...)
+	}
+	moved := [longest]byte(text[:longest])
+	*(*[longest]byte)(dst[len(dst):][:longest]) = moved
+	return dst[:len(dst)+len(text)]
 }

@@ -7,6 +7,8 @@
 package fused
 
 import (
+	"sync/atomic"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
@@ -74,16 +76,20 @@ func (v Vector) Bits() bitset.Set { return pool.As[uint64](v.Data) }
 
 // A Kernel evaluates a tree. It is safe for concurrent use.
 type Kernel struct {
-	expr   Expr
-	inputs []lane.Kind
-	// Inputs without nulls get a program of their own, which has fewer steps.
-	withoutNulls, withNulls program
+	expr     Expr
+	inputs   []lane.Kind
+	programs [maxPrograms]atomic.Pointer[program]
 }
 
+// A program is built for the inputs that have nulls, since each of those adds steps.
 type program struct {
-	lane.Lazy
+	*lane.Program
+	nullable   uint64 // bit i%64 stands for input i
 	givesNulls bool
 }
+
+// maxPrograms bounds the programs of a kernel. The last allows nulls in every input.
+const maxPrograms = 8
 
 // NewKernel returns the kernel for e, whose inputs are of the given kinds.
 func NewKernel(e Expr, inputs []lane.Kind) *Kernel { return &Kernel{expr: e, inputs: inputs} }
@@ -92,36 +98,53 @@ func NewKernel(e Expr, inputs []lane.Kind) *Kernel { return &Kernel{expr: e, inp
 // have nulls, it gets room for out.Valid from newValid. Only the active rows, or all
 // if that is nil, can fail; the values of the others are arbitrary.
 func (k *Kernel) Run(out *Vector, inputs []Vector, n int, active bitset.Set, newValid func() bitset.Set) *lane.Failure {
-	var room [32][]byte
-	args, hasNulls, p := room[:0], false, &k.withoutNulls
-	for _, v := range inputs {
-		args, hasNulls = append(args, v.Data), hasNulls || v.Valid != nil
-	}
-	if hasNulls {
-		p = &k.withNulls
-		for _, v := range inputs {
-			args = append(args, pool.Bytes(v.Valid))
+	var nullable uint64
+	for i := range inputs {
+		if inputs[i].Valid != nil {
+			nullable |= 1 << (i % 64)
 		}
 	}
-	built := p.Get(func(b *lane.Builder) { p.givesNulls = k.define(b, hasNulls) })
+	p, args := k.programFor(nullable), make([][]byte, 0, 16)
+	for i := range inputs {
+		if args = append(args, inputs[i].Data); p.nullable>>(i%64)&1 != 0 {
+			args = append(args, pool.Bytes(inputs[i].Valid))
+		}
+	}
 	if p.givesNulls {
 		out.Valid = newValid()
 	}
-	return built.Run(n, active, append(args, out.Data, pool.Bytes(out.Valid))...)
+	return p.Run(n, active, append(args, out.Data, pool.Bytes(out.Valid))...)
 }
 
-func (k *Kernel) define(steps *lane.Builder, hasNulls bool) (givesNulls bool) {
-	b := &builder{Builder: steps, inputs: make([]value, len(k.inputs)), variables: map[int]value{}}
-	for i, kind := range k.inputs {
-		b.inputs[i] = value{b.Input(kind), lane.All}
+func (k *Kernel) programFor(nullable uint64) *program {
+	for i := 0; ; i++ {
+		if i == maxPrograms-1 {
+			nullable = ^uint64(0)
+		}
+		slot := &k.programs[i]
+		if slot.Load() == nil {
+			slot.CompareAndSwap(nil, k.build(nullable))
+		}
+		if p := slot.Load(); p.nullable == nullable {
+			return p
+		}
 	}
-	for i := 0; hasNulls && i < len(b.inputs); i++ {
-		b.inputs[i].valid = b.Input(lane.Bool)
-	}
-	result := k.expr(b, lane.Rows)
-	b.Output(result.data)
-	if givesNulls = result.valid != lane.All; givesNulls {
-		b.Output(result.valid)
-	}
-	return givesNulls
+}
+
+func (k *Kernel) build(nullable uint64) *program {
+	p := &program{nullable: nullable}
+	p.Program = lane.Build(func(steps *lane.Builder) {
+		b := &builder{Builder: steps, inputs: make([]value, len(k.inputs)), variables: map[int]value{}}
+		for i, kind := range k.inputs {
+			if b.inputs[i] = (value{b.Input(kind), lane.All}); nullable>>(i%64)&1 != 0 {
+				b.inputs[i].valid = b.Input(lane.Bool)
+			}
+		}
+		result := k.expr(b, lane.Rows)
+		b.Output(result.data)
+		if p.givesNulls = result.valid != lane.All; p.givesNulls {
+			b.Output(result.valid)
+		}
+	})
+	return p
 }

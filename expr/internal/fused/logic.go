@@ -39,17 +39,19 @@ func IsNull(x Expr) Expr {
 // Junction returns the AND or the OR of terms. A term matters only in the rows
 // that those before it left undecided.
 func Junction(isOr bool, terms []Expr) Expr {
+	op := lane.And
+	if isOr {
+		op = lane.AndNot
+	}
 	return func(b *builder, rows lane.Reg) value {
 		open, known, hasNulls, done := b.Flag(), b.Variable(lane.All), false, b.Label()
 		for i, term := range terms {
 			v := term(b, rows)
-			b.Blend(known, b.Not(v.valid), lane.None)
-			hasNulls = hasNulls || v.valid != lane.All
-			op, operand := lane.And, b.Logic(lane.Or, v.data, b.Not(v.valid))
-			if isOr {
-				op, operand = lane.AndNot, b.Logic(lane.And, v.data, v.valid)
+			if v.valid != lane.All { // a null decides nothing
+				b.Narrow(known, lane.And, known, v.valid, lane.Nowhere)
+				v.data, hasNulls = b.Select(v.valid, v.data, everyRowIf(!isOr)), true
 			}
-			b.Narrow(open, op, rows, operand, labelIf(i < len(terms)-1, done))
+			b.Narrow(open, op, rows, v.data, labelIf(i < len(terms)-1, done))
 			rows = open
 		}
 		b.Place(done)
