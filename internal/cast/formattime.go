@@ -2,6 +2,7 @@ package cast
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -36,12 +37,15 @@ func temporalFormatter(d arrow.ArrayData) formatter {
 	}
 }
 
+// firstDayAD is 0001-01-01.
+const firstDayAD = -719162
+
 func appendDate(dst []byte, days int64) []byte {
-	year, month, dayOfMonth := calendar.Date(days)
-	if year <= 0 {
-		return append(calendar.AppendDate(dst, 1-year, month, dayOfMonth), " (BC)"...)
+	if days >= firstDayAD {
+		return simd.AppendDate(dst, days)
 	}
-	return calendar.AppendDate(dst, year, month, dayOfMonth)
+	year, month, dayOfMonth := calendar.Date(days)
+	return fmt.Appendf(dst, "%04d-%02d-%02d (BC)", 1-year, month, dayOfMonth)
 }
 
 // appendClock appends HH:MM:SS, with as many hours and as much of a fraction as it
@@ -49,10 +53,10 @@ func appendDate(dst []byte, days int64) []byte {
 func appendClock(dst []byte, ticks int64, digits int) []byte {
 	dst, size := simd.AppendSign(dst, ticks)
 	seconds, fraction := size/simd.PowersOfTen[digits], size%simd.PowersOfTen[digits]
-	if dst = calendar.AppendClock(dst, seconds); fraction == 0 {
+	if dst = simd.AppendClock(dst, seconds); fraction == 0 {
 		return dst
 	}
-	return bytes.TrimRight(simd.AppendPadded(append(dst, '.'), fraction, digits), "0")
+	return bytes.TrimRight(simd.AppendFraction(dst, fraction, digits), "0")
 }
 
 func appendInterval(dst []byte, v arrow.MonthDayNanoInterval) []byte {

@@ -3,6 +3,7 @@ package cast
 import (
 	"encoding/binary"
 	"math/bits"
+	"time"
 )
 
 // readPlain reads a number in its usual form: a sign, and up to 18 characters that
@@ -36,11 +37,9 @@ func readPlain(s []byte) (digits uint64, places int, negative, ok bool) {
 // readWord is readPlain for the first n bytes of a word. It has no loop, whose end
 // the processor would mispredict.
 func readWord(word uint64, n int) (digits uint64, places int, ok bool) {
-	const ones = 0x0101010101010101
 	// The digits become their values, and move to the top behind leading zeros.
 	word = (word ^ '0'*ones) << (8 * (8 - n) & 63)
-	others := (word | (word&(0x7f*ones) + (0x80-10)*ones)) & (0x80 * ones)
-	if others != 0 {
+	if others := nonDigits(word); others != 0 {
 		at := bits.TrailingZeros64(others) &^ 7
 		if others&(others-1) != 0 || byte(word>>(at&63)) != '.'^'0' {
 			return 0, 0, false
@@ -52,4 +51,42 @@ func readWord(word uint64, n int) (digits uint64, places int, ok bool) {
 	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
 	word = (word*100 + word>>16) & 0x0000ffff0000ffff
 	return (word*10000 + word>>32) & 0xffffffff, places, true
+}
+
+// parseUsual reads what programs write, in a fraction of a reader's time: 2024-02-29,
+// and then perhaps 12:30:45 and up to nine places. It refuses anything else.
+func parseUsual(s string) (m moment, ok bool) {
+	const dateEnd, clockEnd = len("2024-02-29"), len("2024-02-29 12:30:45")
+	if len(s) != dateEnd && (len(s) < clockEnd || len(s) > clockEnd+10) || !isDigit(s[0]) || !isDigit(s[1]) {
+		return m, false
+	}
+	year, month, dayOfMonth, ok := readThreePairs(s[2:dateEnd], '-')
+	days, exists := dayNumber(1000*int(s[0]-'0')+100*int(s[1]-'0')+year, month, dayOfMonth)
+	if !ok || !exists || len(s) == dateEnd {
+		return moment{days: days}, ok && exists
+	}
+	hours, minutes, seconds, ok := readThreePairs(s[dateEnd+1:clockEnd], ':')
+	ok = ok && (s[dateEnd] == ' ' || s[dateEnd] == 'T') && (len(s) == clockEnd || s[clockEnd] == '.')
+	var fraction int64
+	for i := clockEnd + 1; ok && i < len(s); i++ {
+		fraction, ok = 10*fraction+int64(s[i]-'0'), isDigit(s[i])
+	}
+	clock := time.Duration(3600*hours+60*minutes+seconds)*time.Second + time.Duration(fraction*pow10(clockEnd+10-len(s)))
+	return moment{days: days, clock: clock}, ok && hours < 24 && minutes < 60 && seconds < 60
+}
+
+// readThreePairs reads the eight bytes of 12:30:45, with the given separator.
+func readThreePairs(s string, separator uint64) (first, second, third int, ok bool) {
+	const separators = 1<<16 | 1<<40
+	word := binary.LittleEndian.Uint64([]byte(s[:8])) ^ ('0'*(ones^separators) | separator*separators)
+	pairs := word*10 + word>>8
+	return int(byte(pairs)), int(byte(pairs >> 24)), int(byte(pairs >> 48)), nonDigits(word)|word&(0xff*separators) == 0
+}
+
+// ones has a 1 in each byte.
+const ones = 0x0101010101010101
+
+// nonDigits sets the top bit of each byte that is above 9, and no other.
+func nonDigits(word uint64) uint64 {
+	return (word | (word&(0x7f*ones) + (0x80-10)*ones)) & (0x80 * ones)
 }

@@ -136,31 +136,6 @@ func dayNumber(year, month, dayOfMonth int) (int64, bool) {
 	return calendar.Days(int64(year), month, dayOfMonth), ok
 }
 
-// parseUsual reads what programs write, in a fraction of a reader's time: 2024-02-29,
-// and then perhaps 12:30:45 and up to nine places. It refuses anything else.
-func parseUsual(s string) (m moment, ok bool) {
-	const dateEnd, clockEnd = len("2024-02-29"), len("2024-02-29 12:30:45")
-	if len(s) != dateEnd && (len(s) < clockEnd || len(s) > clockEnd+10) || s[4] != '-' || s[7] != '-' {
-		return m, false
-	}
-	var greatest byte
-	digit := func(i int) int {
-		greatest = max(greatest, s[i]-'0')
-		return int(s[i] - '0')
-	}
-	pair := func(i int) int { return 10*digit(i) + digit(i+1) }
-	if m.days, ok = dayNumber(100*pair(0)+pair(2), pair(5), pair(8)); len(s) == dateEnd {
-		return m, ok && greatest <= 9
-	}
-	hours, minutes, seconds, fraction := pair(11), pair(14), pair(17), 0
-	for i := clockEnd + 1; i < len(s); i++ {
-		fraction = 10*fraction + digit(i)
-	}
-	m.clock = time.Duration(3600*hours+60*minutes+seconds)*time.Second + time.Duration(int64(fraction)*pow10(clockEnd+10-len(s)))
-	ok = ok && (s[10] == ' ' || s[10] == 'T') && s[13] == ':' && s[16] == ':' && (len(s) == clockEnd || s[clockEnd] == '.')
-	return m, ok && greatest <= 9 && hours < 24 && minutes < 60 && seconds < 60
-}
-
 // minutes reads what follows the hours of a time: :MM, :MM:SS or :MM:SS.fraction.
 func (r *reader) minutes() time.Duration {
 	r.require(r.accept(":"))

@@ -1,13 +1,15 @@
 package cast
 
 import (
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
-// A speller formats the rows of an array of numbers in order, several at a time.
+// A speller formats the rows of an array of numbers or dates in order, several at a time.
 type speller struct {
 	how    simd.Spelling
 	load   func(dst []uint64, first int) (odd uint64) // the odd ones are left to format
@@ -34,6 +36,8 @@ func sequentialFormatter(d arrow.ArrayData) formatter {
 		s.how.Kind, s.load = simd.SignedNumber, loadExacts(d)
 	case kindOf(t) == decimal && 0 < scale && scale <= simd.MaxDecimalScale && WholeDigits(t) > 0:
 		s.how, s.load = simd.Spelling{Kind: simd.DecimalNumber, Scale: scale}, loadExacts(d)
+	case t.ID() == arrow.DATE32:
+		s.how.Kind, s.load = simd.DateNumber, loadDates(valuesOf[int32](d))
 	default:
 		return s.format
 	}
@@ -44,6 +48,17 @@ func loadFloats[T float32 | float64, Bits uint32 | uint64](values []T, raw []Bit
 	return func(dst []uint64, first int) (odd uint64) {
 		for i := range dst {
 			if dst[i] = uint64(raw[first+i]); !isPlainFloat(float64(values[first+i]), size) {
+				odd |= 1 << i
+			}
+		}
+		return odd
+	}
+}
+
+func loadDates(days []int32) func([]uint64, int) uint64 {
+	return func(dst []uint64, first int) (odd uint64) {
+		for i, v := range days[first:][:len(dst)] {
+			if dst[i] = uint64(v); v < firstDayAD || v == math.MaxInt32 {
 				odd |= 1 << i
 			}
 		}

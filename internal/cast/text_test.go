@@ -59,9 +59,13 @@ func TestNumbersAreSpelledAsSingleOnesAre(t *testing.T) {
 			values[i] = strconv.FormatFloat(r.NormFloat64()*math.Pow10(r.IntN(34)-10), 'g', 1+r.IntN(17), 64)
 		}
 		copy(values, []string{"nan", "-inf", "-0", "0", "1e16", "0.0001", "-9223372036854775808"})
+		for i := range 200 {
+			values[500+i] = time.Unix(r.Int64N(4e11)-1e11, 0).UTC().Format(time.DateOnly)
+		}
 		for _, via := range []arrow.DataType{
 			arrow.PrimitiveTypes.Int8, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Uint64, arrow.PrimitiveTypes.Float32, arrow.PrimitiveTypes.Float64,
 			&arrow.Decimal128Type{Precision: 38, Scale: 3}, &arrow.Decimal128Type{Precision: 38, Scale: 18}, &arrow.Decimal64Type{Precision: 5, Scale: 5},
+			arrow.FixedWidthTypes.Date32,
 		} {
 			numbers := must(cast.Array(nil, stringsOf(values), via, true))
 			got := must(cast.Array(nil, numbers, arrow.BinaryTypes.String, false))
