@@ -1,7 +1,6 @@
 package ipcfile
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ import (
 // Work of some 100 µs is worth another thread.
 const (
 	wideSchema = 4096      // fields to index
-	largeBody  = 512 << 10 // bytes to write
+	largeWrite = 512 << 10 // bytes to write
 )
 
 var errWriterClosed = errors.New("the writer is closed")
@@ -56,8 +55,8 @@ type Writer struct {
 	begun  bool
 	err    error
 
-	writing  sync.WaitGroup // a body; out is not to be touched meanwhile
-	parallel body.Loop
+	writing  sync.WaitGroup // a message; out is not to be touched meanwhile
+	hands    *crew.Crew
 	encoded  *encode.Schema
 	messages encode.Messages
 	bodies   []*body.Body // for batches, their dictionaries, the dictionaries in those, …
@@ -92,8 +91,7 @@ func NewWriter(w io.Writer, schema *arrow.Schema, opts ...WriterOption) (*Writer
 		writer.dictionaries = make([]writtenDictionary, writer.encoded.Dictionaries[n-1].ID+1)
 	}
 	writer.out, writer.eager = output.New(w, writer.allocator), writer.stream
-	hands := crew.New(writer.threads)
-	writer.parallel = func(n int, task func(int) error) error { return hands.Each(context.Background(), n, task) }
+	writer.hands = crew.New(writer.threads)
 	writer.bodyAt(0, nil).Reserve(writer.encoded.Extent)
 	if writer.indexed() && writer.threads > 1 && writer.encoded.Extent.Node >= wideSchema {
 		buf, pos := writer.encoded.Table()
@@ -186,6 +184,10 @@ func (w *Writer) begin() {
 	}
 	message := w.encoded.Message()
 	w.out.Expect(int64(len(message)))
+	if w.canWriteBehind(int64(len(message))) {
+		w.writing.Go(func() { w.out.Append(message) })
+		return
+	}
 	w.out.Append(message)
 }
 
@@ -201,7 +203,7 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 			return fmt.Errorf("column %.100q: %w", w.schema.Field(i).Name, err)
 		}
 	}
-	described, parts, err := content.Finish(batch.NumRows(), codec.Codec(w.compression), w.parallel)
+	described, parts, err := content.Finish(batch.NumRows(), codec.Codec(w.compression), w.hands)
 	if err != nil {
 		return err
 	}
@@ -218,7 +220,7 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 	if !w.stream {
 		w.batches = append(w.batches, block)
 	}
-	if w.out.Err() == nil && w.canWriteBehind(block) {
+	if w.compression != Uncompressed && w.out.Err() == nil && w.canWriteBehind(block.BodySize) {
 		w.writeBehind(content)
 		return nil
 	}
@@ -237,10 +239,10 @@ func (w *Writer) writeHeader(header []byte, described *encode.Batch) meta.Block 
 	return block
 }
 
-// canWriteBehind reports whether a body should be written after Write returns. It
-// must be compressed, and so in our own memory, and bound for our own file.
-func (w *Writer) canWriteBehind(block meta.Block) bool {
-	return w.file != nil && !w.eager && w.compression != Uncompressed && w.threads > 1 && block.BodySize >= largeBody
+// canWriteBehind reports whether so many bytes of the writer's own memory should
+// be written while it goes on. A caller's io.Writer is used only during calls.
+func (w *Writer) canWriteBehind(size int64) bool {
+	return w.file != nil && !w.eager && w.threads > 1 && size >= largeWrite
 }
 
 // writeBehind writes a body while the next is made and compressed. Its failure
@@ -254,8 +256,8 @@ func (w *Writer) writeBehind(content *body.Body) {
 }
 
 func (w *Writer) finish() error {
-	w.writing.Wait()
 	w.begin()
+	w.writing.Wait()
 	if err := w.writeUnified(w.encoded.Dictionaries); err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ func (w *Writer) writeDictionary(field *encode.Dictionary, values arrow.ArrayDat
 	if err := content.Add(values, values.Len()); err != nil {
 		return fmt.Errorf("dictionary: %w", err)
 	}
-	described, parts, err := content.Finish(int64(values.Len()), codec.Codec(w.compression), w.parallel)
+	described, parts, err := content.Finish(int64(values.Len()), codec.Codec(w.compression), w.hands)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/codec"
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/internal/encode"
 	"github.com/broadhead-go/broadhead/internal/meta"
 	"github.com/broadhead-go/broadhead/internal/pool"
@@ -73,8 +74,8 @@ func (b *Body) Add(data arrow.ArrayData, rows int) error {
 
 // Finish compresses the buffers, and returns their description and their bytes,
 // valid until Reset.
-func (b *Body) Finish(rows int64, c codec.Codec, each Loop) (*encode.Batch, [][]byte, error) {
-	if err := b.compress(c, each); err != nil {
+func (b *Body) Finish(rows int64, c codec.Codec, hands *crew.Crew) (*encode.Batch, [][]byte, error) {
+	if err := b.compress(c, hands); err != nil {
 		return nil, nil, err
 	}
 	sizes := slices.Grow(b.batch.BufferSizes[:0], len(b.parts))

@@ -1,10 +1,12 @@
 package body
 
 import (
+	"context"
 	"encoding/binary"
 	"slices"
 
 	"github.com/broadhead-go/broadhead/internal/codec"
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/internal/meta"
 )
 
@@ -15,9 +17,6 @@ const (
 	// LZ4, against a few for waking the thread.
 	groupSize = 64 << 10
 )
-
-// A Loop calls task for 0 to n-1, on as many threads as it likes.
-type Loop func(n int, task func(i int) error) error
 
 // A group is some neighbouring buffers, and the room to compress them into.
 type group struct {
@@ -30,7 +29,7 @@ type group struct {
 // The format also lets a buffer that does not shrink be stored bare, behind a
 // length of -1. Both codecs store such data for a few bytes more, and in a way
 // that every reader understands.
-func (b *Body) compress(c codec.Codec, each Loop) error {
+func (b *Body) compress(c codec.Codec, hands *crew.Crew) error {
 	b.batch.Compression = [...]meta.Compression{
 		codec.None: meta.NoCompression, codec.LZ4: meta.LZ4Frame, codec.Zstd: meta.Zstd,
 	}[c]
@@ -40,7 +39,7 @@ func (b *Body) compress(c codec.Codec, each Loop) error {
 	groups := b.groups()
 	// The largest go first, so that the threads finish together.
 	slices.SortFunc(groups, func(x, y group) int { return len(y.room) - len(x.room) })
-	return each(len(groups), func(i int) error {
+	return hands.Each(context.Background(), len(groups), func(i int) error {
 		groups[i].compress(c)
 		return nil
 	})
