@@ -62,6 +62,10 @@ const (
 	gatherPerRow = 0.2
 	// spreadBitRun is high because no kernel does it, but a call for each run.
 	spreadBitRun = 15
+
+	// These two are from the benchmark of tables.
+	splitPerRow   = 10  // to take a row from its own chunk
+	visitPerChunk = 500 // mostly cache misses
 )
 
 // never is the cost of a form that has no kernel.
@@ -133,4 +137,37 @@ func (r *rows) formForSpreadingValues(width int) form {
 func (r *rows) formForSpreadingBits() form {
 	t := tuningFor(simd.Active())
 	return r.cheapest(t, &costs{asRuns: {run: spreadBitRun}, asMask: t.bits[asMask], asPositions: never})
+}
+
+// meanRowSize estimates the bytes that copying a row of n moves.
+func meanRowSize(n *node) float32 {
+	if n.length == 0 {
+		return 0
+	}
+	size, each := float32(n.width), float32(1) // its own bytes, and its rows of each child
+	switch n.layout {
+	case binaryLayout:
+		return size + meanLength(n)
+	case listLayout:
+		each = meanLength(n)
+	case fixedListLayout:
+		size, each = 0, size
+	}
+	var child node
+	for i := range n.children {
+		if n.openChild(&child, i) == nil {
+			size += each * meanRowSize(&child)
+		}
+	}
+	return size
+}
+
+// meanLength is that of the strings or lists of a node that has rows.
+func meanLength(n *node) float32 {
+	if n.width == 4 {
+		offsets := offsetsOf[int32](n)
+		return float32(offsets[n.length]-offsets[0]) / float32(n.length)
+	}
+	offsets := offsetsOf[int64](n)
+	return float32(offsets[n.length]-offsets[0]) / float32(n.length)
 }

@@ -85,6 +85,20 @@ func TestCompactHoldsOnlyWhatIsReached(t *testing.T) {
 	}
 }
 
+func TestSlicesOfViewsListTheirBuffersOnce(t *testing.T) {
+	whole := arrowtest.FromJSON(t, arrow.BinaryTypes.StringView, `["the first long string", "the second long string"]`)
+	other := arrowtest.FromJSON(t, arrow.BinaryTypes.StringView, `["a long string from elsewhere"]`)
+	got, err := selection.Concat([]arrow.Array{other, array.NewSlice(whole, 1, 2), other, array.NewSlice(whole, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer got.Release()
+	const want = `["a long string from elsewhere" "the second long string" "a long string from elsewhere" "the first long string"]`
+	if buffers := len(got.Data().Buffers()) - 2; buffers != 2 || got.String() != want {
+		t.Errorf("got %v in %d data buffers", got, buffers)
+	}
+}
+
 func TestPredicateIsSafeForConcurrentUse(t *testing.T) {
 	values := arrowtest.Array(rand.New(rand.NewPCG(2, 2)), nil, orderType(), 4000)
 	mask := maskOf(strings.Repeat("T"+strings.Repeat("F", 99), 40))

@@ -32,6 +32,8 @@ func (p picker) join(parts []part) (*array.Data, error) {
 		joinContent = picker.joinBinary
 	case listLayout:
 		joinContent = picker.joinLists
+	case fixedListLayout:
+		joinContent = picker.joinFixedLists
 	case structLayout:
 		joinContent = picker.joinFields
 	default:
@@ -44,12 +46,15 @@ func (p picker) join(parts []part) (*array.Data, error) {
 	return out.finish(joinContent(p, out, parts))
 }
 
-// joinCopies serves the layouts that are too rare to be joined directly.
+// joinCopies serves the layouts whose parts need more than copying to fit together.
 func (p picker) joinCopies(parts []part) (*array.Data, error) {
 	copies := make([]part, len(parts))
 	defer releaseParts(copies)
 	for i := range parts {
-		if err := copies[i].adopt(p.pick(&parts[i].node, parts[i].from)); err != nil {
+		if from := parts[i].from; from.isSpan && from.count == parts[i].length {
+			copies[i].node = parts[i].node
+			copies[i].data.Retain()
+		} else if err := copies[i].adopt(p.pick(&parts[i].node, from)); err != nil {
 			return nil, err
 		}
 	}
@@ -117,11 +122,7 @@ func (p picker) joinLists(out result, parts []part) error {
 	if _, err := p.joinOffsets(out, parts, values, func(i int) int { return children[i].length }); err != nil {
 		return err
 	}
-	for i := range children {
-		children[i].from = &values[i]
-	}
-	child, err := p.join(children)
-	return out.setChild(0, child, err)
+	return p.joinValues(out, children, values)
 }
 
 // joinOffsets gives out its offsets, and sets values to what the rows of each
@@ -157,6 +158,31 @@ func joinOffsetsAs[T simd.Offset](dst []T, parts []part, values []rows, limit fu
 		return 0, overflowError(&parts[0].node, int64(total))
 	}
 	return total, nil
+}
+
+func (p picker) joinFixedLists(out result, parts []part) error {
+	size := parts[0].width
+	if _, ok := product(out.Len(), size); !ok {
+		return tooLongError(&parts[0].node)
+	}
+	children, values := make([]part, len(parts)), make([]rows, len(parts))
+	defer freeRows(values)
+	if err := openChildren(children, parts, 0); err != nil {
+		return err
+	}
+	for i := range children {
+		values[i].setScaled(parts[i].from, size)
+	}
+	return p.joinValues(out, children, values)
+}
+
+// joinValues makes the child of a list from the given rows of each of children.
+func (p picker) joinValues(out result, children []part, values []rows) error {
+	for i := range children {
+		children[i].from = &values[i]
+	}
+	child, err := p.join(children)
+	return out.setChild(0, child, err)
 }
 
 func (p picker) joinFields(out result, parts []part) error {

@@ -2,8 +2,10 @@ package selection
 
 import (
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
@@ -11,26 +13,42 @@ import (
 
 // mergeViews shares the data buffers of every part, and renumbers them.
 func (m merger) mergeViews(parts []part, length int) (*array.Data, error) {
-	buffers := 0
-	for i := range parts {
-		buffers += len(dataBuffers(parts[i].data))
+	shared, firsts := collectDataBuffers(parts)
+	out := newResult(&parts[0].node, length, len(shared))
+	for i, buffer := range shared {
+		out.shareBuffer(firstDataBuffer+i, buffer)
 	}
-	out := newResult(&parts[0].node, length, buffers)
 	m.mergeValidity(out, parts)
-	base := 0
 	return out.finish(m.mergeEdited(out, parts, func(i int, values []byte) error {
-		if views := pool.As[view](values); base > 0 {
+		if views := pool.As[view](values); firsts[i] > 0 {
 			for k := range views {
 				isLong := (simd.MaxInlineView - views[k].size) >> 31
-				views[k].buffer += int32(base) & isLong
+				views[k].buffer += int32(firsts[i]) & isLong
 			}
-		}
-		for _, buffer := range dataBuffers(parts[i].data) {
-			out.shareBuffer(firstDataBuffer+base, buffer)
-			base++
 		}
 		return nil
 	}))
+}
+
+// collectDataBuffers returns the data buffers of all the parts, and where those of
+// each begin. Slices and selections of one array have the same ones, and listing
+// those again would multiply them with every merge.
+func collectDataBuffers(parts []part) (all []*memory.Buffer, firsts []int) {
+	firsts = make([]int, len(parts))
+	listedAt := make(map[*memory.Buffer]int)
+	for i := range parts {
+		own := dataBuffers(parts[i].data)
+		if len(own) == 0 || parts[i].to.count == 0 {
+			continue
+		}
+		first, listed := listedAt[own[0]]
+		if !listed || !slices.Equal(own, all[first:min(len(all), first+len(own))]) {
+			first = len(all)
+			all, listedAt[own[0]] = append(all, own...), first
+		}
+		firsts[i] = first
+	}
+	return all, firsts
 }
 
 // mergeListViews joins the values that each part reaches, end to end.
