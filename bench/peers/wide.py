@@ -16,7 +16,8 @@ VARIANTS = 61  # distinct columns of each type; a prime, so that a wrong positio
 COMPARED = 500
 
 
-def _write(path: str, batches: Iterator[pa.RecordBatch], **options: Any) -> None:
+def write(path: str, batches: Iterator[pa.RecordBatch], **options: Any) -> None:
+    """Write an IPC file, with pyarrow's options."""
     first = next(batches)
     with pa.ipc.new_file(path, first.schema, options=pa.ipc.IpcWriteOptions(**options)) as writer:
         writer.write_batch(first)
@@ -55,7 +56,7 @@ def generate(path: str, kind: str, fields: int, batches: int = 2, rows: int = RO
         return pa.record_batch(columns, names=names)
 
     distinct = [batch(seed) for seed in range(min(batches, 7))]
-    _write(path, (distinct[i % len(distinct)] for i in range(batches)))
+    write(path, (distinct[i % len(distinct)] for i in range(batches)))
 
 
 def generate_genes(path: str, genes: int, motifs: int) -> None:
@@ -64,7 +65,7 @@ def generate_genes(path: str, genes: int, motifs: int) -> None:
     ranks = random.permuted(np.tile(np.arange(genes, dtype=np.int16), (motifs, 1)), axis=1)
     columns = [*map(pa.array, np.ascontiguousarray(ranks.T)), pa.array([f"motif_{i}" for i in range(motifs)])]
     batch = pa.record_batch(columns, names=[f"f{i}" for i in range(genes + 1)])
-    _write(path, iter([batch]), compression=pa.Codec("zstd", 6))
+    write(path, iter([batch]), compression=pa.Codec("zstd", 6))
 
 
 def _sample(result: Any) -> pa.Table:
