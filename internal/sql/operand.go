@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -63,28 +64,20 @@ const maxDecimalDigits = 38
 // numberLiteral gives a number DuckDB's type. An integer beyond int64, which
 // DuckDB holds in 128 bits, becomes a decimal without a fraction.
 func numberLiteral(at At, text string) *Literal {
-	e := &Literal{At: at, Text: text}
+	e := &Literal{At: at, Text: text, Type: arrow.PrimitiveTypes.Float64}
+	if value, err := strconv.ParseInt(text, 10, 64); err == nil {
+		if e.Type = arrow.PrimitiveTypes.Int64; -math.MaxInt32 <= value && value <= math.MaxInt32 {
+			e.Type = arrow.PrimitiveTypes.Int32
+		}
+		return e
+	}
 	whole, fraction, hasPoint := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	if !hasPoint {
-		whole = "0" + strings.TrimLeft(whole, "0")
-	}
-	fits := func(s string, bits int) bool {
-		_, err := strconv.ParseInt(s, 10, bits)
-		return err == nil
-	}
 	switch digits := len(whole) + len(fraction); {
 	case strings.ContainsAny(text, "eE"):
-		e.Type = arrow.PrimitiveTypes.Float64
 	case hasPoint && digits <= maxDecimalDigits:
 		e.Type = &arrow.Decimal128Type{Precision: int32(digits), Scale: int32(len(fraction))}
-	case !hasPoint && fits(whole, 32):
-		e.Type = arrow.PrimitiveTypes.Int32
-	case fits(text, 64):
-		e.Type = arrow.PrimitiveTypes.Int64
-	case !hasPoint && len(whole[1:]) <= maxDecimalDigits:
+	case !hasPoint && len(strings.TrimLeft(whole, "0")) <= maxDecimalDigits:
 		e.Type = &arrow.Decimal128Type{Precision: maxDecimalDigits}
-	default:
-		e.Type = arrow.PrimitiveTypes.Float64
 	}
 	return e
 }

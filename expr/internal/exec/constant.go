@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
@@ -105,27 +106,55 @@ func (c *constant) text() string {
 	return string(column.Value(0))
 }
 
-// plainLiteral returns the value of a string, binary or signed integer literal,
-// and nil for any other term. These come by the thousand, so they skip the cast.
-func plainLiteral(t *typed.Term) arrow.ArrayData {
-	var buffers []*memory.Buffer
+// appendLiteral appends the value of a string, binary or signed integer literal,
+// and reports whether t is one. These come by the thousand, so they skip the cast.
+func appendLiteral(dst []byte, t *typed.Term) ([]byte, bool) {
 	switch id := t.Type.ID(); {
 	case t.Op != typed.Literal:
-		return nil
 	case id == arrow.STRING, id == arrow.BINARY:
-		offsets := pool.Bytes([]int32{0, int32(len(t.Text))})
-		buffers = []*memory.Buffer{nil, memory.NewBufferBytes(offsets), memory.NewBufferBytes([]byte(t.Text))}
+		return append(dst, t.Text...), true
 	case arrow.IsSignedInteger(id):
 		value, err := strconv.ParseInt(t.Text, 10, 64)
-		if err != nil {
-			return nil
-		}
-		// Every supported machine has the low bytes first.
-		buffers = []*memory.Buffer{nil, memory.NewBufferBytes(pool.Bytes([]int64{value})[:datatype.Width(t.Type)])}
-	default:
+		return binary.LittleEndian.AppendUint64(dst, uint64(value))[:len(dst)+datatype.Width(t.Type)], err == nil
+	}
+	return dst, false
+}
+
+// plainLiteral returns what appendLiteral gives as an array, or nil.
+func plainLiteral(t *typed.Term) arrow.ArrayData {
+	value, ok := appendLiteral(nil, t)
+	if !ok {
 		return nil
 	}
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(value)}
+	if datatype.IsBytes(t.Type) {
+		buffers = slices.Insert(buffers, 1, memory.NewBufferBytes(pool.Bytes([]int32{0, int32(len(value))})))
+	}
 	return array.NewData(t.Type, 1, buffers, nil, 0, 0)
+}
+
+// hasValue reports whether t is a constant other than null.
+func (c *compiler) hasValue(t *typed.Term) bool {
+	if t.Op == typed.Literal {
+		return true
+	}
+	value := c.constant(t)
+	return value != nil && !value.isNull
+}
+
+// appendValue appends the bytes of a number or string that [compiler.hasValue].
+func (c *compiler) appendValue(dst []byte, t *typed.Term) []byte {
+	if longer, ok := appendLiteral(dst, t); ok {
+		return longer
+	}
+	switch value := c.constant(t); {
+	case value == nil: // a mistake in a literal, which is on record
+		return dst
+	case datatype.IsBytes(t.Type):
+		return append(dst, value.text()...)
+	default:
+		return append(dst, bytesOf(value.value, datatype.Width(t.Type))...)
+	}
 }
 
 // literal returns a node for a frame of one row.

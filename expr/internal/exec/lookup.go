@@ -28,9 +28,9 @@ func isWorthHashing(x *typed.Term, constants int) bool {
 // splitIn leaves in an In only constants, none of them null, that are worth
 // hashing, and compares with the other candidates one by one.
 func (c *compiler) splitIn(t *typed.Term) *typed.Term {
-	var hashed, compared []*typed.Term
+	hashed, compared := make([]*typed.Term, 0, len(t.Args)), []*typed.Term(nil)
 	for _, candidate := range t.Args[1:] {
-		if value := c.constant(candidate); value != nil && !value.isNull {
+		if c.hasValue(candidate) {
 			hashed = append(hashed, candidate)
 		} else {
 			compared = append(compared, candidate)
@@ -58,7 +58,7 @@ func (c *compiler) splitIn(t *typed.Term) *typed.Term {
 func (c *compiler) candidateBytes(t *typed.Term) []byte {
 	var all []byte
 	for _, candidate := range t.Args[1:] {
-		all = append(all, bytesOf(c.constant(candidate).value, datatype.Width(candidate.Type))...)
+		all = c.appendValue(all, candidate)
 	}
 	return all
 }
@@ -66,10 +66,10 @@ func (c *compiler) candidateBytes(t *typed.Term) []byte {
 // byteSet is an In or a Position of strings, binary values or wide decimals.
 func (c *compiler) byteSet(t *typed.Term) node {
 	members := make([]string, len(t.Args)-1)
-	f := compileTime(0)
+	var value []byte
 	for i, candidate := range t.Args[1:] {
-		column := f.textOf(c.constant(candidate).value)
-		members[i] = string(column.Value(0))
+		value = c.appendValue(value[:0], candidate)
+		members[i] = string(value)
 	}
 	set := text.NewSet(members)
 	if t.Op == typed.In {
@@ -118,7 +118,7 @@ func (c *compiler) equalities(conditions []*typed.Term) (args []*typed.Term) {
 			break
 		}
 		x, key := condition.Args[0], condition.Args[1]
-		if value := c.constant(key); value == nil || value.isNull || args != nil && x != args[0] {
+		if !c.hasValue(key) || args != nil && x != args[0] {
 			break
 		}
 		if args == nil {

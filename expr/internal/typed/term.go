@@ -166,9 +166,7 @@ func Equal(x, y *Term) *Term { return Operate(Compare, sql.Eq, boolean, x, y) }
 
 // NewLiteral returns text as a value of type t.
 func NewLiteral(t arrow.DataType, text string) *Term {
-	term := New(Literal, t)
-	term.Text = text
-	return term
+	return &Term{Op: Literal, Type: t, Text: text, Constant: true, fromDecimal: arrow.IsDecimal(t.ID()) && !isHugeType(t)}
 }
 
 // Share lets body mention x many times while x is computed once.

@@ -115,9 +115,9 @@ func (b *Builder) spreadFirst(one Reg) Reg {
 	return r
 }
 
-// maxSpreadOnce keeps the constants of a program within half of the first-level
-// cache. Any more are spread for each block, where they are needed.
-const maxSpreadOnce = 32
+// maxSpreadOnce keeps the constants of a program well within the second-level
+// cache. Any more are spread for each block, which makes a long CASE 15% slower.
+const maxSpreadOnce = 256
 
 // Constant returns the number whose bytes are value.
 func (b *Builder) Constant(kind Kind, value []byte) Reg {

@@ -256,6 +256,7 @@ func prefetch(from Mem, bytes int) {
 }
 
 // fetch loads part of an operand, and asks for the same part of a later block.
+// Asking for a whole block at once instead takes 1.5 times as long.
 func (m machine) fetch(from Mem) reg.VecVirtual {
 	prefetch(from.Offset(readAhead), m.vectorBytes)
 	return m.load(from)
