@@ -155,6 +155,11 @@ func (c clientCall) read(ctx context.Context, files inputs) error {
 	if noColumns {
 		schema = arrow.NewSchema(nil, nil)
 	}
+	return c.send(ctx, result{plan: plan, noRows: c.Limit != nil && *c.Limit == 0, joined: !c.Stream}, schema, files)
+}
+
+// send sends a result as a stream with the given schema: its own, or one of no columns.
+func (c clientCall) send(ctx context.Context, r result, schema *arrow.Schema, files inputs) error {
 	readers := make([]*ipcfile.Reader, len(files))
 	for i, file := range files {
 		readers[i] = file.Reader()
@@ -165,24 +170,16 @@ func (c clientCall) read(ctx context.Context, files inputs) error {
 		return err
 	}
 	defer w.Abort()
-	joiner := client.NewJoiner(func(batch arrow.RecordBatch) error { return cmp.Or(w.Write(batch), data.Drain()) })
-	defer joiner.Release()
-	err = result{plan: plan, noRows: c.Limit != nil && *c.Limit == 0}.each(ctx, func(batch arrow.RecordBatch) error {
-		if noColumns {
+	err = r.each(ctx, func(batch arrow.RecordBatch) error {
+		if schema.NumFields() == 0 {
 			batch = array.NewRecordBatch(schema, nil, batch.NumRows())
 			defer batch.Release()
 		}
-		if err := joiner.Add(batch); err != nil || !c.Stream {
-			return err
-		}
-		if err := joiner.Flush(); err != nil {
+		if err := cmp.Or(w.Write(batch), data.Drain()); err != nil || !c.Stream {
 			return err
 		}
 		return c.conn.Flush()
 	})
-	if err == nil {
-		err = joiner.Flush()
-	}
 	if err != nil {
 		return err
 	}

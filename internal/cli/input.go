@@ -124,7 +124,7 @@ func (s source) requireIndex() error {
 // open opens a path, a URL or standard input.
 func (s source) open(ctx context.Context, arg string) (*broadhead.File, error) {
 	opts := []ipcfile.Option{ipcfile.WithThreads(s.threads)}
-	if s.mapped {
+	if s.mapped && isLarge(arg) {
 		opts = append(opts, ipcfile.WithMapping())
 	}
 	// A folder that lacks this file's index must not hide a sidecar beside it.
@@ -184,6 +184,12 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1])
 }
 
+// isLarge reports whether mapping a file could save more than it costs.
+func isLarge(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() >= 1<<20
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -204,6 +210,11 @@ func (files inputs) Close() {
 			_ = file.Close() // nothing was written
 		}
 	}
+}
+
+// areLocal reports whether none of the files is a pipe or a URL.
+func (files inputs) areLocal() bool {
+	return !slices.ContainsFunc(files, func(f *broadhead.File) bool { return f.Reader().Access() != ipcfile.AccessLocal })
 }
 
 // indexNotices names the files whose index was passed over, and says why.

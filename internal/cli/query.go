@@ -89,7 +89,9 @@ func (q *queryCommand) writeAll(ctx context.Context, r request, files inputs, ou
 	if err != nil {
 		return nil, err
 	}
-	notices, err := out.write(ctx, result{plan: plan, noRows: r.noRows, threads: q.source.threads})
+	// Rows that may be slow to come are passed on at once.
+	joined := !out.isArrow() && r.Where == "" && files.areLocal()
+	notices, err := out.write(ctx, result{plan: plan, noRows: r.noRows, joined: joined, threads: q.source.threads})
 	if err != nil {
 		return nil, err
 	}

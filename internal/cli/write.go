@@ -16,6 +16,7 @@ import (
 type result struct {
 	plan    *broadhead.Plan
 	noRows  bool
+	joined  bool // small batches may wait for their neighbours
 	threads int
 }
 
@@ -26,12 +27,17 @@ func (r result) each(ctx context.Context, write func(arrow.RecordBatch) error) e
 	}
 	batches := r.plan.Scan(ctx)
 	defer batches.Release()
+	small := newJoiner(write)
+	defer small.Release()
+	if r.joined {
+		write = small.Add
+	}
 	for batches.Next() {
 		if err := write(batches.RecordBatch()); err != nil {
 			return err
 		}
 	}
-	return batches.Err()
+	return cmp.Or(small.Flush(), batches.Err())
 }
 
 // write writes a whole result, and returns what the user should know about it.

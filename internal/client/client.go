@@ -6,12 +6,14 @@
 //
 //	i  data: size bytes follow
 //	s  data: size bytes are at the start of the ring's next slot
-//	f  data: JSON follows, which names a range of a local file that holds the bytes
+//	o  JSON follows, which names the local file of the next f frames
+//	f  data: an offset and a size follow, as uint64, at which that file holds the bytes
 //	v  the value asked for: size bytes of JSON follow
 //	w  a warning: a JSON string follows
 //	e  failure, the last frame: JSON with a kind and a message follows
 //	z  success, the last frame
 //
+// I and S are i and s for a frame that holds all the data of a successful answer.
 // The data frames together form one Arrow IPC stream. An answer that lacks its
 // last frame is a crash, so a cut result is never taken for a whole one. After
 // the last frame the client may send another request.
@@ -68,16 +70,19 @@ type Part struct {
 type Ring struct{ FD, Slots, SlotSize int }
 
 const (
-	kindInline  = 'i'
-	kindSlot    = 's'
-	kindFile    = 'f'
-	kindValue   = 'v'
-	kindWarning = 'w'
-	kindError   = 'e'
-	kindDone    = 'z'
+	kindInline      = 'i'
+	kindSlot        = 's'
+	kindWholeInline = 'I'
+	kindWholeSlot   = 'S'
+	kindOpen        = 'o'
+	kindFile        = 'f'
+	kindValue       = 'v'
+	kindWarning     = 'w'
+	kindError       = 'e'
+	kindDone        = 'z'
 
 	headerSize = 5
-	minSlot    = 4 << 10  // less goes through the pipe, and need not be handed back
+	minSlot    = 16 << 10 // less goes through the pipe, and need not be handed back
 	inlineSize = 64 << 10 // the capacity of a pipe
 )
 
@@ -85,6 +90,9 @@ const (
 type Conn struct {
 	in  *bufio.Reader
 	out io.Writer
+
+	unsent []byte // frames that need not be seen before the next
+	begun  bool   // the answer has had a data frame
 
 	slots  [][]byte // of the ring, or one of private memory
 	shared bool
@@ -106,6 +114,7 @@ func (c *Conn) Accept() (*Request, error) {
 	if err := json.Unmarshal(line, request); err != nil {
 		return nil, fmt.Errorf("reading the client's request: %w", err)
 	}
+	c.begun = false
 	if c.slots == nil && request.Ring != nil {
 		c.slots = mapRing(*request.Ring)
 		c.shared = c.slots != nil
@@ -156,24 +165,43 @@ func (c *Conn) await(held int) error {
 
 // Flush sends the data that waits in a partly filled slot.
 func (c *Conn) Flush() error {
-	size := c.filled
-	if c.filled = 0; size == 0 {
-		return nil
-	}
-	if !c.shared || size < minSlot {
-		return c.send(kindInline, size, c.slots[c.sent%len(c.slots)][:size])
-	}
-	c.sent++
-	return c.send(kindSlot, size, nil)
+	c.addData(kindInline, kindSlot)
+	return c.transmit()
 }
 
+// addData makes a frame, of one of two kinds, of what the current slot holds.
+func (c *Conn) addData(inline, slot byte) {
+	switch size := c.filled; {
+	case size == 0:
+		return
+	case !c.shared || size < minSlot:
+		c.add(inline, size, c.slots[c.sent%len(c.slots)][:size])
+	default:
+		c.add(slot, size, nil)
+		c.sent++
+	}
+	c.filled, c.begun = 0, true
+}
+
+// sendRange sends a range of the file that was last named, as data.
+func (c *Conn) sendRange(offset, size int64) error {
+	c.addData(kindInline, kindSlot)
+	payload := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(offset)), uint64(size))
+	c.add(kindFile, len(payload), payload)
+	c.begun = true
+	return c.transmit()
+}
+
+// Begun reports whether the client has been sent any of the answer's data.
+func (c *Conn) Begun() bool { return c.begun }
+
 // Value sends the answer to a request that is not for data.
-func (c *Conn) Value(value any) error { return c.sendJSON(kindValue, value) }
+func (c *Conn) Value(value any) error { return c.addJSON(kindValue, value) }
 
 // Warn sends warnings.
 func (c *Conn) Warn(messages ...string) error {
 	for _, message := range messages {
-		if err := c.sendJSON(kindWarning, message); err != nil {
+		if err := c.addJSON(kindWarning, message); err != nil {
 			return err
 		}
 	}
@@ -182,14 +210,17 @@ func (c *Conn) Warn(messages ...string) error {
 
 // Finish ends the answer, as a failure unless cause is nil.
 func (c *Conn) Finish(cause error) error {
-	err := c.Flush()
+	if cause == nil && !c.begun {
+		c.addData(kindWholeInline, kindWholeSlot)
+	}
+	c.addData(kindInline, kindSlot)
 	if cause == nil {
-		err = errors.Join(err, c.send(kindDone, 0, nil))
-	} else {
-		err = errors.Join(err, c.sendJSON(kindError, map[string]string{"kind": kindOf(cause), "message": cause.Error()}))
+		c.add(kindDone, 0, nil)
+	} else if err := c.addJSON(kindError, map[string]string{"kind": kindOf(cause), "message": cause.Error()}); err != nil {
+		return err
 	}
 	// The next request follows the bytes that hand back the last slots.
-	return errors.Join(err, c.await(0))
+	return errors.Join(c.transmit(), c.await(0))
 }
 
 func kindOf(err error) string {
@@ -202,16 +233,23 @@ func kindOf(err error) string {
 	return "failed"
 }
 
-func (c *Conn) sendJSON(kind byte, value any) error {
+func (c *Conn) addJSON(kind byte, value any) error {
 	text, err := json.Marshal(value)
-	if err != nil {
-		return err
+	if err == nil {
+		c.add(kind, len(text), text)
 	}
-	return c.send(kind, len(text), text)
+	return err
 }
 
-func (c *Conn) send(kind byte, size int, payload []byte) error {
-	frame := append(make([]byte, 0, headerSize+len(payload)), kind)
-	_, err := c.out.Write(append(binary.LittleEndian.AppendUint32(frame, uint32(size)), payload...))
+func (c *Conn) add(kind byte, size int, payload []byte) {
+	c.unsent = append(binary.LittleEndian.AppendUint32(append(c.unsent, kind), uint32(size)), payload...)
+}
+
+// transmit sends the frames that wait in one write, so that the client wakes once.
+func (c *Conn) transmit() (err error) {
+	if len(c.unsent) > 0 {
+		_, err = c.out.Write(c.unsent)
+		c.unsent = c.unsent[:0]
+	}
 	return err
 }

@@ -42,6 +42,22 @@ func TestDataComesBeforeTheFailure(t *testing.T) {
 	}
 }
 
+func TestOnlyDataIsMarkedAsWhole(t *testing.T) {
+	var out bytes.Buffer
+	conn := NewConn(strings.NewReader("{}\n{}\n"), &out)
+	for _, pieces := range [][]string{{"a", "b"}, {"c"}} {
+		must(conn.Accept())
+		for _, piece := range pieces {
+			must(0, conn.Flush())
+			must(conn.Writer(nil).Write([]byte(piece)))
+		}
+		must(0, conn.Finish(nil))
+	}
+	if got, want := frames(out.Bytes()), []string{"i a", "i b", "z ", "I c", "z "}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestSlotIsNotReusedUntilHandedBack(t *testing.T) {
 	var out bytes.Buffer
 	conn := NewConn(strings.NewReader("\x00"), &out) // hands back one slot

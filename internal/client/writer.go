@@ -2,7 +2,6 @@ package client
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"os"
 
@@ -11,8 +10,8 @@ import (
 
 const (
 	// minRange is the size from which the client is quicker to read a range of a file
-	// itself, on several threads, than to take it through the ring.
-	minRange = 2 << 20
+	// itself than to take it through the ring, which copies it twice.
+	minRange = 256 << 10
 	// maxGap bounds the bytes that are compared in order to join two ranges. The client
 	// counts on a range holding less than 1 MiB of any message's header.
 	maxGap = 256 << 10
@@ -29,16 +28,15 @@ type Writer struct {
 	offset, size int64
 	after        []byte
 
+	named   *os.File // to the client
 	scratch []byte
 }
 
-// A fileRange is the payload of an f frame. The size and the time of the file let
+// A namedFile is the payload of an o frame. The size and the time of the file let
 // the client check that it has read what the command checked.
-type fileRange struct {
+type namedFile struct {
 	Path     []byte `json:"path"`
-	Offset   int64  `json:"offset"`
 	Size     int64  `json:"size"`
-	FileSize int64  `json:"fileSize"`
 	Modified int64  `json:"modified"` // in nanoseconds
 }
 
@@ -108,9 +106,15 @@ func (w *Writer) sendRange() error {
 		_, err := w.conn.sendData(io.NewSectionReader(w.file, w.offset, w.size), w.size)
 		return err
 	}
-	info, err := w.file.Stat()
-	if err = errors.Join(err, w.conn.Flush()); err != nil {
-		return err
+	if w.named != w.file {
+		info, err := w.file.Stat()
+		if err != nil {
+			return err
+		}
+		if err := w.conn.addJSON(kindOpen, namedFile{[]byte(w.file.Name()), info.Size(), info.ModTime().UnixNano()}); err != nil {
+			return err
+		}
+		w.named = w.file
 	}
-	return w.conn.sendJSON(kindFile, fileRange{[]byte(w.file.Name()), w.offset, w.size, info.Size(), info.ModTime().UnixNano()})
+	return w.conn.sendRange(w.offset, w.size)
 }

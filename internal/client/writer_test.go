@@ -2,7 +2,7 @@ package client
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,14 +33,13 @@ func TestRangesJoinOnlyAcrossTheFilesOwnBytes(t *testing.T) {
 
 		ranges := 0
 		for _, frame := range frames(out.Bytes()) {
-			if frame[0] == kindInline {
-				got.WriteString(frame[2:])
-				continue
+			switch payload := []byte(frame[2:]); frame[0] {
+			case kindInline:
+				got.Write(payload)
+			case kindFile:
+				got.Write(stored[binary.LittleEndian.Uint64(payload):][:binary.LittleEndian.Uint64(payload[8:])])
+				ranges++
 			}
-			var r fileRange
-			must(0, json.Unmarshal([]byte(frame[2:]), &r))
-			got.Write(stored[r.Offset:][:r.Size])
-			ranges++
 		}
 		if same := bytes.Equal(got.Bytes(), want.Bytes()); !same || ranges != wantRanges {
 			t.Errorf("with the gap %q: %d ranges, want %d; right bytes: %v", gap, ranges, wantRanges, same)

@@ -14,9 +14,12 @@ from broadhead._ranges import RangeReader
 from broadhead._request import Request
 
 _HEADER = struct.Struct("<cI")
-_INLINE, _SLOT, _FILE, _VALUE, _WARNING, _ERROR, _DONE = b"i", b"s", b"f", b"v", b"w", b"e", b"z"
+_RANGE = struct.Struct("<QQ")
+_INLINE, _SLOT, _WHOLE_INLINE, _WHOLE_SLOT, _OPEN, _FILE = b"i", b"s", b"I", b"S", b"o", b"f"
+_VALUE, _WARNING, _ERROR, _DONE = b"v", b"w", b"e", b"z"
 
 _NOTHING = memoryview(b"")
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def ask(request: Request, *, fresh: bool = False) -> Any:
@@ -32,12 +35,13 @@ class Command:
         self._value: Any = None
         self._done = False
         self._unread = _NOTHING  # of the last frame of data
+        self._is_whole = False  # that frame is the only one
         self._holds_slot = False
         self._ranges = RangeReader(request.get("threads"))
         # A list, so that only one of close and finish can take the process, whatever their threads.
         self._held = [idle.take(fresh=fresh)]
         try:
-            line = json.dumps(request | self._process.ring_request, ensure_ascii=False)
+            line = _encode(request | self._process.ring_request)
             self._process.send(line.encode() + b"\n")
         except BaseException:
             self.close()
@@ -59,6 +63,13 @@ class Command:
         with contextlib.suppress(IndexError):
             self._held.pop().close()
         self._ranges.close()
+
+    def whole_size(self) -> int | None:
+        """Waits for the first data, and returns its size if there will be no more."""
+        process = self._process
+        while not self._unread and not self._ranges.left:
+            self._next_frame(process)
+        return len(self._unread) if self._is_whole else None
 
     def read_into(self, target: memoryview) -> None:
         """Fills target with the next bytes of data: at once for a stream, else by the end of finish."""
@@ -90,13 +101,16 @@ class Command:
             self._holds_slot = False
             process.send(b"\0")
         kind, size = _HEADER.unpack(process.receive(_HEADER.size))
-        if kind == _SLOT:
+        self._is_whole = kind in (_WHOLE_INLINE, _WHOLE_SLOT)
+        if kind in (_SLOT, _WHOLE_SLOT):
             self._unread = process.next_slot(size)
             self._holds_slot = True
-        elif kind == _INLINE:
+        elif kind in (_INLINE, _WHOLE_INLINE):
             self._unread = memoryview(process.receive(size))
+        elif kind == _OPEN:
+            self._ranges.open(**json.loads(process.receive(size)))
         elif kind == _FILE:
-            self._ranges.begin(json.loads(process.receive(size)))
+            self._ranges.begin(*_RANGE.unpack(process.receive(size)))
         elif kind == _VALUE:
             self._value = json.loads(process.receive(size))
         elif kind == _WARNING:

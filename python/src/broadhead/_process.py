@@ -23,6 +23,7 @@ from broadhead._request import Request
 # pipe while it stays in the processor's cache (see the Python table of bench/).
 _SLOTS = 4
 _SLOT_SIZE = 1 << 19
+_PIPE_SIZE = 1 << 16
 _CAN_SHARE_MEMORY = sys.platform != "win32"
 
 _IDLE_SECONDS = 0.25
@@ -44,6 +45,7 @@ class Process:
         self.started = self.last_used = time.monotonic()
         self.ring_request: Request = {}
         self._slots_read = 0
+        self._received = bytearray()
         self._owner = os.getpid()
         self._resources = contextlib.ExitStack()
         self._release = weakref.finalize(self, self._resources.close)
@@ -76,6 +78,9 @@ class Process:
         self._resources.callback(_stop, self._child, self._owner)
         self._stdin = cast("IO[bytes]", self._child.stdin)
         self._stdout = cast("IO[bytes]", self._child.stdout)
+        self._output = select.poll() if hasattr(select, "poll") else None
+        if self._output:
+            self._output.register(self._stdout, select.POLLIN)
 
     @property
     def closed(self) -> bool:
@@ -88,29 +93,31 @@ class Process:
         self._release()
         self._ring = memoryview(b"")  # the last view unmaps the ring
 
+    def kill(self) -> None:
+        """Closes a process that is idle, and so has nothing to clean up."""
+        if not self.closed:
+            self._child.kill()
+            self._child.wait()  # without a time limit, this need not poll
+        self.close()
+
     def send(self, data: bytes) -> None:
         rest = memoryview(data)
         with contextlib.suppress(OSError):  # the command has died, and the next read says how
             while rest:
                 rest = rest[self._stdin.write(rest) :]
 
-    def receive(self, size: int) -> bytes:
-        pieces = []
-        while size:
-            self._await_output()
-            pieces.append(self._stdout.read(min(size, _SLOT_SIZE)))
-            if not pieces[-1]:
-                raise self._crash()
-            size -= len(pieces[-1])
-        return b"".join(pieces)
-
-    def _await_output(self) -> None:
-        # Once Polars is imported, Ctrl-C no longer interrupts a read. It does a poll.
-        if hasattr(select, "poll"):
-            output = select.poll()
-            output.register(self._stdout, select.POLLIN)
-            while not output.poll(_POLL_MILLISECONDS):
+    def receive(self, size: int) -> bytearray:
+        while len(self._received) < size:
+            # Once Polars is imported, Ctrl-C no longer interrupts a read. It does a poll.
+            while self._output and not self._output.poll(_POLL_MILLISECONDS):
                 pass
+            piece = self._stdout.read(_PIPE_SIZE)
+            if not piece:
+                raise self._crash()
+            self._received += piece
+        data = self._received[:size]
+        del self._received[:size]
+        return data
 
     def next_slot(self, size: int) -> memoryview:
         start = self._slots_read % _SLOTS * _SLOT_SIZE
@@ -154,7 +161,8 @@ def _inherited() -> object:
     except OSError:
         return object()  # equal to nothing
     user = (os.geteuid(), os.getegid(), os.getgroups()) if hasattr(os, "geteuid") else None
-    return dict(os.environ), folder.st_dev, folder.st_ino, user
+    environment = getattr(os.environ, "_data", os.environ)  # decoding it would take a third of a small read
+    return dict(environment), folder.st_dev, folder.st_ino, user
 
 
 class _Idle:
@@ -178,13 +186,13 @@ class _Idle:
                 process = self._processes.pop()
             if process.inherited == inherited and process.is_running():
                 return process
-            process.close()
+            process.kill()
         return Process(inherited)
 
     def put(self, process: Process) -> None:
         process.last_used = time.monotonic()
         if process.last_used - process.started > _LIFE_SECONDS:
-            process.close()
+            process.kill()
             return
         with self._lock, contextlib.suppress(RuntimeError):  # with no thread to be had, it is dropped
             if not self._watched:
@@ -200,7 +208,7 @@ class _Idle:
             self._processes = [process for process in self._processes if process not in old]
             left = self._watched = bool(self._processes)
         for process in old:
-            process.close()
+            process.kill()
         return left
 
     def _watch(self) -> None:

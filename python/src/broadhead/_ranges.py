@@ -5,14 +5,13 @@ import contextlib
 import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 from broadhead._errors import BroadheadError
 
 # A smaller read is not worth waking a thread for. It is also more than a range ever
 # holds of a message's header, so only bodies are read in the background.
-_MIN_PIECE = 1 << 20
-_MAX_PIECE = 8 << 20
+_MIN_SHARED = 1 << 20
+_MIN_PIECE, _MAX_PIECE = 4 << 20, 8 << 20
 _MAX_THREADS = 8
 
 
@@ -20,39 +19,41 @@ class RangeReader:
     """Serves the f frames of an answer. What it reads is complete only after wait."""
 
     def __init__(self, threads: int | None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._threads = min(threads or cores or 1, _MAX_THREADS)
-        self._helpers = ThreadPoolExecutor(self._threads, "broadhead")
+        self._threads = threads
+        self._helpers: ThreadPoolExecutor | None = None
         self._reads: list[Future[None]] = []
-        self._path = b""
         self._fd = -1
-        self.left = 0
+        self._offset = self.left = 0
 
-    def begin(self, frame: dict[str, Any]) -> None:
-        path = base64.b64decode(frame["path"])
-        if path != self._path:
-            self.wait()
-            self._close_file()
-            self._path, self._version = path, (frame["fileSize"], frame["modified"])
-            with self._naming_the_file():
-                self._fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        self._offset: int = frame["offset"]
-        self.left = frame["size"]
+    def open(self, path: str, size: int, modified: int) -> None:
+        """Goes on to another file, which must stay as the command saw it."""
+        self.wait()
+        self._close_file()
+        self._path, self._version = base64.b64decode(path), (size, modified)
+        with self._naming_the_file():
+            self._fd = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
+
+    def begin(self, offset: int, size: int) -> None:
+        self._offset, self.left = offset, size
 
     def read_into(self, target: memoryview) -> int:
         """Starts to read as much of the range as fits, and returns its size."""
         target = target[: self.left]
-        if len(target) < _MIN_PIECE:
+        if len(target) < _MIN_SHARED:
             self._read(target, self._offset)
         else:
-            step = min(max(-(-len(target) // self._threads), _MIN_PIECE), _MAX_PIECE)
-            for at in range(0, len(target), step):
-                self._reads.append(
-                    self._helpers.submit(self._read, target[at : at + step], self._offset + at)
-                )
+            self._read_in_background(target)
         self._offset += len(target)
         self.left -= len(target)
         return len(target)
+
+    def _read_in_background(self, target: memoryview) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        threads = min(self._threads or cores or 1, _MAX_THREADS)
+        self._helpers = self._helpers or ThreadPoolExecutor(threads, "broadhead")
+        step = min(max(-(-len(target) // threads), _MIN_PIECE), _MAX_PIECE)
+        for at in range(0, len(target), step):
+            self._reads.append(self._helpers.submit(self._read, target[at : at + step], self._offset + at))
 
     def wait(self) -> None:
         while self._reads:
@@ -64,7 +65,8 @@ class RangeReader:
                     raise OSError(0, "the file changed while it was being read")
 
     def close(self) -> None:
-        self._helpers.shutdown(cancel_futures=True)
+        if self._helpers:
+            self._helpers.shutdown(cancel_futures=True)
         self._close_file()
 
     def _read(self, target: memoryview, offset: int) -> None:

@@ -1,5 +1,6 @@
 """Decodes the Arrow stream that the command sends. Importing this imports pyarrow."""
 
+import collections
 import contextlib
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
@@ -12,20 +13,31 @@ from broadhead._request import Request
 
 def read_all(request: Request) -> pa.Table:
     """Runs a query for its whole result."""
-    received: list[pa.Buffer] = []
     with contextlib.closing(Command(request | {"action": "read"})) as command:
-
-        def receive(size: int) -> pa.Buffer:
-            received.append(_receive(command, size))
-            return received[-1]
-
-        # Bodies may still be filling in the background, so this pass only finds
-        # where the messages end. The second one reads the same pieces.
-        for _ in pa.ipc.MessageReader.open_stream(_file(receive)):
-            pass
+        size = command.whole_size()
+        reader = _read_messages(command) if size is None else pa.ipc.open_stream(_receive(command, size))
         command.finish()
-    pieces = iter(received)
-    return pa.ipc.open_stream(_file(lambda _: next(pieces))).read_all()
+    return reader.read_all()
+
+
+def _read_messages(command: Command) -> pa.RecordBatchReader:
+    """Receives a stream, and returns a reader of it that can be used once the command has finished.
+
+    Bodies may still be filling in the background, so the first pass only finds where
+    the messages end. The reader is given the same pieces.
+    """
+    pieces: collections.deque[pa.Buffer] = collections.deque()
+
+    def receive(size: int) -> pa.Buffer:
+        pieces.append(_receive(command, size))
+        return pieces[-1]
+
+    messages = pa.ipc.MessageReader.open_stream(_file(receive))
+    next(messages)
+    reader = pa.ipc.open_stream(_file(lambda _: pieces.popleft()))  # decodes the schema while the command reads
+    for _ in messages:
+        pass
+    return reader
 
 
 class Stream:

@@ -1,4 +1,4 @@
-package client
+package cli
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
@@ -9,23 +9,24 @@ import (
 )
 
 const (
-	// pyarrow takes as long over each array as copying this many bytes does.
+	// pyarrow takes as long over each array as copying this many bytes does, and so
+	// does binding it for text.
 	smallArraySize = 2 << 10
 	// maxJoinedArrays bounds what waits, and so keeps it in the processor's cache.
 	maxJoinedArrays = 1024
 )
 
-// A Joiner joins neighbouring small batches on their way to a client.
-type Joiner struct {
+// A joiner joins neighbouring small batches, for a consumer that pays by the array.
+type joiner struct {
 	send    func(arrow.RecordBatch) error
 	waiting []arrow.RecordBatch
 }
 
-// NewJoiner returns a joiner that passes batches to send.
-func NewJoiner(send func(arrow.RecordBatch) error) *Joiner { return &Joiner{send: send} }
+// newJoiner returns a joiner that passes batches to send.
+func newJoiner(send func(arrow.RecordBatch) error) *joiner { return &joiner{send: send} }
 
 // Add sends a batch, now or at the latest in Flush.
-func (j *Joiner) Add(batch arrow.RecordBatch) error {
+func (j *joiner) Add(batch arrow.RecordBatch) error {
 	if !joinable(batch) {
 		if err := j.Flush(); err != nil {
 			return err
@@ -42,7 +43,7 @@ func (j *Joiner) Add(batch arrow.RecordBatch) error {
 func joinable(batch arrow.RecordBatch) bool {
 	var size uint64
 	for _, column := range batch.Columns() {
-		if !plain(column.Data()) {
+		if !isPlainLayout(column.Data()) {
 			return false
 		}
 		size += column.Data().SizeInBytes()
@@ -50,15 +51,15 @@ func joinable(batch arrow.RecordBatch) bool {
 	return size <= smallArraySize*uint64(batch.NumCols())
 }
 
-// plain reports whether joining such arrays can neither overflow a narrow integer
+// isPlainLayout reports whether joining such arrays can neither overflow a narrow integer
 // nor reorder a dictionary.
-func plain(data arrow.ArrayData) bool {
+func isPlainLayout(data arrow.ArrayData) bool {
 	switch data.DataType().ID() {
 	case arrow.DICTIONARY, arrow.RUN_END_ENCODED, arrow.EXTENSION, arrow.NULL:
 		return false
 	}
 	for _, child := range data.Children() {
-		if !plain(child) {
+		if !isPlainLayout(child) {
 			return false
 		}
 	}
@@ -66,7 +67,7 @@ func plain(data arrow.ArrayData) bool {
 }
 
 // Flush sends the batches that wait, as one.
-func (j *Joiner) Flush() error {
+func (j *joiner) Flush() error {
 	defer j.Release()
 	switch len(j.waiting) {
 	case 0:
@@ -77,7 +78,7 @@ func (j *Joiner) Flush() error {
 	return fault.Guard(j.sendJoined) // the batches may point into a mapping
 }
 
-func (j *Joiner) sendJoined() error {
+func (j *joiner) sendJoined() error {
 	schema, parts := j.waiting[0].Schema(), make([]arrow.Array, len(j.waiting))
 	columns := make([]arrow.Array, schema.NumFields())
 	for i := range columns {
@@ -101,7 +102,7 @@ func (j *Joiner) sendJoined() error {
 }
 
 // Release drops the batches that wait.
-func (j *Joiner) Release() {
+func (j *joiner) Release() {
 	for _, batch := range j.waiting {
 		batch.Release()
 	}

@@ -1,4 +1,4 @@
-package client
+package cli
 
 import (
 	"math/rand/v2"
@@ -17,7 +17,7 @@ func TestJoinerKeepsTheRowsInOrder(t *testing.T) {
 	for _, dt := range arrowtest.Types() {
 		var got, want []any
 		var sizes []int64
-		j := NewJoiner(func(batch arrow.RecordBatch) error {
+		j := newJoiner(func(batch arrow.RecordBatch) error {
 			got, sizes = append(got, arrowtest.Values(batch.Column(0))...), append(sizes, batch.NumRows())
 			return nil
 		})
