@@ -18,9 +18,15 @@ type File struct {
 	closed bool
 }
 
+// readOnlyError is the cause of a refusal to replace a file.
+type readOnlyError struct{}
+
+func (readOnlyError) Error() string { return "the file is read-only" }
+func (readOnlyError) Unwrap() error { return fs.ErrPermission }
+
 // Create starts a file that will replace path, or the file that path links to,
-// with that file's permissions. A device or a pipe cannot be replaced, so it is
-// written directly.
+// with that file's permissions, unless they let nobody write. A device or a pipe
+// cannot be replaced, so it is written directly.
 func Create(path string) (*File, error) {
 	old, err := os.Stat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -31,6 +37,9 @@ func Create(path string) (*File, error) {
 	}
 	f := &File{path: path}
 	if old != nil {
+		if old.Mode().Perm()&0o222 == 0 { // a rename would not ask
+			return nil, &fs.PathError{Op: "replace", Path: path, Err: readOnlyError{}}
+		}
 		if f.path, err = filepath.EvalSymlinks(path); err != nil {
 			return direct(path) // an open file that has no name, as /dev/stdout can be
 		}

@@ -19,6 +19,7 @@ var version string
 
 // Main runs the command with the given arguments, and returns its exit status.
 func Main(args []string) int {
+	paceCollector()
 	ctx, finish := trapSignals()
 	defer finish()
 	root := newRoot()

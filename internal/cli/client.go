@@ -44,7 +44,9 @@ func serveClient(ctx context.Context, conn *client.Conn) error {
 		call := clientCall{conn, request, source{threads: request.Threads}}
 		// A result that is only passed on need not be copied into this process first.
 		// A stream is exempt: its client uses batches before the files' last check.
-		call.source.mapped = request.Action == "read" && !request.Stream && request.Select == "" && request.Where == ""
+		if request.Action == "read" && !request.Stream && request.Select == "" && request.Where == "" {
+			call.source.mapping = mapLarge
+		}
 		if err = call.answer(ctx); ctx.Err() != nil {
 			return nil // the client learns of the signal from the exit status
 		}
@@ -93,10 +95,7 @@ func (c clientCall) withFiles(ctx context.Context, use func(context.Context, inp
 		}
 	}
 	err = use(ctx, files)
-	for _, file := range files {
-		err = cmp.Or(file.Reader().Unchanged(), err) // a change is the cause of whatever else failed
-	}
-	if err != nil {
+	if err = cmp.Or(files.unchanged(), err); err != nil { // a change is the cause of whatever else failed
 		return err
 	}
 	return c.conn.Warn(files.indexNotices()...)
@@ -155,13 +154,13 @@ func (c clientCall) read(ctx context.Context, files inputs) error {
 	if noColumns {
 		schema = arrow.NewSchema(nil, nil)
 	}
-	return c.send(ctx, result{plan: plan, noRows: c.Limit != nil && *c.Limit == 0, joined: !c.Stream}, schema, files)
+	return c.send(ctx, result{plan: plan, noRows: c.Limit != nil && *c.Limit == 0, joined: !c.Stream, files: files}, schema)
 }
 
 // send sends a result as a stream with the given schema: its own, or one of no columns.
-func (c clientCall) send(ctx context.Context, r result, schema *arrow.Schema, files inputs) error {
-	readers := make([]*ipcfile.Reader, len(files))
-	for i, file := range files {
+func (c clientCall) send(ctx context.Context, r result, schema *arrow.Schema) error {
+	readers := make([]*ipcfile.Reader, len(r.files))
+	for i, file := range r.files {
 		readers[i] = file.Reader()
 	}
 	data := c.conn.Writer(readers)

@@ -33,8 +33,23 @@ const (
 type source struct {
 	sidecar string // a file or a folder; "" for the usual places
 	threads int    // 0 for all
-	mapped  bool   // results may point into a mapping of the file
+	mapping mapping
 }
+
+// A mapping says into which files results may point. Such results must be touched
+// only under fault.Guard, and checked by [inputs.unchanged] afterwards.
+type mapping uint8
+
+const (
+	mapNone mapping = iota
+	// mapLarge is for results that are passed on without being touched.
+	mapLarge
+	// mapHugeBatches is for results that are copied whole. Smaller batches reuse their
+	// memory, which is quicker than a mapping; new memory is slower.
+	mapHugeBatches
+
+	largeFile, hugeBatch = 1 << 20, 32 << 20
+)
 
 func (s *source) addIndexFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.sidecar, "index", "", "find the sidecar index at `PATH`, a file or folder")
@@ -124,18 +139,35 @@ func (s source) requireIndex() error {
 // open opens a path, a URL or standard input.
 func (s source) open(ctx context.Context, arg string) (*broadhead.File, error) {
 	opts := []ipcfile.Option{ipcfile.WithThreads(s.threads)}
-	if s.mapped && isLarge(arg) {
-		opts = append(opts, ipcfile.WithMapping())
-	}
 	// A folder that lacks this file's index must not hide a sidecar beside it.
 	if path := s.sidecarPath(arg); path != "" && exists(path) {
 		opts = append(opts, ipcfile.WithSidecar(path))
+	}
+	var size int64
+	if s.mapping != mapNone {
+		size = regularSize(arg)
+	}
+	if s.mapping == mapLarge && size >= largeFile {
+		opts = append(opts, ipcfile.WithMapping())
 	}
 	r, err := openReader(ctx, arg, opts)
 	if err != nil {
 		return nil, err
 	}
+	if s.mapping == mapHugeBatches && r.NumBatches() > 0 && size/int64(r.NumBatches()) >= hugeBatch {
+		_ = r.Close() // nothing was written
+		s.mapping = mapLarge
+		return s.open(ctx, arg)
+	}
 	return broadhead.NewFile(r, broadhead.WithThreads(s.threads)), nil
+}
+
+// regularSize returns the size of a local file that can be opened again, or else 0.
+func regularSize(arg string) int64 {
+	if info := statArgument(arg, os.Stdin); arg != standardStream && info != nil && info.Mode().IsRegular() {
+		return info.Size()
+	}
+	return 0
 }
 
 func openReader(ctx context.Context, arg string, opts []ipcfile.Option) (*ipcfile.Reader, error) {
@@ -184,12 +216,6 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1])
 }
 
-// isLarge reports whether mapping a file could save more than it costs.
-func isLarge(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Size() >= 1<<20
-}
-
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -215,6 +241,16 @@ func (files inputs) Close() {
 // areLocal reports whether none of the files is a pipe or a URL.
 func (files inputs) areLocal() bool {
 	return !slices.ContainsFunc(files, func(f *broadhead.File) bool { return f.Reader().Access() != ipcfile.AccessLocal })
+}
+
+// unchanged fails if a file has been written to since it was opened.
+func (files inputs) unchanged() error {
+	for _, file := range files {
+		if err := file.Reader().Unchanged(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // indexNotices names the files whose index was passed over, and says why.

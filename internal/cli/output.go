@@ -126,13 +126,15 @@ func (o *output) settleFormat() error {
 	switch {
 	case o.isArrow() && o.width > 0:
 		return usagef("%s is a binary format, and the output is a terminal; add -o result.%[1]s, or pipe it into a program", o.format)
-	case !o.isArrow() && o.compression != "" && o.compression != "none":
+	case !o.isArrow() && o.isCompressed():
 		return usagef("--compression applies to arrow and arrows, not to %s", o.format)
 	}
 	return nil
 }
 
 func (o *output) isArrow() bool { return o.format == formatFile || o.format == formatStream }
+
+func (o *output) isCompressed() bool { return o.compression != "" && o.compression != "none" }
 
 // statArgument describes the file that an argument names, which may be stream.
 // It returns nil if there is none.

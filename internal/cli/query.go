@@ -71,6 +71,9 @@ func (q *queryCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer out.close()
+	if out.isArrow() && !out.isCompressed() && r.takesAllColumns() && r.Where == "" {
+		q.source.mapping = mapHugeBatches
+	}
 	deliver := q.writeAll
 	if out.format == formatTable && out.width > 0 {
 		deliver = showOnScreen
@@ -91,7 +94,7 @@ func (q *queryCommand) writeAll(ctx context.Context, r request, files inputs, ou
 	}
 	// Rows that may be slow to come are passed on at once.
 	joined := !out.isArrow() && r.Where == "" && files.areLocal()
-	notices, err := out.write(ctx, result{plan: plan, noRows: r.noRows, joined: joined, threads: q.source.threads})
+	notices, err := out.write(ctx, result{plan: plan, files: files, noRows: r.noRows, joined: joined, threads: q.source.threads})
 	if err != nil {
 		return nil, err
 	}

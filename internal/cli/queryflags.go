@@ -50,6 +50,9 @@ func (f *queryFlags) request(files []string) (request, error) {
 	if err := rejectEmpty(f.set, "columns-file", "select", "where", "batches"); err != nil {
 		return r, err
 	}
+	if f.set.Changed("match") && r.Match == "" { // a space is a pattern
+		return r, usagef("--match is empty")
+	}
 	if f.columnsFile == standardStream && slices.Contains(files, standardStream) {
 		return r, usagef("standard input cannot be both the data and the --columns-file")
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/broadhead-go/broadhead"
 	"github.com/broadhead-go/broadhead/internal/names"
@@ -18,6 +20,8 @@ type request struct {
 	noRows bool
 }
 
+func (r request) takesAllColumns() bool { return r.Columns == nil && r.Match == "" && r.Select == "" }
+
 // prepare plans the request, and says on standard error what it leaves out.
 func (r request) prepare(ctx context.Context, files inputs) (*broadhead.Plan, error) {
 	var err error
@@ -29,6 +33,9 @@ func (r request) prepare(ctx context.Context, files inputs) (*broadhead.Plan, er
 		return nil, r.withHint(ctx, err, files[0].Reader().Root())
 	}
 	if missing := plan.Missing(); len(missing) > 0 {
+		if at := slices.IndexFunc(missing, isMisencoded); at >= 0 { // its column may well exist
+			return nil, fmt.Errorf("unknown column %s\n%s", names.Quote(missing[at]), encodingHint)
+		}
 		notify(skippedNotice(missing))
 	}
 	if r.SkipMissing && plan.NumColumns() == 0 && (len(r.Columns) > 0 || r.Match != "") {
@@ -41,6 +48,9 @@ func (r request) prepare(ctx context.Context, files inputs) (*broadhead.Plan, er
 func (r request) withHint(ctx context.Context, err error, root ipcfile.Field) error {
 	if r.SkipMissing || len(r.Columns) == 0 || !errors.Is(err, names.ErrUnknown) || errors.As(err, new(*sql.Error)) {
 		return err
+	}
+	if slices.ContainsFunc(r.Columns, isMisencoded) {
+		return fmt.Errorf("%w\n%s", err, encodingHint)
 	}
 	const maxTried = 20
 	for _, name := range r.Columns[:min(len(r.Columns), maxTried)] {
@@ -55,6 +65,10 @@ func (r request) withHint(ctx context.Context, err error, root ipcfile.Field) er
 	}
 	return fmt.Errorf("%w\n(to go on without missing columns, add --skip-missing)", err)
 }
+
+const encodingHint = "(the list of names is not UTF-8; save it in that encoding)"
+
+func isMisencoded(name string) bool { return !utf8.ValidString(name) }
 
 func skippedNotice(missing []string) string {
 	const maxListed = 5

@@ -15,6 +15,7 @@ import (
 // A result is the rows that a plan gives, ready to be written.
 type result struct {
 	plan    *broadhead.Plan
+	files   inputs
 	noRows  bool
 	joined  bool // small batches may wait for their neighbours
 	threads int
@@ -59,7 +60,7 @@ func (o *output) write(ctx context.Context, r result) (notices []string, err err
 }
 
 func (o *output) writeArrow(ctx context.Context, r result) error {
-	var opts []ipcfile.WriterOption
+	opts := []ipcfile.WriterOption{ipcfile.WithWriterThreads(r.threads)}
 	if o.format == formatStream {
 		opts = append(opts, ipcfile.AsStream())
 	}
@@ -82,7 +83,7 @@ func (o *output) writeArrow(ctx context.Context, r result) error {
 		begun = true
 		return w.Write(batch)
 	})
-	if err == nil {
+	if err = cmp.Or(r.files.unchanged(), err); err == nil { // a change is the cause of whatever else failed
 		return w.Close()
 	}
 	if begun && o.format == formatStream {

@@ -133,7 +133,10 @@ func (p *pipeline) render(b *block, out *output, buf []byte) []byte {
 		written, out.stopped = written+len(text), !p.write(text)
 		return text[:0]
 	}
-	buf = b.rows(out, slices.Grow(buf, out.limit), b.from, b.to)
+	if cap(buf) == 0 {
+		buf = make([]byte, 0, out.limit) // unlike append, this touches no page before it is used
+	}
+	buf = b.rows(out, buf, b.from, b.to)
 	if b.batch != nil {
 		b.batch.Release()
 		p.rowBytes.Store(int64(1 + (written+len(buf))/(b.to-b.from)))
