@@ -47,31 +47,32 @@ func appendScaled(dst []byte, digits uint64, exponent int) []byte {
 	const room = 32
 	start := len(dst)
 	dst = slices.Grow(dst, room)
-	text, put := (*[room]byte)(dst[start:start+room]), binary.LittleEndian.PutUint64
+	text := (*[room]byte)(dst[start : start+room])
+	put := func(at int, word uint64) { binary.LittleEndian.PutUint64(text[at:], word) }
 	switch {
 	case 0 < point && point <= 16:
 		text[0] = first
-		put(text[1:], high)
+		put(1, high)
 		// Write the digits that follow the point again, one place later.
 		if point > 8 {
-			put(text[9:], low)
-			put(text[point+1:], low>>(8*(point-9)&63))
+			put(9, low)
+			put(point+1, low>>(8*(point-9)&63))
 		} else {
-			put(text[point+1:], high>>(8*(point-1)&63))
-			put(text[10:], low)
+			put(point+1, high>>(8*(point-1)&63))
+			put(10, low)
 		}
 		text[point] = '.'
 		return dst[:start+max(count, point+1)+1]
 	case -5 < point && point <= 0:
-		put(text[0:], asciiZeros)
+		put(0, asciiZeros)
 		text[1], text[2-point] = '.', first
-		put(text[3-point:], high)
-		put(text[11-point:], low)
+		put(3-point, high)
+		put(11-point, low)
 		return dst[:start+2-point+count]
 	}
 	text[0], text[1] = first, '.'
-	put(text[2:], high)
-	put(text[10:], low)
+	put(2, high)
+	put(10, low)
 	dst = append(dst[:start+count+min(count-1, 1)], 'e')
 	return AppendInt(dst, int64(point-1))
 }

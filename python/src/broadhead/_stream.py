@@ -34,7 +34,8 @@ def _read_messages(command: Command) -> pa.RecordBatchReader:
 
     messages = pa.ipc.MessageReader.open_stream(_file(receive))
     next(messages)
-    reader = pa.ipc.open_stream(_file(lambda _: pieces.popleft()))  # decodes the schema while the command reads
+    # This decodes the schema, while the command is still reading.
+    reader = pa.ipc.open_stream(_file(lambda _: pieces.popleft()))
     for _ in messages:
         pass
     return reader
