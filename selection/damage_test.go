@@ -68,6 +68,13 @@ func TestDamagedArrays(t *testing.T) {
 					got.Release()
 				}
 			}
+			chunks := own(c, chunkedOf(pair...))
+			if got, err := selection.FilterChunked(chunks, c.inPieces(c.mask(2*c.n)), c.with); err == nil {
+				got.Release()
+			}
+			if got, err := selection.TakeChunked(chunks, c.inPieces(indices), c.with); err == nil {
+				got.Release()
+			}
 		}
 	})
 }

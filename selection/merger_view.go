@@ -22,8 +22,7 @@ func (m merger) mergeViews(parts []part, length int) (*array.Data, error) {
 	return out.finish(m.mergeEdited(out, parts, func(i int, values []byte) error {
 		if views := pool.As[view](values); firsts[i] > 0 {
 			for k := range views {
-				isLong := (simd.MaxInlineView - views[k].size) >> 31
-				views[k].buffer += int32(firsts[i]) & isLong
+				views[k].buffer += int32(firsts[i]) & views[k].longMask()
 			}
 		}
 		return nil

@@ -212,9 +212,11 @@ func (b *Body) addChildren(r *rows, s span, shown []byte) {
 
 func (b *Body) addSparseUnion(r *rows, t arrow.UnionType) {
 	codes := b.values(r, 1, 1)
-	b.put(codes)
+	if b.put(codes); b.err != nil {
+		return
+	}
 	for i, child := range r.Children() {
-		b.add(child, span{r.start, r.n}, b.shownMembers(r, codes, nil, t.TypeCodes()[i], len(codes)))
+		b.add(child, span{r.start, r.n}, b.shownOfCode(r, codes, t.TypeCodes()[i]))
 	}
 }
 

@@ -206,16 +206,26 @@ func (b *Body) shownElements(r *rows, size int) []byte {
 	return shown
 }
 
-// shownMembers returns which of the n rows of a union's child are used by shown
-// rows with its type code. Offsets are nil for a sparse union.
+// shownOfCode returns which rows of a union are shown and have a type code.
+func (b *Body) shownOfCode(r *rows, codes []byte, code arrow.UnionTypeCode) []byte {
+	shown := b.filled(len(codes), false)
+	for i := range shown {
+		// The top bit of each byte that is zero, and then those bits side by side.
+		const ones, lows, gather = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+		other := wordAt(codes, 8*i) ^ ones*uint64(uint8(code))
+		shown[i] = byte(^((other&lows + lows) | other | lows) * gather >> 56)
+	}
+	simd.FillBits(shown, len(codes), -len(codes)&7, false)
+	return b.shownBits(r, shown)
+}
+
+// shownMembers returns which of the n rows of a dense union's child are used by
+// shown rows with its type code.
 func (b *Body) shownMembers(r *rows, codes []byte, offsets []int32, code arrow.UnionTypeCode, n int) []byte {
 	shown := b.filled(n, false)
 	for row, c := range codes {
-		if c == byte(code) && (r.shown == nil || r.shown[row>>3]>>(row&7)&1 != 0) {
-			if offsets != nil {
-				row = int(offsets[row])
-			}
-			shown[row>>3] |= 1 << (row & 7)
+		if c == byte(code) && r.shown[row>>3]>>(row&7)&1 != 0 {
+			shown[offsets[row]>>3] |= 1 << (offsets[row] & 7)
 		}
 	}
 	return shown
