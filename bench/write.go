@@ -39,14 +39,14 @@ func writeTable(s *session) error {
 	for _, job := range []writeJob{
 		{name: "1,000,000 fields"},
 		{name: "nested, long batches", workload: "orders"},
-		{name: "nested, lz4", workload: "orders", compression: ipcfile.LZ4, note: codecNote},
+		{name: "nested, lz4", workload: "orders", compression: ipcfile.LZ4},
 		{name: "nested, zstd", workload: "orders", compression: ipcfile.Zstd, note: codecNote},
 		{name: "20,000 tiny batches", workload: "tiny_batches"},
 		{name: "20,000 tiny batches, stream", workload: "tiny_batches", stream: true},
 		{name: "20,000 tiny batches, zstd", workload: "tiny_batches", compression: ipcfile.Zstd},
 		{name: "string views", workload: "string_views"},
 		{name: "one dictionary", workload: "one_dictionary"},
-		{name: "changing dictionaries, unified", workload: "changing_dictionaries", note: "Most of the time goes to hashing the values."},
+		{name: "changing dictionaries, unified", workload: "changing_dictionaries"},
 		{name: "changing dictionaries, stream", workload: "changing_dictionaries", stream: true},
 	} {
 		if s.wants(job.name) {

@@ -11,9 +11,9 @@ type Compression uint8
 
 // The choices that the Arrow format offers.
 const (
-	Uncompressed = Compression(codec.None)
-	LZ4          = Compression(codec.LZ4)  // the faster to write and to read
-	Zstd         = Compression(codec.Zstd) // the smaller
+	Uncompressed Compression = Compression(codec.None)
+	LZ4          Compression = Compression(codec.LZ4)  // the faster to write and to read
+	Zstd         Compression = Compression(codec.Zstd) // the smaller
 )
 
 // String returns "none", "lz4" or "zstd".

@@ -71,15 +71,13 @@ func (t *chunkTaker) asOneArray(values *arrow.Chunked) arrow.ArrayData {
 	case !t.repaysJoining(values):
 		return nil
 	}
-	parts, all := make([]part, len(values.Chunks())), make([]rows, len(values.Chunks()))
+	parts := make([]part, len(values.Chunks()))
 	for i := range parts {
 		if t.starts.open(&parts[i].node, values, i) != nil {
 			return nil
 		}
-		all[i].setSpan(t.mem, 0, parts[i].length)
-		parts[i].from = &all[i]
 	}
-	if whole, err := (picker{mem: t.mem}).join(parts); err == nil {
+	if whole, err := (picker{mem: t.mem}).joinWhole(parts); err == nil {
 		return whole
 	}
 	return nil

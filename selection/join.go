@@ -46,6 +46,16 @@ func (p picker) join(parts []part) (*array.Data, error) {
 	return out.finish(joinContent(p, out, parts))
 }
 
+// joinWhole is join for all the rows of each part.
+func (p picker) joinWhole(parts []part) (*array.Data, error) {
+	all := make([]rows, len(parts))
+	for i := range parts {
+		all[i].setSpan(p.mem, 0, parts[i].length)
+		parts[i].from = &all[i]
+	}
+	return p.join(parts)
+}
+
 // joinCopies serves the layouts whose parts need more than copying to fit together.
 func (p picker) joinCopies(parts []part) (*array.Data, error) {
 	copies := make([]part, len(parts))

@@ -44,7 +44,14 @@ func Concat(arrays []arrow.Array, opts ...Option) (arrow.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	return toArray(merger{collect(opts).mem}.concat(parts))
+	mem, filled := collect(opts).mem, 0
+	for i := range parts {
+		filled += min(parts[i].length, 1)
+	}
+	if filled <= 1 { // A merge can share the one array that has rows.
+		return toArray(merger{mem}.concat(parts))
+	}
+	return toArray(picker{mem: mem}.joinWhole(parts))
 }
 
 // Compact returns a copy of values that starts at offset 0 at every level and

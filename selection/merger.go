@@ -16,8 +16,9 @@ import (
 type part struct {
 	node
 	to *rows
-	// from, if set, names the rows to use in place of the leading ones. It is
-	// to itself, or has a run of the same length for each of to's.
+	// from, if set, names the rows to use in place of the leading ones. In a
+	// merge it is to itself, or has a run of the same length for each of to's. A
+	// join has only from.
 	from *rows
 }
 
@@ -202,11 +203,19 @@ func (m merger) mergeEdited(out result, parts []part, edit func(i int, values []
 	width := parts[0].width
 	out.setBuffer(1, m.newValues(parts, out.Len(), width))
 	for i := range parts {
+		src, to := parts[i].values(1, width), parts[i].to
 		var leading rows
-		scratch := picker{mem: m.mem}.pickValues(parts[i].values(1, width), width, parts[i].used(&leading))
-		err := edit(i, scratch.Bytes)
-		spreadValues(out.buffer(1), scratch.Bytes, width, parts[i].to)
-		scratch.Free()
+		var err error
+		if from := parts[i].used(&leading); to.isSpan && from.isSpan { // in place
+			values := out.buffer(1)[int(to.span[0].Start)*width:][:to.count*width]
+			copy(values, src[int(from.span[0].Start)*width:])
+			err = edit(i, values)
+		} else {
+			scratch := picker{mem: m.mem}.pickValues(src, width, from)
+			err = edit(i, scratch.Bytes)
+			spreadValues(out.buffer(1), scratch.Bytes, width, to)
+			scratch.Free()
+		}
 		if err != nil {
 			return err
 		}

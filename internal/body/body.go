@@ -2,7 +2,8 @@
 //
 // A body holds the rows that it was given and nothing else: slices are trimmed,
 // offsets start at zero, the spare bits of bitmaps are clear, and nothing lies
-// under a null. Wherever an array's own memory already qualifies, the body points into it.
+// under a null. Wherever an array's own memory already qualifies, the body points
+// into it.
 package body
 
 import (

@@ -3,6 +3,10 @@
 // It deals in whole frames held in memory. The length prefix that IPC puts
 // before each frame is the caller's business. Everything here is safe for
 // concurrent use.
+//
+// The lz4 and zstd packages do the work, and name every fault. Two common cases
+// in which they are slow go to kernels first: LZ4 blocks, and zstd blocks that
+// have no repeats.
 package codec
 
 import (

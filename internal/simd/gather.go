@@ -92,20 +92,22 @@ func GatherBits(dst, src []byte, offset int, positions []uint32) {
 	if Active() >= AVX2 {
 		done = gatherBitsBMI2(dst[:len(positions)/8], src, offset, positions)
 	}
-	bit := func(position uint32) byte {
-		at := uint(offset) + uint(position)
-		return src[at>>3] >> (at & 7) & 1
-	}
 	for ; done < len(positions)/8; done++ {
 		p := (*[8]uint32)(positions[8*done:])
-		dst[done] = bit(p[0]) | bit(p[1])<<1 | bit(p[2])<<2 | bit(p[3])<<3 | bit(p[4])<<4 | bit(p[5])<<5 | bit(p[6])<<6 | bit(p[7])<<7
+		dst[done] = bitAt(src, offset, p[0]) | bitAt(src, offset, p[1])<<1 | bitAt(src, offset, p[2])<<2 | bitAt(src, offset, p[3])<<3 |
+			bitAt(src, offset, p[4])<<4 | bitAt(src, offset, p[5])<<5 | bitAt(src, offset, p[6])<<6 | bitAt(src, offset, p[7])<<7
 	}
 	if rest := positions[8*done:]; len(rest) > 0 {
 		dst[done] = 0
 		for i, p := range rest {
-			dst[done] |= bit(p) << i
+			dst[done] |= bitAt(src, offset, p) << i
 		}
 	}
+}
+
+func bitAt(bitmap []byte, offset int, position uint32) byte {
+	at := uint(offset) + uint(position)
+	return byte(uint32(bitmap[at>>3]) >> (at & 7) & 1)
 }
 
 // GatherOffsets fills dst with the offsets, from zero, of the rows at
@@ -124,13 +126,21 @@ func GatherOffsets[T Offset](dst []T, spans []Run, offsets []T, positions []uint
 			done = gatherSpansAVX2(recast[byte](block), recast[byte](offsets), width, len(offsets)-1,
 				positions[first:][:min(n, take)&^7], ahead)
 		}
-		for i, p := range positions[first+done : first+n] {
-			block[done+i] = Run{int64(offsets[p]), int64(offsets[int(p)+1])}
-		}
+		gatherSpans(block[done:], offsets, positions[first+done:first+n])
 		total = measureSpans(sums[1:], block, limit, total)
 		RunningSum(sums)
 	}
 	return total
+}
+
+// gatherSpans is apart from its caller so that its loop keeps its registers.
+//
+//go:noinline
+func gatherSpans[T Offset](spans []Run, offsets []T, positions []uint32) {
+	spans, ends := spans[:len(positions)], offsets[1:]
+	for i, p := range positions {
+		spans[i] = Run{End: int64(ends[p]), Start: int64(offsets[p])}
+	}
 }
 
 // spansPerBlock keeps what several passes share in the first-level cache.

@@ -49,7 +49,7 @@ func CopyRuns(dst, src []byte, width int, runs []Run) {
 				take = min(len(runs), runsPerTouch)
 				touchRuns(src, width, runs[:take])
 			}
-			done, written = copyRunsPortable(dst, src, width, runs[:take])
+			done, written = copyRunsPortable(dst, src, width, runs[:take], step)
 		}
 		if dst, runs = dst[written:], runs[done:]; done < take {
 			dst, runs = dst[copy(dst, src[int(runs[0].Start)*width:int(runs[0].End)*width]):], runs[1:]
@@ -66,26 +66,35 @@ func stepFor(meanSize int) int {
 	return step
 }
 
-func copyRunsPortable(dst, src []byte, width int, runs []Run) (done, written int) {
-	const step = 64
+func copyRunsPortable(dst, src []byte, width int, runs []Run, step int) (done, written int) {
+	step = min(step, Slack)
 	for i, run := range runs {
 		start, end := int(run.Start)*width, int(run.End)*width
 		switch {
 		case end-start > step:
 			copy(dst[written:], src[start:end])
-		case start+step > len(src):
+		case start > len(src)-Slack:
 			return i, written
 		default:
-			to, from := (*[step]byte)(dst[written:]), (*[step]byte)(src[start:])
-			// The compiler copies these sizes inline, but calls memmove for more.
-			*(*[16]byte)(to[0:]) = [16]byte(from[0:])
-			*(*[16]byte)(to[16:]) = [16]byte(from[16:])
-			*(*[16]byte)(to[32:]) = [16]byte(from[32:])
-			*(*[16]byte)(to[48:]) = [16]byte(from[48:])
+			to, from := (*[Slack]byte)(dst[written:written+Slack]), (*[Slack]byte)(src[start:start+Slack])
+			copy32(to, from, 0)
+			if step > 32 {
+				copy32(to, from, 32)
+			}
+			if step > 64 {
+				copy32(to, from, 64)
+				copy32(to, from, 96)
+			}
 		}
 		written += end - start
 	}
 	return len(runs), written
+}
+
+// copy32 goes by 16 bytes, which the compiler copies without calling memmove.
+func copy32(to, from *[Slack]byte, at int) {
+	*(*[16]byte)(to[at:]) = [16]byte(from[at:])
+	*(*[16]byte)(to[at+16:]) = [16]byte(from[at+16:])
 }
 
 // CopyBitRuns fills dst with the given runs of the bits of src from offset. It

@@ -19,6 +19,11 @@ func Ascending[T Offset](s []T) bool {
 		}
 		s = s[len(whole)/width:]
 	}
+	for ; len(s) > 4; s = s[4:] {
+		if s[1] < s[0] || s[2] < s[1] || s[3] < s[2] || s[4] < s[3] {
+			return false
+		}
+	}
 	for i := 1; i < len(s); i++ {
 		if s[i] < s[i-1] {
 			return false
