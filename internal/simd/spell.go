@@ -45,23 +45,46 @@ const MaxDecimalScale = 18
 // or NaN, and times before the year 0, get an empty cell, and it reports whether
 // there is one.
 func AppendSpelled(dst []byte, cells []Cell, values []uint64, how Spelling) (_ []byte, anyEmpty bool) {
-	cells, dst = cells[:len(values)], slices.Grow(dst, len(values)*slotBytes)
-	bulk, next := 0, 0
+	if how.Kind == Float32Number || how.Kind == Float64Number {
+		scalesOnce.Do(computeScales)
+	}
+	cells, dst = cells[:len(values)], slices.Grow(dst, (len(values)+1)*slotBytes)
+	bulk, undone := 0, false
 	if len(values) >= spellLanes && Active() >= AVX512 {
 		bulk = len(values) &^ (spellLanes - 1)
-		if how.kernel()(unsafe.SliceData(dst), len(dst), cellWords(cells), &values[0], bulk, &scales[0][0], how.Scale) == 0 {
-			next = bulk
-		}
+		undone = how.kernel()(unsafe.SliceData(dst), len(dst), cellWords(cells), &values[0], bulk, &scales[0][0], how.Scale) != 0
 		dst = dst[:len(dst)+bulk*slotBytes]
 	}
-	for i := next; i < len(values); i++ {
-		if i >= bulk || cells[i].Length == 0 {
-			start := len(dst)
+	for from := bulk; from < len(values); from += spellLanes {
+		to := min(from+spellLanes, len(values))
+		undone = how.spellPortable(dst, cells[from:to], values[from:to]) || undone
+		dst = dst[:len(dst)+(to-from)*slotBytes]
+	}
+	for i := 0; undone && i < len(values); i++ {
+		if start := len(dst); cells[i].Length == 0 {
 			dst = how.append(dst, values[i])
 			cells[i], anyEmpty = CellFrom(start, dst), anyEmpty || len(dst) == start
 		}
 	}
 	return dst, anyEmpty
+}
+
+// spellPortable is like a kernel: it puts up to spellLanes numbers in slots after the
+// end of dst, and may leave cells empty. Since no place depends on the length of the
+// number before, the processor can work on several at once.
+func (how Spelling) spellPortable(dst []byte, cells []Cell, values []uint64) (undone bool) {
+	switch how.Kind {
+	case Float32Number:
+		return spellFloats(dst, cells, values, 32)
+	case Float64Number:
+		return spellFloats(dst, cells, values, 64)
+	}
+	for i, value := range values {
+		start := len(dst) + i*slotBytes
+		cells[i] = CellFrom(start, how.append(dst[:start], value))
+		undone = undone || cells[i].Length == 0
+	}
+	return undone
 }
 
 type spellKernel func(dst *byte, end int, cells, values *uint64, n int, scales *uint64, scale int) (undone uint8)
@@ -74,13 +97,12 @@ func (how Spelling) kernel() spellKernel {
 		return spellUnsignedAVX512
 	case DecimalNumber:
 		return spellDecimalAVX512
+	case Float32Number:
+		return spellFloat32AVX512
 	case DateNumber:
 		return spellDateAVX512
 	case TimestampNumber:
 		return [...]spellKernel{spellSecondsAVX512, spellMillisAVX512, spellMicrosAVX512, spellNanosAVX512}[how.Scale/3]
-	}
-	if scalesOnce.Do(computeScales); how.Kind == Float32Number {
-		return spellFloat32AVX512
 	}
 	return spellFloat64AVX512
 }
@@ -131,8 +153,9 @@ func AppendUint(dst []byte, v uint64) []byte {
 	if v >= 1e8 {
 		return binary.LittleEndian.AppendUint64(AppendUint(dst, v/1e8), eightDigitText(v%1e8))
 	}
-	count := digitCount(v)
-	return binary.LittleEndian.AppendUint64(dst, eightDigitText(v)>>(8*(8-count)&63))[:len(dst)+count]
+	digits := eightDigits(v)
+	zeros := bits.TrailingZeros64(digits|1<<56) / 8
+	return binary.LittleEndian.AppendUint64(dst, (digits|asciiZeros)>>(8*zeros&63))[:len(dst)+8-zeros]
 }
 
 // AppendPadded appends v, which has at most width digits, as exactly that many.
@@ -159,13 +182,6 @@ func eightDigitText(v uint64) uint64 { return eightDigits(v) | asciiZeros }
 var PowersOfTen = [...]uint64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9,
 	1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
-}
-
-// digitCount returns the number of decimal digits in v.
-func digitCount(v uint64) int {
-	count := bits.Len64(v|1) * 1233 >> 12 // right, or one too few
-	_, below := bits.Sub64(v|1, PowersOfTen[count], 0)
-	return count + 1 - int(below)
 }
 
 // eightDigits returns the digits of v, which is below 1e8, one to a byte with
