@@ -175,7 +175,7 @@ func counting(rows int) arrow.RecordBatch {
 	return array.NewRecordBatch(schema, []arrow.Array{b.NewArray()}, int64(rows))
 }
 
-func TestMoreArmsTakenThanAreKept(t *testing.T) {
+func TestManyArmsAreTaken(t *testing.T) {
 	sql := "CASE " + joined(90, " ", func(i int) string { return fmt.Sprintf("WHEN n = %d THEN 'v' || n", i+5) }) + " END"
 	want := joined(100, " | ", func(i int) string {
 		if n := 99 - i; n >= 5 && n < 95 {
@@ -188,7 +188,35 @@ func TestMoreArmsTakenThanAreKept(t *testing.T) {
 	}
 }
 
-func TestRowErrorInALaterPiece(t *testing.T) {
+// Each guard lets through so few rows that its operand gets a frame of its own.
+func TestOperandsThatFewRowsComeTo(t *testing.T) {
+	const rows = 200
+	for sql, want := range map[string]func(n int) any{
+		"CASE WHEN n % 10 = 0 THEN CASE WHEN n % 50 = 0 THEN 'a' || n ELSE 'b' END ELSE 'c' END": func(n int) any {
+			return firstIf(n%50 == 0, fmt.Sprint("a", n), firstIf(n%10 == 0, "b", "c"))
+		},
+		"n % 20 = 0 AND list_transform([1, 2], lambda e: CASE WHEN e * n > 300 THEN n || '!' END)[2] IS NOT NULL": func(n int) any {
+			return n%20 == 0 && n > 150
+		},
+		"coalesce(nullif(n % 9, 0)::VARCHAR, nullif(n % 2, 0) || '?', n || '!')": func(n int) any {
+			return firstIf(n%9 != 0, fmt.Sprint(n%9), firstIf(n%2 != 0, "1?", fmt.Sprint(n, "!")))
+		},
+	} {
+		if got, want := evalText(t, sql, counting(rows)), joined(rows, " | ", func(i int) string { return fmt.Sprint(want(rows - 1 - i)) }); got != want {
+			t.Errorf("%s\n got %s\nwant %s", sql, got, want)
+		}
+	}
+	p, err := Compile("CASE WHEN n % 50 = 0 THEN (n || '0000000')::INTEGER END", counting(0).Schema())
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = p.Eval(counting(260))
+	if failed, ok := errors.AsType[*RowError](err); !ok || failed.Row != 9 {
+		t.Errorf("got %v, want an error in row 9, where n is 250", err)
+	}
+}
+
+func TestRowErrorInALaterBlock(t *testing.T) {
 	batch := counting(5000)
 	p, err := Compile("1 // (n - 4000) + 1 // (n - 3999)", batch.Schema())
 	if err != nil {
@@ -226,4 +254,11 @@ func TestConcurrentUse(t *testing.T) {
 		}
 		group.Wait()
 	}
+}
+
+func firstIf(condition bool, first, second string) string {
+	if condition {
+		return first
+	}
+	return second
 }

@@ -31,6 +31,7 @@ func KeepsBytes(from, to arrow.DataType) bool {
 //  4. Divide by Over. Unless the result is a float, round a half away from zero.
 type Formula struct {
 	Least, Most int64
+	AllFail     bool // outside those
 	Period      int64
 	KeepsRest   bool
 	Times, Over int64
@@ -54,6 +55,7 @@ func FormulaOf(from, to arrow.DataType) (Formula, bool) {
 		e := exactOf(to)
 		f := Formula{Period: 1, Times: pow10(max(shift, 0)), Over: pow10(max(-shift, 0))}
 		f.Least, f.Most = -f.reach(-clamped(e.least)), f.reach(clamped(e.most))
+		f.AllFail = source == integer && target == integer && e.width < 8
 		return f, true
 	}
 	return Formula{}, false

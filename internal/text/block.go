@@ -21,15 +21,16 @@ const (
 )
 
 // A block is up to blockRows rows of a column. If it is flat, row i is
-// data[starts[i]:ends[i]], and padding bytes follow the last of the rows' size bytes.
+// bytes[starts[i]:ends[i]]. The rows lie in the size bytes that follow the skipped
+// ones, and padding bytes come after them.
 type block struct {
 	Column
 	first int // the block's first row in the whole column
 	flat  bool
 
-	bytes        []byte
-	size         int
-	starts, ends []int32
+	bytes         []byte
+	skipped, size int
+	starts, ends  []int32
 
 	// Working memory, kept from block to block.
 	spans   [2][blockRows + 1]int32
@@ -97,7 +98,7 @@ func (b *block) value(i int) []byte {
 
 func (b *block) load(c Column, first int) {
 	b.Column, b.first = c.Slice(first, min(first+blockRows, c.rows)), first
-	b.starts, b.ends = b.spans[0][:b.rows], b.spans[1][:b.rows]
+	b.starts, b.ends, b.skipped = b.spans[0][:b.rows], b.spans[1][:b.rows], 0
 	if b.layout == viewed {
 		b.flat = b.loadAdjacentViews() || b.loadScatteredViews()
 		return
@@ -106,8 +107,14 @@ func (b *block) load(c Column, first int) {
 	if b.flat = end-start <= maxBlockBytes; !b.flat {
 		return
 	}
-	if b.bytes, b.size = b.data[start:], end-start; len(b.bytes) < b.size+padding {
+	b.bytes, b.size = b.data[start:], end-start
+	switch {
+	case len(b.bytes) < b.size+padding:
 		b.own(append(b.copied[:0], b.data[start:end]...))
+	case b.layout == offsets32: // most kernels can use the column as it is
+		b.bytes, b.skipped = b.data, start
+		b.adjoin(b.offsets)
+		return
 	}
 	switch b.layout {
 	case offsets32:
@@ -118,6 +125,14 @@ func (b *block) load(c Column, first int) {
 		for i := range b.starts {
 			b.starts[i], b.ends[i] = int32(i*b.stride), int32(i*b.stride+b.width)
 		}
+	}
+}
+
+// dropSkipped makes the bytes of a flat block start with its rows, as a search needs.
+func (b *block) dropSkipped() {
+	if b.skipped > 0 {
+		b.bytes, b.skipped = b.bytes[b.skipped:], 0
+		b.adjoin(rebase(b.spans[0][:], b.offsets))
 	}
 }
 

@@ -53,6 +53,10 @@ func (o ordering) Match(dst []uint64, c Column) {
 // CompareColumns sets the bits of dst for the rows in which x stands in the
 // relation op to y, and clears the others. The columns have the same length.
 func CompareColumns(dst []uint64, op Op, x, y Column) {
+	if x.layout == viewed && y.layout == viewed && (op == Eq || op == Ne) {
+		equalViews(dst[:(x.rows+63)/64], op, x, y)
+		return
+	}
 	if op == Gt || op == Le {
 		x, y = y, x
 	}

@@ -48,8 +48,9 @@ func decideAll(dst []uint64, n int, test func(row int) bool) {
 	decide(dst, dst, test)
 }
 
-// mark returns a bitmap of the positions in a flat block at which all probes
-// hold. Where it costs little, it also drops the live rows that have no such position.
+// mark returns a bitmap of the positions in a flat block, with no skipped bytes, at
+// which all probes hold.
+// Where it costs little, it also drops the live rows that have no such position.
 func (b *block) mark(live []uint64, probes []simd.Probe) []byte {
 	words := (b.size + 63) / 64
 	b.marks = slices.Grow(b.marks[:0], words+2)[:words+2]
@@ -98,6 +99,7 @@ type blockBits [blockRows / 64]uint64
 
 // beyondASCII returns the rows of a flat block that are not all ASCII, in storage.
 func (b *block) beyondASCII(storage *blockBits) []uint64 {
+	b.dropSkipped()
 	rows := storage[:(b.rows+63)/64]
 	fill(rows, b.rows)
 	marks := b.mark(rows, []simd.Probe{simd.NewProbe(0, utf8.RuneSelf, utf8.RuneSelf)})

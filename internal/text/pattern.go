@@ -171,6 +171,9 @@ func (p *pattern) matchBytes(live []uint64, b *block) {
 	head.keepAt(live, b, b.starts, 0)
 	tail.keepAt(live, b, b.ends, -len(tail.text))
 
+	if len(p.pieces) > 2 {
+		b.dropSkipped()
+	}
 	from, skip, room := b.starts, len(head.text), p.size
 	for i := 1; i < len(p.pieces)-1 && anySet(live); i++ {
 		marks := b.mark(live, p.pieces[i].probes)

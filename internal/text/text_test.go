@@ -175,6 +175,12 @@ func TestLike(t *testing.T) {
 			}
 			re := regexp.MustCompile(normal(expr) + "$")
 			s.check(t, fmt.Sprintf("%q fold=%v", like, fold), must(text.Like(like, "!", fold)), func(v string) bool { return re.MatchString(normal(v)) })
+			direct := text.DirectLike(fold)
+			for _, v := range s.values[:min(len(s.values), 70)] {
+				if len(v) < 1000 && !strings.Contains(like, "!") && direct([]byte(v), []byte(like)) != re.MatchString(normal(v)) {
+					t.Fatalf("%q against %q, fold=%v, is wrong row by row", v, like, fold)
+				}
+			}
 		}
 	})
 }

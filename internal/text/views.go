@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
@@ -121,5 +122,23 @@ func (e *equality) Match(dst []uint64, c Column) {
 	simd.ViewsEqual(dst, c.data[:c.rows*viewSize], e.mask, e.view)
 	if want := e.pieces[0].text; len(want) > simd.MaxInlineView {
 		decide(dst, dst, func(row int) bool { return bytes.Equal(c.Value(row), want) })
+	}
+}
+
+// equalViews looks at the data only where the sizes and the first bytes agree.
+func equalViews(dst []uint64, op Op, x, y Column) {
+	for w := range dst {
+		var alike uint64
+		for row := min(64*w+64, x.rows) - 1; row >= 64*w; row-- {
+			a, b := binary.LittleEndian.Uint64(x.data[row*viewSize:]), binary.LittleEndian.Uint64(y.data[row*viewSize:])
+			// What follows a string of under four bytes need not be zeros.
+			_, isZero := bits.Sub64((a^b)<<(32-8*min(uint32(a), 4)), 1, 0)
+			alike = alike<<1 | isZero
+		}
+		dst[w] = alike
+	}
+	decide(dst, dst, func(row int) bool { return bytes.Equal(x.Value(row), y.Value(row)) })
+	if op == Ne {
+		negate(dst, x.rows)
 	}
 }

@@ -3,16 +3,17 @@ package exec
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 )
 
-// An enclosure is the frame around a lambda.
+// An enclosure is the frame around a lambda or a [guarded] node.
 type enclosure struct {
 	frame
-	owners func(dst []int64) // gives each element the row of its list
+	owners func(dst []int64) // gives each inner row its row here; nil if that is the same
 }
 
-// levelsOut returns how many lambdas lie between t and the input that it glances
+// levelsOut returns how many enclosures lie between t and the input that it glances
 // at. It is zero for a term that computes something.
 func (c *compiler) levelsOut(t *typed.Term) int {
 	if c.depth == 0 || t.Encoded != nil && !c.isPerValue(t) {
@@ -35,31 +36,40 @@ func (c *compiler) outside(t *typed.Term, n *need, levels int) node {
 	return c.node(t, n)
 }
 
-// capture repeats a value from outside a lambda for each element.
+// capture brings in a value from an outer frame.
 func (c *compiler) capture(t *typed.Term, n *need, levels int) node {
 	value := c.outside(t, n, levels)
 	return nodeFunc(func(f frame) (arrow.ArrayData, error) {
 		outer, owners := f.out(levels)
 		d, err := outer.eval(value)
-		if err != nil {
-			return nil, err
+		if err != nil || owners == nil {
+			return d, err
 		}
 		return f.take(d, owners)
 	})
 }
 
-// out returns the frame one or more levels out, and its row for each row of f.
+// out returns the frame some levels out, and its row for each row of f. That is
+// nil if it has the same rows.
 func (f frame) out(levels int) (frame, arrow.ArrayData) {
-	owners, finish := f.newIndices(f.rows)
-	f.outer.owners(owners)
-	outer := f.outer.frame
-	for range levels - 1 {
-		further := scratch[int64](f.evaluation, outer.rows)
-		outer.outer.owners(further)
-		for i, row := range owners {
-			owners[i] = further[row]
+	var owners []int64
+	var finish func(bitset.Set) arrow.ArrayData
+	for ; levels > 0; levels, f = levels-1, f.outer.frame {
+		switch {
+		case f.outer.owners == nil:
+		case finish == nil:
+			owners, finish = f.newIndices(f.rows)
+			f.outer.owners(owners)
+		default:
+			further := scratch[int64](f.evaluation, f.rows)
+			f.outer.owners(further)
+			for i, row := range owners {
+				owners[i] = further[row]
+			}
 		}
-		outer = outer.outer.frame
 	}
-	return outer, finish(nil)
+	if finish == nil {
+		return f, nil
+	}
+	return f, finish(nil)
 }

@@ -5,8 +5,6 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
-	"github.com/broadhead-go/broadhead/internal/pool"
-	"github.com/broadhead-go/broadhead/internal/simd/lane"
 )
 
 // armsOf pairs up the operands of a CASE or a COALESCE. ELSE and the operands of
@@ -42,16 +40,15 @@ func (c *compiler) choice(t *typed.Term, n *need) node {
 	}
 	return &choice{typ: n.shape(t.Type).typ, arms: armsOf(t, args, func(when, then *typed.Term) arm {
 		if when == nil {
-			return arm{then: c.node(then, n)}
+			return arm{then: c.guarded(then, n)}
 		}
-		return arm{c.node(when, nil), c.node(then, n)}
+		return arm{c.guarded(when, nil), c.guarded(then, n)}
 	})}
 }
 
 func (c *choice) eval(f frame) (arrow.ArrayData, error) {
 	open, taken := f.activeRows(), f.roomForSet()
 	m := merger{frame: f, filled: f.roomForSet(), choices: scratch[int32](f.evaluation, f.rows)}
-	m.start = f.mark()
 	for i, arm := range c.arms {
 		copy(taken, open)
 		if arm.when != nil {
@@ -84,101 +81,4 @@ func (f frame) narrow(rows bitset.Set, condition node) error {
 	rows.Keep(v.Bits())
 	rows.Keep(v.Valid)
 	return nil
-}
-
-// A merger collects the results of the arms.
-type merger struct {
-	frame
-	start   int // the mark before the first source
-	sources []arrow.ArrayData
-	choices []int32    // the source of each filled row
-	filled  bitset.Set // the rows that have a source
-}
-
-// maxSources bounds the memory of a CASE with thousands of arms, since a source
-// has every row. Past it, the sources so far are merged into one.
-const maxSources = 32
-
-// add gives the rows the value of then. Unless isFinal, it first removes from
-// them those in which the value is null.
-func (m *merger) add(then node, rows bitset.Set, isFinal bool) error {
-	if !rows.Any() {
-		return nil
-	}
-	if c, ok := then.(*constant); ok && c.isNull {
-		if !isFinal {
-			clear(rows)
-		}
-		return nil
-	}
-	d, err := m.where(rows).evalLone(then)
-	if err != nil {
-		return err
-	}
-	if !isFinal && d.Len() == m.rows {
-		valid, err := m.logicalValidity(d)
-		if err != nil {
-			return err
-		}
-		if rows.Keep(valid); !rows.Any() {
-			return nil
-		}
-	}
-	m.assign(d, rows)
-	if len(m.sources) == maxSources {
-		return m.collapse()
-	}
-	return nil
-}
-
-func (m *merger) assign(source arrow.ArrayData, rows bitset.Set) {
-	if len(m.sources) == 0 {
-		copy(m.filled, rows)
-	} else {
-		if len(m.sources) == 1 {
-			m.chooseFirst()
-		}
-		m.chooseNext(rows)
-		m.filled.Include(rows)
-	}
-	m.sources = append(m.sources, source)
-}
-
-// chooseFirst starts the choices, which a sole source mostly does without.
-func (m *merger) chooseFirst() {
-	startProgram.Get(func(b *lane.Builder) {
-		b.Output(b.Select(lane.Rows, b.Number(lane.Int32, 0), b.Number(lane.Int32, -1)))
-	}).Run(m.rows, m.filled, pool.Bytes(m.choices))
-}
-
-// chooseNext gives some rows the source that is about to be added.
-func (m *merger) chooseNext(rows bitset.Set) {
-	choices, next := pool.Bytes(m.choices), pool.Bytes([]int32{int32(len(m.sources))})
-	overwriteProgram.Get(func(b *lane.Builder) {
-		b.Output(b.Select(lane.Rows, b.Parameter(lane.Int32), b.Input(lane.Int32)))
-	}).Run(m.rows, rows, next, choices, choices)
-}
-
-var startProgram, overwriteProgram lane.Lazy
-
-func (m *merger) collapse() error {
-	merged, err := m.choose(m.sources, m.choices)
-	if err != nil {
-		return err
-	}
-	m.sources = m.sources[:0]
-	m.assign(m.keepOnly(m.start, merged), m.filled)
-	return nil
-}
-
-func (m *merger) result(t arrow.DataType) (arrow.ArrayData, error) {
-	switch {
-	case len(m.sources) == 0:
-		return m.nulls(t)
-	case len(m.sources) == 1 && m.sources[0].Len() == m.rows:
-		return m.hide(m.sources[0], m.filled)
-	case len(m.sources) == 1:
-		m.chooseFirst()
-	}
-	return m.choose(m.sources, m.choices)
 }

@@ -59,7 +59,7 @@ func (c *compiler) compareBytes(t *typed.Term) node {
 		x, y, op = y, x, textOp(mirrored(t.Operator))
 	}
 	if value := c.constant(y); value != nil && !value.isNull {
-		return c.match(x, text.Compare(op, value.text()), cheapTest)
+		return c.match(x, text.Compare(op, value.text()))
 	}
 	return c.applyLone([]*typed.Term{x, y}, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
 		holds := f.newSet(f.rows)

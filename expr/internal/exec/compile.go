@@ -22,7 +22,7 @@ type Tree struct {
 type compiler struct {
 	text     string
 	err      error // the first mistake found
-	depth    int   // how many lambdas enclose the current term
+	depth    int   // how many frames lie around that of the current term
 	slots    int   // how many variables there are so far
 	bindings map[*typed.Term]*binding
 	facts    map[*typed.Term]*facts

@@ -146,6 +146,10 @@ func (e *evaluation) choose(sources []arrow.ArrayData, choices []int32) (arrow.A
 	return e.adopt(selection.Choose(e.arrays(sources), choices, selection.WithAllocator(e.mem)))
 }
 
+func (e *evaluation) merge(sources []arrow.ArrayData, choices []int32) (arrow.ArrayData, error) {
+	return e.adopt(selection.Merge(e.arrays(sources), choices, selection.WithAllocator(e.mem)))
+}
+
 func (e *evaluation) convert(d arrow.ArrayData, to arrow.DataType, try bool) (arrow.ArrayData, error) {
 	return e.adopt(cast.Array(e.mem, e.array(d), to, try))
 }

@@ -4,6 +4,7 @@
 // also says which rows are active. A node may raise an error only for those, and
 // what it gives for the others is arbitrary but well-formed. So a CASE or an AND
 // guards its operands by narrowing the active rows, and never filters the batch.
+// Where few rows are left, it copies out just the values that an operand uses.
 //
 // Nodes come in three sorts. A path selects part of an input without copying. A
 // kernel hands a whole subtree of fixed-width operations to package fused. The
@@ -16,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
@@ -49,6 +51,8 @@ type evaluation struct {
 	variables []arrow.ArrayData
 	held      []holding      // a stack
 	vectors   []fused.Vector // a stack of the inputs of kernels
+	checked   [8]*array.Data
+	checks    int
 }
 
 var evaluations = sync.Pool{New: func() any { return new(evaluation) }}
@@ -63,7 +67,8 @@ func newEvaluation(mem memory.Allocator, batch arrow.RecordBatch, slots int) *ev
 func (e *evaluation) close() {
 	e.releaseSince(0)
 	clear(e.variables)
-	e.mem, e.batch = nil, nil
+	clear(e.checked[:])
+	e.mem, e.batch, e.checks = nil, nil, 0
 	evaluations.Put(e)
 }
 
@@ -73,13 +78,13 @@ type holding struct {
 	block   pool.Block
 }
 
-// A frame is the rows that a node computes: those of the batch or, within a
-// lambda, the elements of a list.
+// A frame is the rows that a node computes: those of the batch, the elements of
+// its lists within a lambda, or the few that a [guarded] node has picked out.
 type frame struct {
 	*evaluation
 	rows   int
 	active bitset.Set // nil for all rows
-	outer  *enclosure // nil outside a lambda
+	outer  *enclosure // nil for the batch
 }
 
 // where returns f with only the given rows active.

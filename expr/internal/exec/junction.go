@@ -10,7 +10,11 @@ import (
 // junction is an AND or an OR. Each operand is active only in the rows that
 // those before it left undecided.
 func (c *compiler) junction(t *typed.Term) node {
-	operands := c.nodes(c.grouped(t), nil)
+	terms := c.grouped(t)
+	operands := []node{c.node(terms[0], nil)}
+	for _, term := range terms[1:] {
+		operands = append(operands, c.guarded(term, nil))
+	}
 	return nodeFunc(func(f frame) (arrow.ArrayData, error) {
 		j := bitset.NewJunction(t.Op == typed.Or, f.activeRows(), f.newSet(f.rows), f.newSet(f.rows))
 		for _, operand := range operands {

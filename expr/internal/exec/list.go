@@ -81,7 +81,7 @@ func (c *compiler) length(t *typed.Term) node {
 // An element is list[position].
 type element struct {
 	list, position node
-	levels         int // how many lambdas out the list is; it is not copied in
+	levels         int // how many frames out the list is; it is not copied in
 }
 
 func (c *compiler) element(t *typed.Term, n *need) node {
@@ -111,10 +111,8 @@ func (e *element) eval(f frame) (arrow.ArrayData, error) {
 
 // lists returns the lists and, unless there is one for each row, which is each row's.
 func (e *element) lists(f frame) (list arrow.ArrayData, owners []int64, err error) {
-	home := f
-	if e.levels > 0 {
-		var rows arrow.ArrayData
-		home, rows = f.out(e.levels)
+	home, rows := f.out(e.levels)
+	if rows != nil {
 		owners = valuesOf[int64](rows)
 	}
 	if list, err = home.evalLone(e.list); err == nil && owners == nil && list.Len() != f.rows {

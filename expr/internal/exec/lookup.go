@@ -16,13 +16,16 @@ import (
 // hasKey reports whether a kernel can look x up in a table.
 func hasKey(x *typed.Term) bool { return kindOf(x) != lane.Bool && kindOf(x) != lane.Int128 }
 
-// isWorthHashing reports whether a hash table beats comparing x with so many constants.
+// isWorthHashing reports whether a hash table beats comparing x with so many
+// constants. BenchmarkIn shows where it does.
 func isWorthHashing(x *typed.Term, constants int) bool {
-	if hasKey(x) {
-		// A probe takes about as long as six comparisons; see BenchmarkIn.
+	switch {
+	case hasKey(x):
 		return constants > 6
+	case x.Type.ID() == arrow.DECIMAL128:
+		return constants > 16
 	}
-	return (datatype.IsBytes(x.Type) || arrow.IsDecimal(x.Type.ID())) && constants > 4
+	return (datatype.IsBytes(x.Type) || x.Type.ID() == arrow.DECIMAL256) && constants > 3
 }
 
 // splitIn leaves in an In only constants, none of them null, that are worth
@@ -73,7 +76,7 @@ func (c *compiler) byteSet(t *typed.Term) node {
 	}
 	set := text.NewSet(members)
 	if t.Op == typed.In {
-		return c.match(t.Args[0], set, cheapTest)
+		return c.match(t.Args[0], set)
 	}
 	return c.apply(t.Args[:1], nil, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
 		buffer, positions := newBuffer[int32](f.evaluation, f.rows)
@@ -132,11 +135,17 @@ func (c *compiler) equalities(conditions []*typed.Term) (args []*typed.Term) {
 // position returns the Position that finds the first true condition, if they all
 // compare one term with a constant and are worth hashing.
 func (c *compiler) position(conditions []*typed.Term) *typed.Term {
-	// Finding a position and taking from the table cost about two probes.
-	if args := c.equalities(conditions); len(args) > len(conditions) && isWorthHashing(args[0], len(conditions)/2) {
-		return typed.New(typed.Position, arrow.PrimitiveTypes.Int32, args...)
+	args, worth := c.equalities(conditions), len(conditions)
+	if len(args) <= len(conditions) {
+		return nil
 	}
-	return nil
+	if hasKind(args[0]) {
+		worth /= 2 // a number's position, and taking from the table, cost about two probes
+	}
+	if !isWorthHashing(args[0], worth) {
+		return nil
+	}
+	return typed.New(typed.Position, arrow.PrimitiveTypes.Int32, args...)
 }
 
 // pick returns a node that takes the results of a CASE from a table, if they are

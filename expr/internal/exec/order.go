@@ -14,7 +14,6 @@ import (
 	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/simd/lane"
 	"github.com/broadhead-go/broadhead/internal/text"
-	"github.com/broadhead-go/broadhead/internal/validate"
 )
 
 // An order compares row i of one array with row j of another of the same type.
@@ -52,8 +51,8 @@ func (e *evaluation) childOrder(x, y arrow.ArrayData) (order, error) {
 
 // plain checks d, and decodes it if it is encoded.
 func (e *evaluation) plain(d arrow.ArrayData) (arrow.ArrayData, error) {
-	if err := validate.Node(d); err != nil {
-		return nil, invalid(err)
+	if err := e.check(d); err != nil {
+		return nil, err
 	}
 	if t := datatype.Logical(d.DataType()); t.ID() != d.DataType().ID() {
 		return e.convert(d, t, false)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
@@ -74,10 +75,25 @@ func (p *path) descend(f frame, d arrow.ArrayData) (arrow.ArrayData, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := validate.Node(d); err != nil {
-		return nil, invalid(err)
+	if err := f.check(d); err != nil {
+		return nil, err
 	}
 	return f.hide(d, valid)
+}
+
+// check validates the top of d. That can take a pass over its rows, which it skips
+// if d was among the last few to pass.
+func (e *evaluation) check(d arrow.ArrayData) error {
+	data := d.(*array.Data) // arrow-go accepts no other implementation
+	if slices.Contains(e.checked[:], data) {
+		return nil
+	}
+	if err := validate.Node(d); err != nil {
+		return invalid(err)
+	}
+	e.checked[e.checks%len(e.checked)] = data
+	e.checks++
+	return nil
 }
 
 // checkAncestor checks what a path reads of a struct. validate.Node would look
@@ -113,7 +129,7 @@ func (c *column) eval(f frame) (arrow.ArrayData, error) {
 // A binding is a variable that is in scope.
 type binding struct {
 	slot  int
-	depth int   // how many lambdas enclose it
+	depth int   // of its frame
 	need  *need // of all its uses so far
 	used  bool
 }

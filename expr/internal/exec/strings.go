@@ -8,8 +8,6 @@ import (
 
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 	"github.com/broadhead-go/broadhead/internal/datatype"
-	"github.com/broadhead-go/broadhead/internal/pool"
-	"github.com/broadhead-go/broadhead/internal/simd"
 	"github.com/broadhead-go/broadhead/internal/sql"
 	"github.com/broadhead-go/broadhead/internal/text"
 )
@@ -27,31 +25,11 @@ func (f frame) textOf(d arrow.ArrayData) text.Column {
 	return column
 }
 
-// A test is run on the active rows alone if they are at most one in so many.
-// Copying a row out costs about as much as eight cheap tests of it.
-const (
-	cheapTest  = 8
-	costlyTest = 1
-)
-
 // match returns whether the matcher accepts x.
-func (c *compiler) match(x *typed.Term, matcher text.Matcher, sparse int) node {
+func (c *compiler) match(x *typed.Term, matcher text.Matcher) node {
 	return c.apply([]*typed.Term{x}, nil, func(f frame, args []arrow.ArrayData) (arrow.ArrayData, error) {
-		matches, count := f.newSet(f.rows), f.rows
-		if f.active != nil {
-			count = f.active.Count()
-		}
-		if count == f.rows || count*sparse > f.rows {
-			matcher.Match(matches, f.textOf(args[0]))
-			return f.booleans(matches, f.validity(args[0])), nil
-		}
-		few, err := f.filter(args[0], f.active)
-		if err != nil {
-			return nil, err
-		}
-		packed := f.newSet(count)
-		matcher.Match(packed, frame{evaluation: f.evaluation, rows: count}.textOf(few))
-		simd.ExpandBits(matches, pool.Bytes(packed), 0, f.active)
+		matches := f.roomForSet()
+		matcher.Match(matches, f.textOf(args[0]))
 		return f.booleans(matches, f.validity(args[0])), nil
 	})
 }
@@ -87,17 +65,14 @@ func (c *compiler) pattern(t *typed.Term) node {
 	if err != nil && c.err == nil {
 		c.err = sql.Errorf(c.text, t.Pos, "%w", err)
 	}
-	if t.Op == typed.Regexp {
-		return c.match(t.Args[0], matcher, costlyTest)
-	}
-	return c.match(t.Args[0], matcher, cheapTest)
+	return c.match(t.Args[0], matcher)
 }
 
 // matchRowByRow serves a pattern that is not a constant.
 func (f frame) matchRowByRow(op typed.Op, args []arrow.ArrayData) (arrow.ArrayData, error) {
 	subject, pattern, extra := f.textOf(args[0]), f.textOf(args[1]), f.textOf(args[len(args)-1])
 	matches, valid := f.newSet(f.rows), f.allValid(args...)
-	if test := substringTest(op); test != nil {
+	if test := directTest(op, args); test != nil {
 		for row := range f.liveRows(valid).Rows() {
 			matches.Put(row, test(subject.Value(row), pattern.Value(row)))
 		}
@@ -125,7 +100,8 @@ func (f frame) matchRowByRow(op typed.Op, args []arrow.ArrayData) (arrow.ArrayDa
 // maxMatchers bounds the memory spent on patterns in case they come again.
 const maxMatchers = 1024
 
-func substringTest(op typed.Op) func(s, part []byte) bool {
+// directTest returns a test that needs no compiling, or nil.
+func directTest(op typed.Op, args []arrow.ArrayData) func(s, pattern []byte) bool {
 	switch op {
 	case typed.Contains:
 		return bytes.Contains
@@ -133,6 +109,10 @@ func substringTest(op typed.Op) func(s, part []byte) bool {
 		return bytes.HasPrefix
 	case typed.EndsWith:
 		return bytes.HasSuffix
+	case typed.Like, typed.ILike:
+		if escape := text.Of(args[2]); escape.Len() == 1 && len(escape.Value(0)) == 0 {
+			return text.DirectLike(op == typed.ILike)
+		}
 	}
 	return nil
 }

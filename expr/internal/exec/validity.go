@@ -10,7 +10,6 @@ import (
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
 	"github.com/broadhead-go/broadhead/internal/datatype"
-	"github.com/broadhead-go/broadhead/internal/validate"
 )
 
 func hasNullBitmap(d arrow.ArrayData) bool {
@@ -68,8 +67,8 @@ func (e *evaluation) logicalValidity(d arrow.ArrayData) (bitset.Set, error) {
 
 // childValidity is logicalValidity for data that no path has checked.
 func (e *evaluation) childValidity(d arrow.ArrayData) (bitset.Set, error) {
-	if err := validate.Node(d); err != nil {
-		return nil, invalid(err)
+	if err := e.check(d); err != nil {
+		return nil, err
 	}
 	return e.logicalValidity(d)
 }

@@ -10,8 +10,11 @@ import (
 // Arithmetic returns x op y, which are of one kind.
 func Arithmetic(op lane.Op, x, y Expr, explain lane.Explainer) Expr {
 	return binary(x, y, func(b *builder, x, y, live lane.Reg) lane.Reg {
-		if b.Kind(x).IsFloat() {
+		switch {
+		case b.Kind(x).IsFloat():
 			return b.Arithmetic(op, x, y, live, nil)
+		case op == lane.Remainder:
+			return b.divide(op, x, y, live, explain)
 		}
 		return b.Arithmetic(op, x, y, live, explain)
 	})
@@ -35,8 +38,23 @@ func Quotient(x, y Expr, explain lane.Explainer) Expr {
 		if b.Kind(y).IsFloat() {
 			b.Fail(b.Logic(lane.And, live, b.Compare(lane.Equal, y, b.Number(b.Kind(y), 0), lane.None)), x, y, explain)
 		}
-		return b.Arithmetic(lane.Divide, x, y, live, explain)
+		return b.divide(lane.Divide, x, y, live, explain)
 	})
+}
+
+// divide widens the integers that have no vector division of their own. Explain
+// then gets operands that only start with the bytes that it expects.
+func (b *builder) divide(op lane.Op, x, y, live lane.Reg, explain lane.Explainer) lane.Reg {
+	kind := b.Kind(x)
+	if kind.Width() > 2 && kind != lane.Uint32 {
+		return b.Arithmetic(op, x, y, live, explain)
+	}
+	result := b.Arithmetic(op, b.Convert(x, lane.Int64, live), b.Convert(y, lane.Int64, live), live, explain)
+	if op == lane.Divide && (kind == lane.Int8 || kind == lane.Int16) { // the least value, divided by -1
+		overflows := b.Compare(lane.Equal, result, b.Number(lane.Int64, 1<<(8*kind.Width()-1)), lane.None)
+		b.Fail(b.Logic(lane.And, live, overflows), x, y, explain)
+	}
+	return b.Convert(result, kind, live)
 }
 
 // binary returns an operation that is null where an operand is.

@@ -25,16 +25,17 @@ func CanCast(from, to arrow.DataType) bool { return quickCastOf(from, to) != nil
 // becomes null if try is set.
 func Cast(x Expr, from, to arrow.DataType, try bool) Expr {
 	quick := quickCastOf(from, to)
+	formula, _ := cast.FormulaOf(from, to)
 	explain := func(x, _ []byte) error { return &cast.Error{Value: cast.FormatBytes(from, x), To: to} }
 	return func(b *builder, rows lane.Reg) value {
 		v := x(b, rows)
 		live := b.Logic(lane.And, rows, v.valid)
 		result, doubtful := quick(b, b.Share(v.data), live)
-		if doubtful == lane.None {
-			return value{result, v.valid}
+		failed := b.Logic(lane.And, live, doubtful)
+		if failed != lane.None && !formula.AllFail {
+			result = b.Variable(result)
+			failed = b.Redo(result, v.data, failed, slowCast(from, to))
 		}
-		result = b.Variable(result)
-		failed := b.Redo(result, v.data, b.Logic(lane.And, live, doubtful), slowCast(from, to))
 		if try {
 			return value{result, b.Logic(lane.AndNot, v.valid, failed)}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/sql"
 )
 
@@ -81,6 +82,8 @@ type Term struct {
 	Constant bool
 	// Fallible says that some row might raise an error.
 	Fallible bool
+	// Costly says that a row takes longer than copying its operands would.
+	Costly bool
 	// NeverNull is set only where the schema promises it.
 	NeverNull bool
 	// Encoded is the one Decode, if any, that the term is a function of, such that
@@ -96,11 +99,12 @@ func New(op Op, t arrow.DataType, args ...*Term) *Term {
 	term := &Term{Op: op, Type: t, Args: args, Constant: op != Column && op != Variable}
 	for _, arg := range args {
 		term.Constant = term.Constant && arg.Constant
-		term.Fallible = term.Fallible || arg.Fallible
+		term.Fallible, term.Costly = term.Fallible || arg.Fallible, term.Costly || arg.Costly
 		term.fromDecimal = term.fromDecimal || arg.fromDecimal
 	}
 	term.Fallible = term.Fallible || term.canFail()
 	term.Encoded = term.soleEncoded()
+	term.Costly = (term.Costly || term.isCostly()) && !term.Constant && term.Encoded == nil
 	if arrow.IsDecimal(t.ID()) {
 		isStored := op == Column || op == Variable || op == Field || op == Decode || op == Element
 		term.fromDecimal = term.fromDecimal || isStored || !isHugeType(t)
@@ -118,6 +122,16 @@ func (t *Term) canFail() bool {
 		return !cast.Lossless(t.Args[0].Type, t.Type)
 	case Like, ILike, Regexp:
 		return !t.Args[1].Constant || !t.Args[2].Constant
+	}
+	return false
+}
+
+func (t *Term) isCostly() bool {
+	switch t.Op {
+	case Regexp, Lower, Upper, Concat, List, Each:
+		return true
+	case Cast, TryCast:
+		return datatype.IsString(t.Type) != datatype.IsString(t.Args[0].Type)
 	}
 	return false
 }

@@ -1,0 +1,86 @@
+package exec
+
+import (
+	"errors"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/expr/internal/bitset"
+	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/cast"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd"
+)
+
+// A guarded node is an operand that only some rows may come to. If they are few,
+// it runs in a frame of just those rows, into which its inputs are captured.
+type guarded struct {
+	body   node
+	sparse int // it does so if at most one row in so many is active
+}
+
+// Copying a row out costs about half as much as a costly operation on it, and as
+// much as eight cheap tests.
+const (
+	sparseIfCostly = 2
+	sparseIfCheap  = 8
+)
+
+func (c *compiler) guarded(t *typed.Term, n *need) node {
+	isCheap := !t.Costly && (t.Type.ID() != arrow.BOOL || c.isInline(t))
+	if isCheap || t.Constant || t.Encoded != nil {
+		return c.node(t, n)
+	}
+	g := &guarded{sparse: sparseIfCheap}
+	if t.Costly {
+		g.sparse = sparseIfCostly
+	}
+	c.depth++
+	g.body = c.node(t, n)
+	c.depth--
+	return g
+}
+
+func (g *guarded) isSparse(f frame) bool {
+	return f.active != nil && f.rows <= math.MaxInt32 && f.active.Count()*g.sparse <= f.rows
+}
+
+func (g *guarded) eval(f frame) (arrow.ArrayData, error) {
+	if !g.isSparse(f) {
+		f.outer = &enclosure{frame: f}
+		return g.body.eval(f)
+	}
+	packed, err := g.evalPacked(f)
+	if err != nil {
+		return nil, err
+	}
+	if packed.DataType().ID() == arrow.BOOL {
+		return f.booleans(f.unpackBits(f.truths(packed)), f.unpackBits(f.validity(packed))), nil
+	}
+	choices := scratch[int32](f.evaluation, f.rows)
+	startChoices(choices, f.active)
+	return f.merge([]arrow.ArrayData{packed}, choices)
+}
+
+// evalPacked gives just the active rows.
+func (g *guarded) evalPacked(f frame) (arrow.ArrayData, error) {
+	positions := scratch[uint32](f.evaluation, f.active.Count())
+	simd.PositionsOfMask(positions, f.active)
+	outer := &enclosure{frame: f, owners: func(dst []int64) { cast.Numbers(dst, positions) }}
+	d, err := frame{evaluation: f.evaluation, rows: len(positions), outer: outer}.eval(g.body)
+	if failed, ok := errors.AsType[*RowError](err); ok {
+		failed.Row = int(positions[failed.Row])
+	}
+	return d, err
+}
+
+// unpackBits spreads a bit for each active row over all the rows. It leaves nil as it is.
+func (f frame) unpackBits(packed bitset.Set) bitset.Set {
+	if packed == nil {
+		return nil
+	}
+	spread := f.newSet(f.rows)
+	simd.ExpandBits(spread, pool.Bytes(packed), 0, f.active)
+	return spread
+}
