@@ -52,7 +52,11 @@ func publish(root, data string) error {
 	if err != nil {
 		return err
 	}
-	sections := []string{run.Setting + "\n"}
+	slower, err := lossTable(losses(), run.Rows)
+	if err != nil {
+		return err
+	}
+	sections := []string{"## Where Broadhead is slower\n", slower, "## Results\n", run.Setting + "\n"}
 	for _, t := range tables {
 		sections = append(sections, markdown(t, run.Rows[t.name]))
 	}
