@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// Annotate returns every byte of the index in hexadecimal, with its meaning.
+// Annotate returns every byte of the index in hexadecimal, with its meaning, so that
+// a change of format shows as a readable difference in the golden file.
 func (x *Index) Annotate(ctx context.Context) (string, error) {
 	raw, err := x.store.Bytes(ctx, x.place)
 	if err != nil {

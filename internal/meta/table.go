@@ -41,9 +41,6 @@ func (b *Buf) vector(pos, elementSize int) Vector {
 // Present reports whether the table exists.
 func (t Table) Present() bool { return t.buf != nil }
 
-// Pos returns the position of the table.
-func (t Table) Pos() int { return t.pos }
-
 // slot returns the position of a slot's value, or 0 if it has none.
 func (t Table) slot(slot int) int {
 	if slot >= t.slots {

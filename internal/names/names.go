@@ -3,6 +3,7 @@
 package names
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -22,24 +23,30 @@ var (
 // lowest code point among its cases, except that ASCII letters become lower
 // case. Bytes that are not UTF-8 stay as they are.
 func Fold(dst []byte, name string) []byte {
-	for i := 0; i < len(name); {
-		c, size := name[i], 1
-		if c >= utf8.RuneSelf {
-			var r rune
-			if r, size = utf8.DecodeRuneInString(name[i:]); size > 1 {
-				if r = lowestCase(r); r >= utf8.RuneSelf {
-					dst = utf8.AppendRune(dst, r)
-					i += size
-					continue
-				}
-				c = byte(r) // the Kelvin sign and the long s
-			}
+	const ones = 0x0101010101010101
+	for len(name) >= 8 {
+		word := binary.LittleEndian.Uint64([]byte(name[:8]))
+		if word&(0x80*ones) != 0 {
+			break
 		}
-		if 'A' <= c && c <= 'Z' {
-			c += 'a' - 'A'
+		// Each sum carries into a byte's top bit if the byte is at least a bound.
+		upper := (word + (0x80-'A')*ones) &^ (word + (0x80-'Z'-1)*ones) & (0x80 * ones)
+		dst, name = binary.LittleEndian.AppendUint64(dst, word|upper>>2), name[8:]
+	}
+	for name != "" {
+		r, size := utf8.DecodeRuneInString(name)
+		if size > 1 {
+			r = lowestCase(r) // which is ASCII for the Kelvin sign and the long s
 		}
-		dst = append(dst, c)
-		i += size
+		switch {
+		case 'A' <= r && r <= 'Z':
+			dst = append(dst, byte(r)+'a'-'A')
+		case size == 1:
+			dst = append(dst, name[0])
+		default:
+			dst = utf8.AppendRune(dst, r)
+		}
+		name = name[size:]
 	}
 	return dst
 }

@@ -1,7 +1,6 @@
 package names
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +14,12 @@ func TestFoldAgreesWithEqualFold(t *testing.T) {
 		folded := string(Fold(nil, a))
 		if b := string(unicode.SimpleFold(r)); folded != string(Fold(nil, b)) || !strings.EqualFold(a, folded) {
 			t.Fatalf("%q folds to %q, and %q to %q", a, folded, b, Fold(nil, b))
+		}
+	}
+	for c := range byte(0x80) {
+		name := "@AZ[`az{" + string(c) + "Twenty-Seven Letters\u212a"
+		if got, want := string(Fold(nil, name)), strings.ToLower(name); got != want {
+			t.Fatalf("%q folds to %q, not %q", name, got, want)
 		}
 	}
 	if got := string(Fold([]byte("X"), "A1BG-\xff")); got != "Xa1bg-\xff" {
@@ -48,17 +53,17 @@ func TestMatch(t *testing.T) {
 	}
 }
 
-func TestUnknownSuggests(t *testing.T) {
-	candidates := slices.Values([]string{"price", "prize", "TP53", "TP53", "quantity", "f1", "f2", "f3", "f4"})
+func TestSuggestions(t *testing.T) {
+	candidates := slices.Values([]string{"price", "prize", "TP53", "TP53", "quantity", "f1", "f2", "f3", "f4", "\x1b[2J"})
 	for name, want := range map[string]string{
-		"prise":   `unknown name "prise"; did you mean "price" or "prize"?`,
-		"tp35":    `unknown name "tp35"; did you mean "TP53"?`,
-		"f":       `unknown name "f"; did you mean "f1", "f2" or "f3"?`,
-		"nothing": `unknown name "nothing"`,
-		"\x1b[2J": `unknown name "\x1b[2J"`,
+		"prise":   `did you mean "price" or "prize"?`,
+		"tp35":    `did you mean "TP53"?`,
+		"f":       `did you mean "f1", "f2" or "f3"?`,
+		"nothing": "",
+		"\x1b[3J": `did you mean "\x1b[2J"?`,
 	} {
-		if err := Unknown(name, candidates); err.Error() != want || !errors.Is(err, ErrUnknown) {
-			t.Errorf("got %v, want %s", err, want)
+		if got := Hint(Nearest(name, candidates)); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

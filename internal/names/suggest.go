@@ -1,7 +1,6 @@
 package names
 
 import (
-	"fmt"
 	"iter"
 	"math/bits"
 	"slices"
@@ -16,15 +15,6 @@ const (
 	// maxSuggestedLen keeps the quadratic edit distance away from huge names.
 	maxSuggestedLen = 256
 )
-
-// Unknown returns the error for a name that no candidate has, with the nearest
-// candidates as suggestions. It wraps [ErrUnknown].
-func Unknown(name string, candidates iter.Seq[string]) error {
-	if hint := Hint(Nearest(name, candidates)); hint != "" {
-		return fmt.Errorf("%w %s; %s", ErrUnknown, Quote(name), hint)
-	}
-	return fmt.Errorf("%w %s", ErrUnknown, Quote(name))
-}
 
 // Hint words suggestions as a question, or returns "" if there are none.
 func Hint(suggestions []string) string {
