@@ -53,10 +53,15 @@ func (c *Cursor) Next(ctx context.Context) (*Batch, error) {
 // Batches yields the record batches from number first on. An error ends it.
 func (r *Reader) Batches(ctx context.Context, first int) iter.Seq2[*Batch, error] {
 	return func(yield func(*Batch, error) bool) {
-		for c := r.Cursor(first); ; {
-			if b, err := c.Next(ctx); b == nil && err == nil || !yield(b, err) || err != nil {
+		c := r.Cursor(first)
+		b, err := c.Next(ctx)
+		for ; b != nil; b, err = c.Next(ctx) {
+			if !yield(b, nil) {
 				return
 			}
+		}
+		if err != nil {
+			yield(nil, err)
 		}
 	}
 }

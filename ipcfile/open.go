@@ -20,9 +20,9 @@ type Format uint8
 
 // The formats that a [Reader] tells apart by their content.
 const (
-	FormatFile      = Format(sniff.File)      // the IPC file format, which is also Feather v2
-	FormatStream    = Format(sniff.Stream)    // the IPC stream format
-	FormatFeatherV1 = Format(sniff.FeatherV1) // Feather before Arrow 0.17
+	FormatFile      Format = iota // the IPC file format, which is also Feather v2
+	FormatStream                  // the IPC stream format
+	FormatFeatherV1               // Feather before Arrow 0.17
 )
 
 // String returns "file", "stream" or "feather v1".

@@ -87,19 +87,22 @@ func (r *Reader) checkFresh(ctx context.Context, x *index.Index) error {
 func (r *Reader) withBuilder(ctx context.Context, use func(b *index.Builder, footer []byte) error) error {
 	var b index.Builder
 	for _, kind := range []meta.Kind{meta.KindDictionaryBatch, meta.KindRecordBatch} {
-		list := messageList{r: r, kind: kind}
-		for number := 0; ; number++ {
-			m, err := list.message(ctx, number)
-			if m == nil && err == nil {
-				break
-			}
-			if err == nil {
-				err = b.AddMessage(m.Block, m.PrefixSize, &m.Message, m.Buf(ctx))
-			}
-			if err != nil {
-				return err
-			}
+		if err := r.addMessages(ctx, &b, kind); err != nil {
+			return err
 		}
 	}
 	return r.withFooter(ctx, func(footer []byte) error { return use(&b, footer) })
+}
+
+func (r *Reader) addMessages(ctx context.Context, b *index.Builder, kind meta.Kind) error {
+	list := messageList{r: r, kind: kind}
+	for number := 0; ; number++ {
+		m, err := list.message(ctx, number)
+		if m == nil {
+			return err
+		}
+		if err := b.AddMessage(m.Block, m.PrefixSize, &m.Message, m.Buf(ctx)); err != nil {
+			return err
+		}
+	}
 }

@@ -48,7 +48,10 @@ func (w *fileWalk) byIndex(ctx context.Context, number int) (*message.Message, e
 	if err != nil || !r.readsData.Load() {
 		return m, r.indexFailed(ctx, x, err)
 	}
-	return m, w.list.ahead.Serve(ctx, m)
+	if err := w.list.ahead.Serve(ctx, m); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 // indexedMessage returns a record batch without reading its header.

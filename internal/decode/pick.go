@@ -2,7 +2,6 @@ package decode
 
 import (
 	"math"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -17,62 +16,6 @@ import (
 // This file copies runs of rows out of an uncompressed message, without loading
 // the rest. The runs go down the type tree: offsets turn the runs of a list into
 // those of its child.
-
-// What picking costs, in the bytes that could be loaded and filtered instead.
-const (
-	costPerRun    = 32      // in each buffer
-	costPerBuffer = 8 << 10 // a local read
-	costPerTrip   = 2 << 20 // a remote read that has to wait for the last
-)
-
-// AlwaysPick lets tests reach this code with small columns.
-var AlwaysPick bool
-
-// canPick reports whether some rows of these arrays can be read without the rest.
-func (j *job) canPick(nodes []node) bool {
-	return j.message.Compression == meta.NoCompression && !j.plan.bigEndian && !slices.ContainsFunc(nodes, func(n node) bool {
-		// Their rows are not in the order of their children's.
-		return n.layout == meta.LayoutListView || n.layout == meta.LayoutDenseUnion || n.layout == meta.LayoutRunEnd
-	})
-}
-
-// worthPicking reports whether to pick the chosen rows, or their window, out of
-// the column at node n, rather than load all of it.
-func (g *groupReader) worthPicking(n int) bool {
-	m, rows := g.message, g.rows
-	if !g.canPick(g.nodes[n:n+int(g.nodes[n].size)]) || m.Body.IsMapped() && rows.predicate == nil {
-		return false
-	}
-	for _, s := range g.buffersUnder(n) {
-		if s.Size > 0 && (m.BodyOffset+s.Offset)%8 != 0 {
-			return false
-		}
-	}
-	// For a larger window, a slice of the whole costs no second copy.
-	if rows.windowSize() <= m.Rows/2 && g.costOfRuns(n, 1) < meta.TotalSize(g.buffersUnder(n)) {
-		return true
-	}
-	return AlwaysPick || rows.predicate != nil && g.worthRuns(n)
-}
-
-// worthRuns reports whether a mask's runs cost less than all of its window.
-func (g *groupReader) worthRuns(n int) bool {
-	share := float64(g.rows.windowSize()) / float64(g.message.Rows)
-	return AlwaysPick || float64(g.costOfRuns(n, g.rows.runCount)) < share*float64(meta.TotalSize(g.buffersUnder(n)))
-}
-
-func (g *groupReader) costOfRuns(n, runs int) (cost int64) {
-	perBuffer := int64(costPerBuffer)
-	if g.message.Body.Slow() {
-		perBuffer = costPerTrip
-	}
-	for _, s := range g.buffersUnder(n) {
-		if s.Size > 0 {
-			cost += perBuffer + int64(runs)*costPerRun
-		}
-	}
-	return cost
-}
 
 func (g *groupReader) pickColumn(n int) (arrow.Array, error) {
 	if rows := g.rows; !g.worthRuns(n) {

@@ -78,6 +78,9 @@ func PlanParts(b *meta.Buf, schema meta.Schema, metadata arrow.Metadata, parts [
 		}
 		p.outputs[i], previous = column, int(i)
 	}
+	if int(column)+1 == len(parts) && slices.IsSorted(p.outputs) {
+		p.outputs = nil
+	}
 	return p.finish(&planner, fields, metadata)
 }
 

@@ -18,66 +18,39 @@ type Rows struct {
 	window   simd.Run
 	count    int64
 	runCount int
-	// runs and predicate are made when a column first needs them.
-	runs      func() []simd.Run
-	predicate func() (*selection.Predicate, error) // nil for a range
-	cleanUp   []func()
-	mu        sync.Mutex
+
+	mask *array.Boolean // nil for a range
+	bits pool.Block     // the mask in whole words, with its nulls false
+	mem  memory.Allocator
+
+	// These two forms of the mask are made when a column first needs them.
+	runsOnce, predicateOnce sync.Once
+	runsBlock               pool.Block
+	predicate               *selection.Predicate
+	predicateErr            error
 }
 
 // RowRange returns the rows from one up to another.
 func RowRange(from, to int64) *Rows {
-	runs := []simd.Run{{Start: from, End: to}}
-	return &Rows{window: runs[0], count: to - from, runCount: 1, runs: func() []simd.Run { return runs }}
+	return &Rows{window: simd.Run{Start: from, End: to}, count: to - from, runCount: 1}
 }
 
 // RowMask returns the rows at which mask, which starts at row from, is true. The
 // caller must release them.
 func RowMask(from int64, mask *array.Boolean, mem memory.Allocator) *Rows {
 	data, n := mask.Data(), mask.Len()
-	bits := pool.Get(nil, (n+63)/64*8)
-	r := &Rows{window: simd.Run{Start: from, End: from + int64(n)}, cleanUp: []func(){bits.Free}}
+	r := &Rows{window: simd.Run{Start: from, End: from + int64(n)}, mask: mask, bits: pool.Get(nil, (n+63)/64*8), mem: mem}
 	if n > 0 {
 		values, valid := data.Buffers()[1].Bytes(), data.Buffers()[1].Bytes()
 		if data.Buffers()[0] != nil && data.NullN() != 0 {
 			valid = data.Buffers()[0].Bytes()
 		}
-		clear(bits.Bytes[n/8:])
-		simd.AndBits(bits.Bytes, values, data.Offset(), valid, data.Offset(), n)
+		clear(r.bits.Bytes[n/8:])
+		simd.AndBits(r.bits.Bytes, values, data.Offset(), valid, data.Offset(), n)
 	}
-	words := pool.As[uint64](bits.Bytes)
-	count, runCount := simd.CountRuns(words)
+	count, runCount := simd.CountRuns(pool.As[uint64](r.bits.Bytes))
 	r.count, r.runCount = int64(count), runCount
-	r.runs = sync.OnceValue(func() []simd.Run {
-		runs, block := newRuns(runCount)
-		simd.RunsOfMask(runs, words)
-		for i := 0; from > 0 && i < len(runs); i++ {
-			runs[i].Start += from
-			runs[i].End += from
-		}
-		r.onRelease(block.Free)
-		return runs
-	})
-	r.predicate = sync.OnceValues(func() (*selection.Predicate, error) {
-		predicate, err := selection.NewPredicate(mask, selection.WithAllocator(mem))
-		if err == nil {
-			r.onRelease(predicate.Release)
-		}
-		return predicate, err
-	})
 	return r
-}
-
-func newRuns(n int) ([]simd.Run, pool.Block) {
-	const runSize = 16
-	block := pool.Get(nil, n*runSize)
-	return pool.As[simd.Run](block.Bytes), block
-}
-
-func (r *Rows) onRelease(f func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.cleanUp = append(r.cleanUp, f)
 }
 
 // Count returns the number of rows.
@@ -85,9 +58,34 @@ func (r *Rows) Count() int64 { return r.count }
 
 // Release frees what was made of the mask.
 func (r *Rows) Release() {
-	for _, f := range r.cleanUp {
-		f()
+	r.bits.Free()
+	r.runsBlock.Free()
+	if r.predicate != nil {
+		r.predicate.Release()
 	}
+}
+
+// runs returns the rows as runs of neighbours, numbered within the batch.
+func (r *Rows) runs() []simd.Run {
+	if r.mask == nil {
+		return []simd.Run{r.window}
+	}
+	r.runsOnce.Do(func() {
+		var runs []simd.Run
+		runs, r.runsBlock = newRuns(r.runCount)
+		simd.RunsOfMask(runs, pool.As[uint64](r.bits.Bytes))
+		for i := 0; r.window.Start > 0 && i < len(runs); i++ {
+			runs[i].Start += r.window.Start
+			runs[i].End += r.window.Start
+		}
+	})
+	return pool.As[simd.Run](r.runsBlock.Bytes)
+}
+
+func newRuns(n int) ([]simd.Run, pool.Block) {
+	const runSize = 16
+	block := pool.Get(nil, n*runSize)
+	return pool.As[simd.Run](block.Bytes), block
 }
 
 func (r *Rows) windowSize() int64 { return r.window.End - r.window.Start }
@@ -105,13 +103,13 @@ func (r *Rows) ofColumn(whole arrow.ArrayData) (arrow.Array, error) {
 // ofWindow returns the chosen rows, given those of the window.
 func (r *Rows) ofWindow(window arrow.ArrayData) (arrow.Array, error) {
 	values := array.MakeFromData(window)
-	if r.predicate == nil {
+	if r.mask == nil {
 		return values, nil
 	}
 	defer values.Release()
-	predicate, err := r.predicate()
-	if err != nil {
-		return nil, err
+	r.predicateOnce.Do(func() { r.predicate, r.predicateErr = selection.NewPredicate(r.mask, selection.WithAllocator(r.mem)) })
+	if r.predicateErr != nil {
+		return nil, r.predicateErr
 	}
-	return predicate.Filter(values)
+	return r.predicate.Filter(values)
 }
