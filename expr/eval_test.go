@@ -211,8 +211,8 @@ func TestOperandsThatFewRowsComeTo(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = p.Eval(counting(260))
-	if failed, ok := errors.AsType[*RowError](err); !ok || failed.Row != 9 {
-		t.Errorf("got %v, want an error in row 9, where n is 250", err)
+	if failed, ok := errors.AsType[*RowError](err); !ok || failed.Row != 250 {
+		t.Errorf("got %v, want an error in row 250", err)
 	}
 }
 

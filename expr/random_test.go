@@ -31,7 +31,7 @@ const (
 	tableRows       = 40
 	termsPerSeed    = 150
 	greatestDepth   = 4
-	rowsOverAPiece  = 9000
+	manyRows        = 9000
 	greatestOffset  = 70
 	columnsPerClass = 3
 )
@@ -195,7 +195,7 @@ func (tb *table) checkShapes(e term) {
 	if len(good)+len(bad) == tableRows && !tb.check(e, used, counting(0, tableRows), want, bad) || len(good) == 0 {
 		return
 	}
-	rows := tb.draw(good, pick(tb.Rand, 0, 1, 63, 65, 200, 1025, 2100, rowsOverAPiece))
+	rows := tb.draw(good, pick(tb.Rand, 0, 1, 63, 65, 200, 1025, 2100, manyRows))
 	if !tb.check(e, takeRows(used, rows, tb.IntN(greatestOffset)), rows, want, nil) || len(bad) == 0 || len(rows) == 0 {
 		return
 	}
