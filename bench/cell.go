@@ -157,5 +157,7 @@ func median(e entrant, budget time.Duration) (float64, error) {
 
 // enough asks for nine samples, but lets slow entrants off with fewer.
 func enough(samples int, spent, budget time.Duration) bool {
-	return spent >= budget && (samples >= 9 || samples >= 3 && spent >= 300*time.Millisecond || spent >= 2*time.Second)
+	slow := samples >= 3 && spent >= 300*time.Millisecond
+	verySlow := samples > 0 && spent > 2*time.Second*time.Duration(samples)
+	return spent >= budget && (samples >= 9 || slow || verySlow)
 }

@@ -24,7 +24,8 @@ def resolve(function: str) -> Any:
 
 
 def enough(samples: int, spent: float, budget: float) -> bool:
-    return spent >= budget and (samples >= 9 or (samples >= 3 and spent >= 0.3) or spent >= 2)
+    slow, very_slow = samples >= 3 and spent >= 0.3, samples > 0 and spent > 2 * samples
+    return spent >= budget and (samples >= 9 or slow or very_slow)
 
 
 def median(run: Run, reset: Callable[[], None] | None, budget: float) -> float:
