@@ -45,7 +45,7 @@ func CopyRuns(dst, src []byte, width int, runs []Run) {
 		case AVX2:
 			done, written = copyRunsAVX2(dst, src, width, recast[byte](runs[:take]), step, ahead)
 		default:
-			if ahead > 0 {
+			if ahead > 0 && step < maxStep { // Touching the ends of long runs only costs.
 				take = min(len(runs), runsPerTouch)
 				touchRuns(src, width, runs[:take])
 			}
