@@ -57,12 +57,26 @@ func ViewsEqual(dst []uint64, views []byte, mask, value [2]uint64) {
 	}
 }
 
-// ViewsThatFit returns a number of views, from the first on, that each hold their
-// string or point inside one of the buffers of the given sizes. It may stop early,
-// and leaves the rest to a closer look.
-func ViewsThatFit(views []byte, sizes []int32) int {
-	if Active() < AVX512 {
-		return 0
+// ViewsThatFit returns how many views, from the first on, each hold their string or
+// point inside one of the buffers of the given sizes.
+func ViewsThatFit(views []byte, sizes []int32) (n int) {
+	if Active() >= AVX512 {
+		n = viewsFitAVX512(views[:len(views)&^(16*viewSize-1)], sizes, int32(len(sizes))) / viewSize
 	}
-	return viewsFitAVX512(views[:len(views)&^(16*viewSize-1)], sizes, int32(len(sizes))) / viewSize
+	if len(sizes) == 0 {
+		sizes = []int32{0} // into which no view fits
+	}
+	for ; n < len(views)/viewSize; n++ {
+		view := (*[viewSize]byte)(views[n*viewSize:])
+		field := func(at int) int64 { return int64(int32(binary.LittleEndian.Uint32(view[at:]))) }
+		// Short and long values mix unpredictably, so a mask takes the place of a
+		// branch: it sends short ones to the first buffer, and excuses their bounds.
+		size, offset := field(0), field(12)
+		long := (MaxInlineView - size) >> 63
+		buffer := field(8) & long
+		if uint64(buffer) >= uint64(len(sizes)) || size|(offset|(int64(sizes[buffer])-offset-size))&long < 0 {
+			break
+		}
+	}
+	return n
 }

@@ -20,7 +20,7 @@ func TestViewsThatFit(t *testing.T) {
 					views[i] = good[i%len(good)]
 				}
 				views[row] = bad
-				if got := simd.ViewsThatFit(pool.Bytes(views), sizes); got > row || simd.Active() == simd.AVX512 && got <= row-16 {
+				if got := simd.ViewsThatFit(pool.Bytes(views), sizes); got != row {
 					t.Fatalf("%d views fit, with %v in row %d", got, bad, row)
 				}
 			}

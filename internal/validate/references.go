@@ -3,10 +3,12 @@ package validate
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/broadhead-go/broadhead/internal/pool"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
@@ -54,25 +56,27 @@ func (n node) checkViews() error {
 	if err != nil {
 		return err
 	}
-	// Short and long values mix unpredictably, so a mask takes the place of a
-	// branch: it sends short ones to slot 0 of sizes, and excuses their bounds.
-	var few [8]int64
-	sizes := append(few[:0], 0)
+	var few [8]int32
+	sizes := few[:0]
 	for slot := 2; slot < len(n.Buffers()); slot++ {
-		sizes = append(sizes, int64(len(n.bytes(slot))))
+		sizes = append(sizes, int32(min(len(n.bytes(slot)), math.MaxInt32)))
 	}
-	for row := range views {
-		view := &views[row]
-		size, buffer, offset := int64(view.Len()), int64(view.BufferIndex()), int64(view.BufferOffset())
-		long := (simd.MaxInlineView - size) >> 63
-		slot := (buffer + 1) & long
-		if uint64(slot) < uint64(len(sizes)) && size|(offset|(sizes[slot]-offset-size))&long >= 0 {
-			continue
+	for row := 0; row < len(views); row++ {
+		if row += simd.ViewsThatFit(pool.Bytes(views[row:]), sizes); row < len(views) && n.isValid(row) {
+			if err := n.checkView(&views[row]); err != nil {
+				return fmt.Errorf("row %d has %w", row, err)
+			}
 		}
-		if n.isValid(row) {
-			return fmt.Errorf("row %d has %d bytes at offset %d of data buffer %d, outside the array's %d data buffers",
-				row, size, offset, buffer, len(sizes)-1)
-		}
+	}
+	return nil
+}
+
+// checkView looks at a view that is not inline, whose buffer may be of any size.
+func (n node) checkView(view *arrow.ViewHeader) error {
+	size, buffer, offset := view.Len(), int(view.BufferIndex()), int(view.BufferOffset())
+	buffers := len(n.Buffers()) - 2
+	if size|buffer|offset < 0 || buffer >= buffers || offset+size > len(n.bytes(2+buffer)) {
+		return fmt.Errorf("%d bytes at offset %d of data buffer %d, outside the array's %d data buffers", size, offset, buffer, buffers)
 	}
 	return nil
 }
