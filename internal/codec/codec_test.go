@@ -110,16 +110,35 @@ func TestLZ4AgreesWithTheBlockLibrary(t *testing.T) {
 				if damage > 0 {
 					block[r.IntN(n)] = []byte{0, 0xff, byte(r.Uint32())}[r.IntN(3)]
 				}
-				want := make([]byte, len(data)-history)
-				size, err := lz4.UncompressBlockWithDict(block, want, data[:history])
-				got := simdtest.Make[byte](t, side, len(data), 0)
-				copy(got, data[:history])
-				var c lz4Cursor
-				filled := c.decodeBlock(got, history, block)
-				if (c.err == nil) != (err == nil) || err == nil && !bytes.Equal(got[history:filled], want[:size]) {
-					t.Fatalf("with %d bytes damaged, got %v where the library gives %v", damage, c.err, err)
-				}
+				compareLZ4Block(t, side, data[:history], block, len(data)-history)
 			}
+		}
+	})
+}
+
+// compareLZ4Block decodes a block into room for size bytes, against a guard page.
+func compareLZ4Block(t *testing.T, side simdtest.Side, history, block []byte, size int) {
+	want := make([]byte, size)
+	n, err := lz4.UncompressBlockWithDict(block, want, history)
+	got := simdtest.Make[byte](t, side, len(history)+size, 0)
+	copy(got, history)
+	var c lz4Cursor
+	filled := c.decodeBlock(got, len(history), block)
+	if (c.err == nil) != (err == nil) || err == nil && !bytes.Equal(got[len(history):filled], want[:n]) {
+		t.Fatalf("got %v where the library gives %v, or other bytes", c.err, err)
+	}
+}
+
+func FuzzLZ4Block(f *testing.F) {
+	for _, data := range [][]byte{sample(3000, 4, 9), sample(3000, 200, 40), bytes.Repeat(sample(300, 256, 1), 10)} {
+		block := make([]byte, lz4.CompressBlockBound(len(data)))
+		n, _ := new(lz4.Compressor).CompressBlock(data, block)
+		f.Add(block[:n], uint16(len(data)), uint8(n))
+	}
+	history := sample(255, 256, 1)
+	f.Fuzz(func(t *testing.T, block []byte, size uint16, historySize uint8) {
+		for _, side := range []simdtest.Side{simdtest.Front, simdtest.Back} {
+			compareLZ4Block(t, side, history[:historySize], simdtest.Guard(t, side, block), int(size))
 		}
 	})
 }
@@ -140,6 +159,19 @@ func TestOnlyNoiseIsStored(t *testing.T) {
 		if got := isNoise(test.src, make([]byte, MaxCompressed(len(test.src)))); got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
+	}
+}
+
+func TestZstdFindsDistantRepeats(t *testing.T) {
+	for _, period := range []int{100_000, 200_000, 400_000} {
+		src := bytes.Repeat(sample(period, 256, 1), 8)
+		frame := Zstd.Compress(nil, src)
+		if checkDecodes(t, Zstd, frame, src); len(frame) > len(src)/2 {
+			t.Errorf("%d bytes that repeat every %d take %d", len(src), period, len(frame))
+		}
+	}
+	if hasLongRepeats(sample(1<<20, 10, 1)) {
+		t.Error("random digits are taken to have long repeats")
 	}
 }
 

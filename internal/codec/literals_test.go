@@ -84,7 +84,11 @@ func FuzzLiteralFrame(f *testing.F) {
 	}
 	library, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
 	f.Fuzz(func(t *testing.T, frame []byte, size uint16) {
-		if got := make([]byte, size); decodeLiteralFrame(got, frame) {
+		for _, side := range []simdtest.Side{simdtest.Front, simdtest.Back} {
+			got := simdtest.Make[byte](t, side, int(size), 0)
+			if !decodeLiteralFrame(got, simdtest.Guard(t, side, frame)) {
+				continue
+			}
 			// The library also refuses frames for their window, which literals do not use.
 			if want, err := library.DecodeAll(frame, nil); err == nil && !bytes.Equal(got, want) {
 				t.Error("the library decodes other bytes")

@@ -14,8 +14,9 @@ import (
 
 const (
 	zstdMaxBlock     = 128 << 10
-	zstdMaxWindow    = 1 << 31 // the largest that the reference encoder uses
-	zstdSlack        = 32      // spare output that lets the decoder copy whole vectors
+	zstdWideWindow   = 512 << 10 // that of the reference encoder at level 1
+	zstdMaxWindow    = 1 << 31   // the largest that the reference encoder uses
+	zstdSlack        = 32        // spare output that lets the decoder copy whole vectors
 	zstdBlockHeader  = 3
 	zstdChecksumSize = 4
 
@@ -26,7 +27,7 @@ const (
 
 // Each pooled decoder and encoder serves one call at a time, on the caller's
 // goroutine, so neither needs closing.
-var zstdDecoders, zstdEncoders sync.Pool
+var zstdDecoders, zstdEncoders, zstdWideEncoders sync.Pool
 
 func decompressZstd(dst, src []byte) (int, error) {
 	if len(dst) >= smallestLiterals && simd.Active() >= simd.AVX2 && decodeLiteralFrame(dst, src) {
@@ -58,23 +59,33 @@ func decompressZstd(dst, src []byte) (int, error) {
 
 func compressZstd(dst, src []byte) []byte {
 	dst = slices.Grow(dst, MaxCompressed(len(src)))
+	if len(src) > lz4Window && hasLongRepeats(src) {
+		return encodeZstd(dst, src, &zstdWideEncoders, zstdWideWindow)
+	}
 	if len(src) < smallestCompressed || isNoise(src, dst[len(dst):]) {
 		return storeZstd(dst, src)
 	}
-	encoder, ok := zstdEncoders.Get().(*zstd.Encoder)
+	// A wider window would find only short, chance matches, which halve the speed
+	// on strings of digits and make them no smaller.
+	return encodeZstd(dst, src, &zstdEncoders, zstdMaxBlock)
+}
+
+// encodeZstd takes an encoder from a pool of those with the given window.
+func encodeZstd(dst, src []byte, encoders *sync.Pool, window int) []byte {
+	encoder, ok := encoders.Get().(*zstd.Encoder)
 	if !ok {
 		var err error
 		encoder, err = zstd.NewWriter(nil,
 			zstd.WithEncoderConcurrency(1),
 			zstd.WithEncoderLevel(zstd.SpeedFastest), // level 1, as in Arrow C++
 			zstd.WithAllLitEntropyCompression(true),  // numbers often have few matches but skewed bytes
-			zstd.WithWindowSize(zstdMaxBlock),        // text goes twice as fast as with 512 KiB, and is no larger
+			zstd.WithWindowSize(window),
 			zstd.WithEncoderCRC(false))
 		if err != nil {
 			panic(err) // the options are constants
 		}
 	}
-	defer zstdEncoders.Put(encoder)
+	defer encoders.Put(encoder)
 	return encoder.EncodeAll(src, dst)
 }
 

@@ -40,11 +40,6 @@ func AndBits(dst, a []byte, aOffset int, b []byte, bOffset, n int) {
 	combineBits(dst, a, aOffset, b, bOffset, n, inversions{})
 }
 
-// AndNotBits is like [AndBits] for a AND NOT b.
-func AndNotBits(dst, a []byte, aOffset int, b []byte, bOffset, n int) {
-	combineBits(dst, a, aOffset, b, bOffset, n, inversions{b: allBits})
-}
-
 // OrBits is like [AndBits] for a OR b.
 func OrBits(dst, a []byte, aOffset int, b []byte, bOffset, n int) {
 	combineBits(dst, a, aOffset, b, bOffset, n, inversions{allBits, allBits, allBits})

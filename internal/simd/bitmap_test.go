@@ -23,7 +23,6 @@ func TestCombineBits(t *testing.T) {
 				}
 			}
 			check("AndBits", func(dst, a []byte) { simd.AndBits(dst, a, i, b, j, c.n) }, func(x, y bool) bool { return x && y })
-			check("AndNotBits", func(dst, a []byte) { simd.AndNotBits(dst, a, i, b, j, c.n) }, func(x, y bool) bool { return x && !y })
 			check("OrBits", func(dst, a []byte) { simd.OrBits(dst, a, i, b, j, c.n) }, func(x, y bool) bool { return x || y })
 			check("NotBits", func(dst, a []byte) { simd.NotBits(dst, a, i, c.n) }, func(x, _ bool) bool { return !x })
 		}
