@@ -24,13 +24,17 @@ func init() {
 		method: "Batches of 8,192 rows. `Eval` has one thread and a compiled program; `Scan` and the peers have all threads, and start from the text. " +
 			"The data is in memory, in each peer's own layout, except for WHERE, which copies whole rows from a file to a new file.",
 	})
+	register(table{
+		name: "expressions-types", order: 51, title: "Expressions on other types", run: runTypedExpressions,
+		method: "524,288 rows in memory, timed as above. A tenth of the values of `m` and `n` are null.",
+	})
 }
 
 const arithmeticCase = "CASE WHEN s.a < 250 THEN s.b + s.c WHEN s.d < 333 THEN s.e * 2 WHEN s.f < 500 THEN s.g - s.h ELSE s.a END"
 
 // An exprWorkload is a file that peers/expressions.py writes.
 type exprWorkload struct {
-	shape          string // flat, order, pair (of orders) or text
+	shape          string // flat, order, pair (of orders), text or mixed
 	batches, items int
 }
 
@@ -79,6 +83,23 @@ func runExpressions(s *session) error {
 		return err
 	}
 	return copyWhere(s)
+}
+
+func runTypedExpressions(s *session) error {
+	var arms strings.Builder
+	for i := range 50 {
+		fmt.Fprintf(&arms, "WHEN a < %d THEN b + %d ", 20*(i+1), i)
+	}
+	return evalInMemory(s, "all", exprWorkload{"mixed", 64, 0},
+		exprJob{"CASE over nulls", "CASE WHEN m < 250 THEN m + n WHEN n < 333 THEN n * 2 ELSE m END", "mixed", "nulls"},
+		exprJob{"CASE with 50 branches", "CASE " + arms.String() + "END", "mixed", "branches"},
+		exprJob{"CASE with a rare, costly branch", "CASE WHEN a < 10 THEN upper(line) ELSE word END", "mixed", "rare"},
+		exprJob{"decimal arithmetic", "price * (1 - discount)", "mixed", "decimal"},
+		exprJob{"timestamp to date", "CAST(stamp AS DATE)", "mixed", "date"},
+		exprJob{"string to double", "CAST(number AS DOUBLE)", "mixed", "parse"},
+		exprJob{"regular expression", "regexp_matches(line, 'abc|xyz|q[a-d]+s')", "mixed", "regexp"},
+		exprJob{"dictionary equals a string", "country = 'FR'", "mixed", "dictionary"},
+	)
 }
 
 func evalText(s *session) error {

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,28 @@ def _orders(rng: Any, words: Any, items: int) -> Any:
     return pa.StructArray.from_arrays([*numbers, lists], [*NUMBERS, "items"])
 
 
+def _mixed(rng: Any, text: dict[str, Any]) -> dict[str, Any]:
+    def below(limit: int) -> Any:
+        return rng.integers(0, limit, BATCH_ROWS)
+
+    def hundredths(limit: int) -> Any:
+        return (
+            pa.array(below(limit)).cast(pa.decimal128(19)).cast(pa.decimal128(15)).view(pa.decimal128(15, 2))
+        )
+
+    countries = ["BR", "CN", "DE", "FR", "GB", "IN", "JP", "US"]
+    return text | {
+        "b": below(1000),
+        "m": pa.array(below(1000), mask=below(10) == 0),
+        "n": pa.array(below(1000), mask=below(10) == 0),
+        "price": hundredths(10**7),
+        "discount": hundredths(10),
+        "stamp": pa.array(16 * 10**14 + below(10**14), pa.timestamp("us")),
+        "number": hundredths(10**7).cast(pa.string()),
+        "country": pa.DictionaryArray.from_arrays(below(len(countries)).astype(np.int32), countries),
+    }
+
+
 def write(path: str, shape: str, batches: int, items: int) -> None:
     """Write a workload. Every shape draws a batch's first eight numbers alike."""
     words = _words()
@@ -56,13 +79,14 @@ def write(path: str, shape: str, batches: int, items: int) -> None:
             return {"s": _orders(rng, words, items)}
         if shape == "pair":
             return {"s": _orders(rng, words, items), "t": _orders(rng, words, items)}
-        return {
+        text = {
             "a": rng.integers(0, 1000, BATCH_ROWS),
             "id": rng.integers(0, WORDS, BATCH_ROWS) * 1_000_003,
             "word": some_words(),
             "other": some_words(),
             "line": pc.binary_join_element_wise(*(some_words() for _ in range(5)), " "),
         }
+        return _mixed(rng, text) if shape == "mixed" else text
 
     made = (pa.record_batch(columns(np.random.default_rng(i + 1))) for i in range(batches))
     first = next(made)
@@ -81,14 +105,6 @@ class Forms:
     datafusion: str | None = None
 
 
-def _arithmetic_case(polars: Callable[[str], Any], arrow: Callable[[str], Any]) -> Forms:
-    a, b, c, d, e, f, g, h = map(polars, NUMBERS)
-    in_polars = pl.when(a < 250).then(b + c).when(d < 333).then(e * 2).when(f < 500).then(g - h).otherwise(a)
-    a, b, c, d, e, f, g, h = map(arrow, NUMBERS)
-    conditions = pc.make_struct(a < 250, d < 333, f < 500, field_names=["0", "1", "2"])
-    return Forms(in_polars, pc.case_when(conditions, pc.add(b, c), pc.multiply(e, 2), pc.subtract(g, h), a))
-
-
 def _filter_items(batch: Any) -> Any:
     lists = batch["s"].field("items")
     keep = pc.less(lists.values.field("x"), 500)
@@ -104,13 +120,60 @@ def _like(pattern: str) -> Forms:
     return Forms(in_polars, pc.match_like(pc.field("line"), pattern))
 
 
+def _case(arms: Callable[[Any], list[Any]], polars: Any = pl.col, arrow: Any = pc.field) -> Forms:
+    """Spell a CASE, given as conditions and results in turn, and then ELSE."""
+    *pairs, otherwise = arms(polars)
+    in_polars: Any = pl
+    for condition, result in zip(pairs[::2], pairs[1::2], strict=True):
+        in_polars = in_polars.when(condition).then(result)
+    in_polars = in_polars.otherwise(otherwise)
+    *pairs, otherwise = arms(arrow)
+    conditions = pc.make_struct(*pairs[::2], field_names=[str(i) for i in range(len(pairs) // 2)])
+    return Forms(in_polars, pc.case_when(conditions, *pairs[1::2], otherwise))
+
+
+def _arithmetic_case(nested: bool) -> Forms:
+    def arms(column: Any) -> list[Any]:
+        a, b, c, d, e, f, g, h = map(column, NUMBERS)
+        return [a < 250, b + c, d < 333, e * 2, f < 500, g - h, a]
+
+    if nested:
+        return _case(arms, pl.col("s").struct.field, functools.partial(pc.field, "s"))
+    return _case(arms)
+
+
+def _mixed_forms(name: str) -> Forms:
+    col, field, pattern = pl.col, pc.field, "abc|xyz|q[a-d]+s"
+    match name:
+        case "nulls":
+            return _case(lambda c: [c("m") < 250, c("m") + c("n"), c("n") < 333, c("n") * 2, c("m")])
+        case "branches":  # every row takes one
+            return _case(
+                lambda c: [*(x for i in range(49) for x in (c("a") < 20 * (i + 1), c("b") + i)), c("b") + 49]
+            )
+        case "rare":
+            in_polars = pl.when(col("a") < 10).then(col("line").str.to_uppercase()).otherwise(col("word"))
+            return Forms(in_polars, pc.if_else(field("a") < 10, pc.utf8_upper(field("line")), field("word")))
+        case "decimal":  # Polars would round a product of two places to two places
+            in_polars = col("price") * (pl.lit(1, pl.Decimal(15, 4)) - col("discount"))
+            return Forms(in_polars, field("price") * (pc.scalar(Decimal(1)) - field("discount")))
+        case "date":
+            return Forms(col("stamp").cast(pl.Date), field("stamp").cast(pa.date32()))
+        case "parse":
+            return Forms(col("number").cast(pl.Float64), field("number").cast(pa.float64()))
+        case "regexp":
+            in_arrow = pc.match_substring_regex(field("line"), pattern)
+            return Forms(col("line").str.contains(pattern), in_arrow, f"regexp_like(line, '{pattern}')")
+    return Forms(col("country") == "FR", field("country") == "FR")
+
+
 def _forms(job: str, detail: Any) -> Forms:
     s, a, field = pl.col("s"), pl.col("a"), pc.field
     match job:
-        case "nested":
-            return _arithmetic_case(s.struct.field, lambda name: field("s", name))
-        case "flat":
-            return _arithmetic_case(pl.col, field)
+        case "nested" | "flat":
+            return _arithmetic_case(nested=job == "nested")
+        case "mixed":
+            return _mixed_forms(detail)
         case "struct":
             in_polars = pl.when(s.struct.field("a") < 500).then(s).otherwise(detail and pl.col(detail))
             others = [field(detail)] if detail else []

@@ -7,7 +7,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/broadhead-go/broadhead/expr/internal/bitset"
+	"github.com/broadhead-go/broadhead/expr/internal/fused"
 	"github.com/broadhead-go/broadhead/expr/internal/typed"
+	"github.com/broadhead-go/broadhead/internal/pool"
+	"github.com/broadhead-go/broadhead/internal/simd/lane"
 )
 
 // A perValue computes a function of a dictionary or run-end array once for each
@@ -57,7 +60,32 @@ func (p *perValue) eval(f frame) (arrow.ArrayData, error) {
 	if err != nil {
 		return nil, err
 	}
+	if results.DataType().ID() == arrow.BOOL && results.Len() <= lane.TableBits {
+		return f.spreadTruths(results, indices), nil
+	}
 	return f.take(results, indices)
+}
+
+// spreadTruths takes from a few booleans, at indices that a path has checked.
+func (f frame) spreadTruths(results, indices arrow.ArrayData) arrow.ArrayData {
+	valid := f.validity(indices)
+	if resultValid := f.validity(results); resultValid != nil {
+		valid = f.intersect(valid, f.bitsAt(resultValid, indices), f.rows)
+	}
+	return f.booleans(f.bitsAt(f.truths(results), indices), valid)
+}
+
+// bitPrograms is by the kind of the indices.
+var bitPrograms [lane.Uint64 + 1]lane.Lazy
+
+func (f frame) bitsAt(bits bitset.Set, indices arrow.ArrayData) bitset.Set {
+	kind, _ := fused.KindOf(indices.DataType())
+	table, found := f.newSet(lane.TableBits), f.roomForSet()
+	copy(table, bits)
+	bitPrograms[kind].Get(func(b *lane.Builder) {
+		b.Output(b.BitAt(b.Convert(b.Input(kind), lane.Int32, lane.Rows)))
+	}).Run(f.rows, nil, bytesOf(indices, kind.Width()), pool.Bytes(table), pool.Bytes(found))
+	return found
 }
 
 // evalValues runs the body over the values. Only those that an active row uses

@@ -9,7 +9,7 @@ TEXT ·interpret(SB), NOSPLIT, $0-24
 	MOVQ   m+0(FP), R12
 	MOVQ   steps+8(FP), R13
 	MOVQ   level+16(FP), AX
-	IMUL3Q $0x00000960, AX, AX
+	IMUL3Q $0x000009c0, AX, AX
 	LEAQ   handlers<>+0(SB), R11
 	ADDQ   AX, R11
 	MOVQ   24(R12), R10
@@ -11261,6 +11261,104 @@ loop:
 	MOVQ       (R11)(AX*8), AX
 	JMP        AX
 
+TEXT bitAtInt32AVX2<>(SB), NOSPLIT, $0
+	MOVL         16(R9), AX
+	MOVL         20(R9), CX
+	ADDQ         (R10)(AX*8), CX
+	MOVQ         $0x000000000000001f, AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y1
+	MOVL         24(R9), AX
+	MOVL         28(R9), DX
+	ADDQ         (R10)(AX*8), DX
+	VMOVDQU      (DX), Y0
+	PREFETCHT0   2048(CX)
+	VMOVDQU      (CX), Y2
+	VPSRLD       $0x05, Y2, Y3
+	VPERMD       Y0, Y3, Y3
+	VPAND        Y1, Y2, Y2
+	VPXOR        Y1, Y2, Y2
+	VPSLLVD      Y2, Y3, Y2
+	VMOVMSKPS    Y2, AX
+	VMOVDQU      32(CX), Y2
+	VPSRLD       $0x05, Y2, Y3
+	VPERMD       Y0, Y3, Y3
+	VPAND        Y1, Y2, Y2
+	VPXOR        Y1, Y2, Y2
+	VPSLLVD      Y2, Y3, Y2
+	VMOVMSKPS    Y2, DX
+	SHLQ         $0x08, DX
+	ORQ          DX, AX
+	PREFETCHT0   2112(CX)
+	VMOVDQU      64(CX), Y2
+	VPSRLD       $0x05, Y2, Y3
+	VPERMD       Y0, Y3, Y3
+	VPAND        Y1, Y2, Y2
+	VPXOR        Y1, Y2, Y2
+	VPSLLVD      Y2, Y3, Y2
+	VMOVMSKPS    Y2, DX
+	VMOVDQU      96(CX), Y2
+	VPSRLD       $0x05, Y2, Y3
+	VPERMD       Y0, Y3, Y3
+	VPAND        Y1, Y2, Y2
+	VPXOR        Y1, Y2, Y2
+	VPSLLVD      Y2, Y3, Y2
+	VMOVMSKPS    Y2, BX
+	SHLQ         $0x08, BX
+	ORQ          BX, DX
+	SHLQ         $0x10, DX
+	ORQ          DX, AX
+	PREFETCHT0   2176(CX)
+	VMOVDQU      128(CX), Y2
+	VPSRLD       $0x05, Y2, Y3
+	VPERMD       Y0, Y3, Y3
+	VPAND        Y1, Y2, Y2
+	VPXOR        Y1, Y2, Y2
+	VPSLLVD      Y2, Y3, Y2
+	VMOVMSKPS    Y2, DX
+	VMOVDQU      160(CX), Y2
+	VPSRLD       $0x05, Y2, Y3
+	VPERMD       Y0, Y3, Y3
+	VPAND        Y1, Y2, Y2
+	VPXOR        Y1, Y2, Y2
+	VPSLLVD      Y2, Y3, Y2
+	VMOVMSKPS    Y2, BX
+	SHLQ         $0x08, BX
+	ORQ          BX, DX
+	PREFETCHT0   2240(CX)
+	VMOVDQU      192(CX), Y2
+	VPSRLD       $0x05, Y2, Y3
+	VPERMD       Y0, Y3, Y3
+	VPAND        Y1, Y2, Y2
+	VPXOR        Y1, Y2, Y2
+	VPSLLVD      Y2, Y3, Y2
+	VMOVMSKPS    Y2, BX
+	VMOVDQU      224(CX), Y2
+	VPSRLD       $0x05, Y2, Y3
+	VPERMD       Y0, Y3, Y0
+	VPAND        Y1, Y2, Y2
+	VPXOR        Y1, Y2, Y1
+	VPSLLVD      Y1, Y0, Y0
+	VMOVMSKPS    Y0, CX
+	SHLQ         $0x08, CX
+	ORQ          CX, BX
+	SHLQ         $0x10, BX
+	ORQ          BX, DX
+	SHLQ         $0x20, DX
+	ORQ          DX, AX
+	MOVL         32(R9), CX
+	MOVL         36(R9), DX
+	ADDQ         (R10)(CX*8), DX
+	XORQ         (DX), AX
+	MOVL         8(R9), CX
+	MOVL         12(R9), DX
+	ADDQ         (R10)(CX*8), DX
+	MOVQ         AX, (DX)
+	ADDQ         $0x28, R9
+	MOVL         (R9), AX
+	MOVQ         (R11)(AX*8), AX
+	JMP          AX
+
 TEXT checkBoolAVX2<>(SB), NOSPLIT, $0
 	MOVL  32(R9), AX
 	MOVL  36(R9), CX
@@ -17587,6 +17685,66 @@ loop:
 	MOVQ       (R11)(AX*8), AX
 	JMP        AX
 
+TEXT bitAtInt32AVX512<>(SB), NOSPLIT, $0
+	MOVL         16(R9), AX
+	MOVL         20(R9), CX
+	ADDQ         (R10)(AX*8), CX
+	MOVQ         $0x000000000000001f, AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z1
+	MOVL         24(R9), AX
+	MOVL         28(R9), DX
+	ADDQ         (R10)(AX*8), DX
+	VMOVDQU      (DX), Y0
+	PREFETCHT0   2048(CX)
+	VMOVDQU64    (CX), Z2
+	VPSRLD       $0x05, Z2, Z3
+	VPERMD       Z0, Z3, Z3
+	VPANDQ       Z1, Z2, Z2
+	VPXORQ       Z1, Z2, Z2
+	VPSLLVD      Z2, Z3, Z2
+	VPMOVD2M     Z2, K1
+	PREFETCHT0   2112(CX)
+	VMOVDQU64    64(CX), Z2
+	VPSRLD       $0x05, Z2, Z3
+	VPERMD       Z0, Z3, Z3
+	VPANDQ       Z1, Z2, Z2
+	VPXORQ       Z1, Z2, Z2
+	VPSLLVD      Z2, Z3, Z2
+	VPMOVD2M     Z2, K2
+	KUNPCKWD     K1, K2, K1
+	PREFETCHT0   2176(CX)
+	VMOVDQU64    128(CX), Z2
+	VPSRLD       $0x05, Z2, Z3
+	VPERMD       Z0, Z3, Z3
+	VPANDQ       Z1, Z2, Z2
+	VPXORQ       Z1, Z2, Z2
+	VPSLLVD      Z2, Z3, Z2
+	VPMOVD2M     Z2, K2
+	PREFETCHT0   2240(CX)
+	VMOVDQU64    192(CX), Z2
+	VPSRLD       $0x05, Z2, Z3
+	VPERMD       Z0, Z3, Z0
+	VPANDQ       Z1, Z2, Z2
+	VPXORQ       Z1, Z2, Z1
+	VPSLLVD      Z1, Z0, Z0
+	VPMOVD2M     Z0, K3
+	KUNPCKWD     K2, K3, K2
+	KUNPCKDQ     K1, K2, K1
+	KMOVQ        K1, AX
+	MOVL         32(R9), CX
+	MOVL         36(R9), DX
+	ADDQ         (R10)(CX*8), DX
+	XORQ         (DX), AX
+	MOVL         8(R9), CX
+	MOVL         12(R9), DX
+	ADDQ         (R10)(CX*8), DX
+	MOVQ         AX, (DX)
+	ADDQ         $0x28, R9
+	MOVL         (R9), AX
+	MOVQ         (R11)(AX*8), AX
+	JMP          AX
+
 TEXT checkBoolAVX512<>(SB), NOSPLIT, $0
 	MOVL  32(R9), AX
 	MOVL  36(R9), CX
@@ -17949,31 +18107,31 @@ DATA handlers<>+1984(SB)/8, $leave<>(SB)
 DATA handlers<>+1992(SB)/8, $leave<>(SB)
 DATA handlers<>+2000(SB)/8, $leave<>(SB)
 DATA handlers<>+2008(SB)/8, $leave<>(SB)
-DATA handlers<>+2016(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2024(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2032(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2040(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2048(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2056(SB)/8, $checkInt128AVX2<>(SB)
-DATA handlers<>+2064(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2072(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2080(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2088(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2096(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2104(SB)/8, $checkBoolAVX2<>(SB)
-DATA handlers<>+2112(SB)/8, $warmBoolAVX2<>(SB)
-DATA handlers<>+2120(SB)/8, $leave<>(SB)
-DATA handlers<>+2128(SB)/8, $leave<>(SB)
-DATA handlers<>+2136(SB)/8, $leave<>(SB)
-DATA handlers<>+2144(SB)/8, $leave<>(SB)
-DATA handlers<>+2152(SB)/8, $leave<>(SB)
-DATA handlers<>+2160(SB)/8, $leave<>(SB)
-DATA handlers<>+2168(SB)/8, $leave<>(SB)
-DATA handlers<>+2176(SB)/8, $leave<>(SB)
-DATA handlers<>+2184(SB)/8, $leave<>(SB)
-DATA handlers<>+2192(SB)/8, $leave<>(SB)
-DATA handlers<>+2200(SB)/8, $leave<>(SB)
-DATA handlers<>+2208(SB)/8, $leave<>(SB)
+DATA handlers<>+2016(SB)/8, $leave<>(SB)
+DATA handlers<>+2024(SB)/8, $leave<>(SB)
+DATA handlers<>+2032(SB)/8, $leave<>(SB)
+DATA handlers<>+2040(SB)/8, $bitAtInt32AVX2<>(SB)
+DATA handlers<>+2048(SB)/8, $leave<>(SB)
+DATA handlers<>+2056(SB)/8, $leave<>(SB)
+DATA handlers<>+2064(SB)/8, $leave<>(SB)
+DATA handlers<>+2072(SB)/8, $leave<>(SB)
+DATA handlers<>+2080(SB)/8, $leave<>(SB)
+DATA handlers<>+2088(SB)/8, $leave<>(SB)
+DATA handlers<>+2096(SB)/8, $leave<>(SB)
+DATA handlers<>+2104(SB)/8, $leave<>(SB)
+DATA handlers<>+2112(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2120(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2128(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2136(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2144(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2152(SB)/8, $checkInt128AVX2<>(SB)
+DATA handlers<>+2160(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2168(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2176(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2184(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2192(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2200(SB)/8, $checkBoolAVX2<>(SB)
+DATA handlers<>+2208(SB)/8, $warmBoolAVX2<>(SB)
 DATA handlers<>+2216(SB)/8, $leave<>(SB)
 DATA handlers<>+2224(SB)/8, $leave<>(SB)
 DATA handlers<>+2232(SB)/8, $leave<>(SB)
@@ -17985,7 +18143,7 @@ DATA handlers<>+2272(SB)/8, $leave<>(SB)
 DATA handlers<>+2280(SB)/8, $leave<>(SB)
 DATA handlers<>+2288(SB)/8, $leave<>(SB)
 DATA handlers<>+2296(SB)/8, $leave<>(SB)
-DATA handlers<>+2304(SB)/8, $nextBoolAVX2<>(SB)
+DATA handlers<>+2304(SB)/8, $leave<>(SB)
 DATA handlers<>+2312(SB)/8, $leave<>(SB)
 DATA handlers<>+2320(SB)/8, $leave<>(SB)
 DATA handlers<>+2328(SB)/8, $leave<>(SB)
@@ -17997,115 +18155,115 @@ DATA handlers<>+2368(SB)/8, $leave<>(SB)
 DATA handlers<>+2376(SB)/8, $leave<>(SB)
 DATA handlers<>+2384(SB)/8, $leave<>(SB)
 DATA handlers<>+2392(SB)/8, $leave<>(SB)
-DATA handlers<>+2400(SB)/8, $leave<>(SB)
-DATA handlers<>+2408(SB)/8, $addInt8AVX512<>(SB)
-DATA handlers<>+2416(SB)/8, $addInt16AVX512<>(SB)
-DATA handlers<>+2424(SB)/8, $addInt32AVX512<>(SB)
-DATA handlers<>+2432(SB)/8, $addInt64AVX512<>(SB)
-DATA handlers<>+2440(SB)/8, $addInt128AVX512<>(SB)
-DATA handlers<>+2448(SB)/8, $addUint8AVX512<>(SB)
-DATA handlers<>+2456(SB)/8, $addUint16AVX512<>(SB)
-DATA handlers<>+2464(SB)/8, $addUint32AVX512<>(SB)
-DATA handlers<>+2472(SB)/8, $addUint64AVX512<>(SB)
-DATA handlers<>+2480(SB)/8, $addFloat32AVX512<>(SB)
-DATA handlers<>+2488(SB)/8, $addFloat64AVX512<>(SB)
+DATA handlers<>+2400(SB)/8, $nextBoolAVX2<>(SB)
+DATA handlers<>+2408(SB)/8, $leave<>(SB)
+DATA handlers<>+2416(SB)/8, $leave<>(SB)
+DATA handlers<>+2424(SB)/8, $leave<>(SB)
+DATA handlers<>+2432(SB)/8, $leave<>(SB)
+DATA handlers<>+2440(SB)/8, $leave<>(SB)
+DATA handlers<>+2448(SB)/8, $leave<>(SB)
+DATA handlers<>+2456(SB)/8, $leave<>(SB)
+DATA handlers<>+2464(SB)/8, $leave<>(SB)
+DATA handlers<>+2472(SB)/8, $leave<>(SB)
+DATA handlers<>+2480(SB)/8, $leave<>(SB)
+DATA handlers<>+2488(SB)/8, $leave<>(SB)
 DATA handlers<>+2496(SB)/8, $leave<>(SB)
-DATA handlers<>+2504(SB)/8, $subtractInt8AVX512<>(SB)
-DATA handlers<>+2512(SB)/8, $subtractInt16AVX512<>(SB)
-DATA handlers<>+2520(SB)/8, $subtractInt32AVX512<>(SB)
-DATA handlers<>+2528(SB)/8, $subtractInt64AVX512<>(SB)
-DATA handlers<>+2536(SB)/8, $subtractInt128AVX512<>(SB)
-DATA handlers<>+2544(SB)/8, $subtractUint8AVX512<>(SB)
-DATA handlers<>+2552(SB)/8, $subtractUint16AVX512<>(SB)
-DATA handlers<>+2560(SB)/8, $subtractUint32AVX512<>(SB)
-DATA handlers<>+2568(SB)/8, $subtractUint64AVX512<>(SB)
-DATA handlers<>+2576(SB)/8, $subtractFloat32AVX512<>(SB)
-DATA handlers<>+2584(SB)/8, $subtractFloat64AVX512<>(SB)
+DATA handlers<>+2504(SB)/8, $addInt8AVX512<>(SB)
+DATA handlers<>+2512(SB)/8, $addInt16AVX512<>(SB)
+DATA handlers<>+2520(SB)/8, $addInt32AVX512<>(SB)
+DATA handlers<>+2528(SB)/8, $addInt64AVX512<>(SB)
+DATA handlers<>+2536(SB)/8, $addInt128AVX512<>(SB)
+DATA handlers<>+2544(SB)/8, $addUint8AVX512<>(SB)
+DATA handlers<>+2552(SB)/8, $addUint16AVX512<>(SB)
+DATA handlers<>+2560(SB)/8, $addUint32AVX512<>(SB)
+DATA handlers<>+2568(SB)/8, $addUint64AVX512<>(SB)
+DATA handlers<>+2576(SB)/8, $addFloat32AVX512<>(SB)
+DATA handlers<>+2584(SB)/8, $addFloat64AVX512<>(SB)
 DATA handlers<>+2592(SB)/8, $leave<>(SB)
-DATA handlers<>+2600(SB)/8, $multiplyInt8AVX512<>(SB)
-DATA handlers<>+2608(SB)/8, $multiplyInt16AVX512<>(SB)
-DATA handlers<>+2616(SB)/8, $multiplyInt32AVX512<>(SB)
-DATA handlers<>+2624(SB)/8, $multiplyInt64AVX512<>(SB)
-DATA handlers<>+2632(SB)/8, $multiplyInt128AVX512<>(SB)
-DATA handlers<>+2640(SB)/8, $multiplyUint8AVX512<>(SB)
-DATA handlers<>+2648(SB)/8, $multiplyUint16AVX512<>(SB)
-DATA handlers<>+2656(SB)/8, $multiplyUint32AVX512<>(SB)
-DATA handlers<>+2664(SB)/8, $multiplyUint64AVX512<>(SB)
-DATA handlers<>+2672(SB)/8, $multiplyFloat32AVX512<>(SB)
-DATA handlers<>+2680(SB)/8, $multiplyFloat64AVX512<>(SB)
+DATA handlers<>+2600(SB)/8, $subtractInt8AVX512<>(SB)
+DATA handlers<>+2608(SB)/8, $subtractInt16AVX512<>(SB)
+DATA handlers<>+2616(SB)/8, $subtractInt32AVX512<>(SB)
+DATA handlers<>+2624(SB)/8, $subtractInt64AVX512<>(SB)
+DATA handlers<>+2632(SB)/8, $subtractInt128AVX512<>(SB)
+DATA handlers<>+2640(SB)/8, $subtractUint8AVX512<>(SB)
+DATA handlers<>+2648(SB)/8, $subtractUint16AVX512<>(SB)
+DATA handlers<>+2656(SB)/8, $subtractUint32AVX512<>(SB)
+DATA handlers<>+2664(SB)/8, $subtractUint64AVX512<>(SB)
+DATA handlers<>+2672(SB)/8, $subtractFloat32AVX512<>(SB)
+DATA handlers<>+2680(SB)/8, $subtractFloat64AVX512<>(SB)
 DATA handlers<>+2688(SB)/8, $leave<>(SB)
-DATA handlers<>+2696(SB)/8, $leave<>(SB)
-DATA handlers<>+2704(SB)/8, $leave<>(SB)
-DATA handlers<>+2712(SB)/8, $divideInt32AVX512<>(SB)
-DATA handlers<>+2720(SB)/8, $divideInt64AVX512<>(SB)
-DATA handlers<>+2728(SB)/8, $leave<>(SB)
-DATA handlers<>+2736(SB)/8, $leave<>(SB)
-DATA handlers<>+2744(SB)/8, $leave<>(SB)
-DATA handlers<>+2752(SB)/8, $leave<>(SB)
-DATA handlers<>+2760(SB)/8, $leave<>(SB)
-DATA handlers<>+2768(SB)/8, $divideFloat32AVX512<>(SB)
-DATA handlers<>+2776(SB)/8, $divideFloat64AVX512<>(SB)
+DATA handlers<>+2696(SB)/8, $multiplyInt8AVX512<>(SB)
+DATA handlers<>+2704(SB)/8, $multiplyInt16AVX512<>(SB)
+DATA handlers<>+2712(SB)/8, $multiplyInt32AVX512<>(SB)
+DATA handlers<>+2720(SB)/8, $multiplyInt64AVX512<>(SB)
+DATA handlers<>+2728(SB)/8, $multiplyInt128AVX512<>(SB)
+DATA handlers<>+2736(SB)/8, $multiplyUint8AVX512<>(SB)
+DATA handlers<>+2744(SB)/8, $multiplyUint16AVX512<>(SB)
+DATA handlers<>+2752(SB)/8, $multiplyUint32AVX512<>(SB)
+DATA handlers<>+2760(SB)/8, $multiplyUint64AVX512<>(SB)
+DATA handlers<>+2768(SB)/8, $multiplyFloat32AVX512<>(SB)
+DATA handlers<>+2776(SB)/8, $multiplyFloat64AVX512<>(SB)
 DATA handlers<>+2784(SB)/8, $leave<>(SB)
 DATA handlers<>+2792(SB)/8, $leave<>(SB)
 DATA handlers<>+2800(SB)/8, $leave<>(SB)
-DATA handlers<>+2808(SB)/8, $remainderInt32AVX512<>(SB)
-DATA handlers<>+2816(SB)/8, $remainderInt64AVX512<>(SB)
+DATA handlers<>+2808(SB)/8, $divideInt32AVX512<>(SB)
+DATA handlers<>+2816(SB)/8, $divideInt64AVX512<>(SB)
 DATA handlers<>+2824(SB)/8, $leave<>(SB)
 DATA handlers<>+2832(SB)/8, $leave<>(SB)
 DATA handlers<>+2840(SB)/8, $leave<>(SB)
 DATA handlers<>+2848(SB)/8, $leave<>(SB)
 DATA handlers<>+2856(SB)/8, $leave<>(SB)
-DATA handlers<>+2864(SB)/8, $leave<>(SB)
-DATA handlers<>+2872(SB)/8, $leave<>(SB)
+DATA handlers<>+2864(SB)/8, $divideFloat32AVX512<>(SB)
+DATA handlers<>+2872(SB)/8, $divideFloat64AVX512<>(SB)
 DATA handlers<>+2880(SB)/8, $leave<>(SB)
 DATA handlers<>+2888(SB)/8, $leave<>(SB)
 DATA handlers<>+2896(SB)/8, $leave<>(SB)
-DATA handlers<>+2904(SB)/8, $leave<>(SB)
-DATA handlers<>+2912(SB)/8, $leave<>(SB)
+DATA handlers<>+2904(SB)/8, $remainderInt32AVX512<>(SB)
+DATA handlers<>+2912(SB)/8, $remainderInt64AVX512<>(SB)
 DATA handlers<>+2920(SB)/8, $leave<>(SB)
 DATA handlers<>+2928(SB)/8, $leave<>(SB)
 DATA handlers<>+2936(SB)/8, $leave<>(SB)
 DATA handlers<>+2944(SB)/8, $leave<>(SB)
 DATA handlers<>+2952(SB)/8, $leave<>(SB)
-DATA handlers<>+2960(SB)/8, $absFloat32AVX512<>(SB)
-DATA handlers<>+2968(SB)/8, $absFloat64AVX512<>(SB)
+DATA handlers<>+2960(SB)/8, $leave<>(SB)
+DATA handlers<>+2968(SB)/8, $leave<>(SB)
 DATA handlers<>+2976(SB)/8, $leave<>(SB)
-DATA handlers<>+2984(SB)/8, $equalInt8AVX512<>(SB)
-DATA handlers<>+2992(SB)/8, $equalInt16AVX512<>(SB)
-DATA handlers<>+3000(SB)/8, $equalInt32AVX512<>(SB)
-DATA handlers<>+3008(SB)/8, $equalInt64AVX512<>(SB)
-DATA handlers<>+3016(SB)/8, $equalInt128AVX512<>(SB)
-DATA handlers<>+3024(SB)/8, $equalInt8AVX512<>(SB)
-DATA handlers<>+3032(SB)/8, $equalInt16AVX512<>(SB)
-DATA handlers<>+3040(SB)/8, $equalInt32AVX512<>(SB)
-DATA handlers<>+3048(SB)/8, $equalInt64AVX512<>(SB)
-DATA handlers<>+3056(SB)/8, $equalFloat32AVX512<>(SB)
-DATA handlers<>+3064(SB)/8, $equalFloat64AVX512<>(SB)
+DATA handlers<>+2984(SB)/8, $leave<>(SB)
+DATA handlers<>+2992(SB)/8, $leave<>(SB)
+DATA handlers<>+3000(SB)/8, $leave<>(SB)
+DATA handlers<>+3008(SB)/8, $leave<>(SB)
+DATA handlers<>+3016(SB)/8, $leave<>(SB)
+DATA handlers<>+3024(SB)/8, $leave<>(SB)
+DATA handlers<>+3032(SB)/8, $leave<>(SB)
+DATA handlers<>+3040(SB)/8, $leave<>(SB)
+DATA handlers<>+3048(SB)/8, $leave<>(SB)
+DATA handlers<>+3056(SB)/8, $absFloat32AVX512<>(SB)
+DATA handlers<>+3064(SB)/8, $absFloat64AVX512<>(SB)
 DATA handlers<>+3072(SB)/8, $leave<>(SB)
-DATA handlers<>+3080(SB)/8, $lessInt8AVX512<>(SB)
-DATA handlers<>+3088(SB)/8, $lessInt16AVX512<>(SB)
-DATA handlers<>+3096(SB)/8, $lessInt32AVX512<>(SB)
-DATA handlers<>+3104(SB)/8, $lessInt64AVX512<>(SB)
-DATA handlers<>+3112(SB)/8, $lessInt128AVX512<>(SB)
-DATA handlers<>+3120(SB)/8, $lessUint8AVX512<>(SB)
-DATA handlers<>+3128(SB)/8, $lessUint16AVX512<>(SB)
-DATA handlers<>+3136(SB)/8, $lessUint32AVX512<>(SB)
-DATA handlers<>+3144(SB)/8, $lessUint64AVX512<>(SB)
-DATA handlers<>+3152(SB)/8, $lessFloat32AVX512<>(SB)
-DATA handlers<>+3160(SB)/8, $lessFloat64AVX512<>(SB)
-DATA handlers<>+3168(SB)/8, $andBoolAVX512<>(SB)
-DATA handlers<>+3176(SB)/8, $leave<>(SB)
-DATA handlers<>+3184(SB)/8, $leave<>(SB)
-DATA handlers<>+3192(SB)/8, $leave<>(SB)
-DATA handlers<>+3200(SB)/8, $leave<>(SB)
-DATA handlers<>+3208(SB)/8, $leave<>(SB)
-DATA handlers<>+3216(SB)/8, $leave<>(SB)
-DATA handlers<>+3224(SB)/8, $leave<>(SB)
-DATA handlers<>+3232(SB)/8, $leave<>(SB)
-DATA handlers<>+3240(SB)/8, $leave<>(SB)
-DATA handlers<>+3248(SB)/8, $leave<>(SB)
-DATA handlers<>+3256(SB)/8, $leave<>(SB)
-DATA handlers<>+3264(SB)/8, $andNotBoolAVX512<>(SB)
+DATA handlers<>+3080(SB)/8, $equalInt8AVX512<>(SB)
+DATA handlers<>+3088(SB)/8, $equalInt16AVX512<>(SB)
+DATA handlers<>+3096(SB)/8, $equalInt32AVX512<>(SB)
+DATA handlers<>+3104(SB)/8, $equalInt64AVX512<>(SB)
+DATA handlers<>+3112(SB)/8, $equalInt128AVX512<>(SB)
+DATA handlers<>+3120(SB)/8, $equalInt8AVX512<>(SB)
+DATA handlers<>+3128(SB)/8, $equalInt16AVX512<>(SB)
+DATA handlers<>+3136(SB)/8, $equalInt32AVX512<>(SB)
+DATA handlers<>+3144(SB)/8, $equalInt64AVX512<>(SB)
+DATA handlers<>+3152(SB)/8, $equalFloat32AVX512<>(SB)
+DATA handlers<>+3160(SB)/8, $equalFloat64AVX512<>(SB)
+DATA handlers<>+3168(SB)/8, $leave<>(SB)
+DATA handlers<>+3176(SB)/8, $lessInt8AVX512<>(SB)
+DATA handlers<>+3184(SB)/8, $lessInt16AVX512<>(SB)
+DATA handlers<>+3192(SB)/8, $lessInt32AVX512<>(SB)
+DATA handlers<>+3200(SB)/8, $lessInt64AVX512<>(SB)
+DATA handlers<>+3208(SB)/8, $lessInt128AVX512<>(SB)
+DATA handlers<>+3216(SB)/8, $lessUint8AVX512<>(SB)
+DATA handlers<>+3224(SB)/8, $lessUint16AVX512<>(SB)
+DATA handlers<>+3232(SB)/8, $lessUint32AVX512<>(SB)
+DATA handlers<>+3240(SB)/8, $lessUint64AVX512<>(SB)
+DATA handlers<>+3248(SB)/8, $lessFloat32AVX512<>(SB)
+DATA handlers<>+3256(SB)/8, $lessFloat64AVX512<>(SB)
+DATA handlers<>+3264(SB)/8, $andBoolAVX512<>(SB)
 DATA handlers<>+3272(SB)/8, $leave<>(SB)
 DATA handlers<>+3280(SB)/8, $leave<>(SB)
 DATA handlers<>+3288(SB)/8, $leave<>(SB)
@@ -18117,7 +18275,7 @@ DATA handlers<>+3328(SB)/8, $leave<>(SB)
 DATA handlers<>+3336(SB)/8, $leave<>(SB)
 DATA handlers<>+3344(SB)/8, $leave<>(SB)
 DATA handlers<>+3352(SB)/8, $leave<>(SB)
-DATA handlers<>+3360(SB)/8, $orBoolAVX512<>(SB)
+DATA handlers<>+3360(SB)/8, $andNotBoolAVX512<>(SB)
 DATA handlers<>+3368(SB)/8, $leave<>(SB)
 DATA handlers<>+3376(SB)/8, $leave<>(SB)
 DATA handlers<>+3384(SB)/8, $leave<>(SB)
@@ -18129,7 +18287,7 @@ DATA handlers<>+3424(SB)/8, $leave<>(SB)
 DATA handlers<>+3432(SB)/8, $leave<>(SB)
 DATA handlers<>+3440(SB)/8, $leave<>(SB)
 DATA handlers<>+3448(SB)/8, $leave<>(SB)
-DATA handlers<>+3456(SB)/8, $xorBoolAVX512<>(SB)
+DATA handlers<>+3456(SB)/8, $orBoolAVX512<>(SB)
 DATA handlers<>+3464(SB)/8, $leave<>(SB)
 DATA handlers<>+3472(SB)/8, $leave<>(SB)
 DATA handlers<>+3480(SB)/8, $leave<>(SB)
@@ -18141,7 +18299,7 @@ DATA handlers<>+3520(SB)/8, $leave<>(SB)
 DATA handlers<>+3528(SB)/8, $leave<>(SB)
 DATA handlers<>+3536(SB)/8, $leave<>(SB)
 DATA handlers<>+3544(SB)/8, $leave<>(SB)
-DATA handlers<>+3552(SB)/8, $andOrSkipBoolAVX512<>(SB)
+DATA handlers<>+3552(SB)/8, $xorBoolAVX512<>(SB)
 DATA handlers<>+3560(SB)/8, $leave<>(SB)
 DATA handlers<>+3568(SB)/8, $leave<>(SB)
 DATA handlers<>+3576(SB)/8, $leave<>(SB)
@@ -18153,7 +18311,7 @@ DATA handlers<>+3616(SB)/8, $leave<>(SB)
 DATA handlers<>+3624(SB)/8, $leave<>(SB)
 DATA handlers<>+3632(SB)/8, $leave<>(SB)
 DATA handlers<>+3640(SB)/8, $leave<>(SB)
-DATA handlers<>+3648(SB)/8, $andNotOrSkipBoolAVX512<>(SB)
+DATA handlers<>+3648(SB)/8, $andOrSkipBoolAVX512<>(SB)
 DATA handlers<>+3656(SB)/8, $leave<>(SB)
 DATA handlers<>+3664(SB)/8, $leave<>(SB)
 DATA handlers<>+3672(SB)/8, $leave<>(SB)
@@ -18165,66 +18323,66 @@ DATA handlers<>+3712(SB)/8, $leave<>(SB)
 DATA handlers<>+3720(SB)/8, $leave<>(SB)
 DATA handlers<>+3728(SB)/8, $leave<>(SB)
 DATA handlers<>+3736(SB)/8, $leave<>(SB)
-DATA handlers<>+3744(SB)/8, $blendBoolAVX512<>(SB)
-DATA handlers<>+3752(SB)/8, $blendInt8AVX512<>(SB)
-DATA handlers<>+3760(SB)/8, $blendInt16AVX512<>(SB)
-DATA handlers<>+3768(SB)/8, $blendInt32AVX512<>(SB)
-DATA handlers<>+3776(SB)/8, $blendInt64AVX512<>(SB)
-DATA handlers<>+3784(SB)/8, $blendInt128AVX512<>(SB)
-DATA handlers<>+3792(SB)/8, $blendInt8AVX512<>(SB)
-DATA handlers<>+3800(SB)/8, $blendInt16AVX512<>(SB)
-DATA handlers<>+3808(SB)/8, $blendInt32AVX512<>(SB)
-DATA handlers<>+3816(SB)/8, $blendInt64AVX512<>(SB)
-DATA handlers<>+3824(SB)/8, $blendInt32AVX512<>(SB)
-DATA handlers<>+3832(SB)/8, $blendInt64AVX512<>(SB)
-DATA handlers<>+3840(SB)/8, $leave<>(SB)
-DATA handlers<>+3848(SB)/8, $spreadInt8AVX512<>(SB)
-DATA handlers<>+3856(SB)/8, $spreadInt16AVX512<>(SB)
-DATA handlers<>+3864(SB)/8, $spreadInt32AVX512<>(SB)
-DATA handlers<>+3872(SB)/8, $spreadInt64AVX512<>(SB)
-DATA handlers<>+3880(SB)/8, $spreadInt128AVX512<>(SB)
-DATA handlers<>+3888(SB)/8, $spreadInt8AVX512<>(SB)
-DATA handlers<>+3896(SB)/8, $spreadInt16AVX512<>(SB)
-DATA handlers<>+3904(SB)/8, $spreadInt32AVX512<>(SB)
-DATA handlers<>+3912(SB)/8, $spreadInt64AVX512<>(SB)
-DATA handlers<>+3920(SB)/8, $spreadInt32AVX512<>(SB)
-DATA handlers<>+3928(SB)/8, $spreadInt64AVX512<>(SB)
+DATA handlers<>+3744(SB)/8, $andNotOrSkipBoolAVX512<>(SB)
+DATA handlers<>+3752(SB)/8, $leave<>(SB)
+DATA handlers<>+3760(SB)/8, $leave<>(SB)
+DATA handlers<>+3768(SB)/8, $leave<>(SB)
+DATA handlers<>+3776(SB)/8, $leave<>(SB)
+DATA handlers<>+3784(SB)/8, $leave<>(SB)
+DATA handlers<>+3792(SB)/8, $leave<>(SB)
+DATA handlers<>+3800(SB)/8, $leave<>(SB)
+DATA handlers<>+3808(SB)/8, $leave<>(SB)
+DATA handlers<>+3816(SB)/8, $leave<>(SB)
+DATA handlers<>+3824(SB)/8, $leave<>(SB)
+DATA handlers<>+3832(SB)/8, $leave<>(SB)
+DATA handlers<>+3840(SB)/8, $blendBoolAVX512<>(SB)
+DATA handlers<>+3848(SB)/8, $blendInt8AVX512<>(SB)
+DATA handlers<>+3856(SB)/8, $blendInt16AVX512<>(SB)
+DATA handlers<>+3864(SB)/8, $blendInt32AVX512<>(SB)
+DATA handlers<>+3872(SB)/8, $blendInt64AVX512<>(SB)
+DATA handlers<>+3880(SB)/8, $blendInt128AVX512<>(SB)
+DATA handlers<>+3888(SB)/8, $blendInt8AVX512<>(SB)
+DATA handlers<>+3896(SB)/8, $blendInt16AVX512<>(SB)
+DATA handlers<>+3904(SB)/8, $blendInt32AVX512<>(SB)
+DATA handlers<>+3912(SB)/8, $blendInt64AVX512<>(SB)
+DATA handlers<>+3920(SB)/8, $blendInt32AVX512<>(SB)
+DATA handlers<>+3928(SB)/8, $blendInt64AVX512<>(SB)
 DATA handlers<>+3936(SB)/8, $leave<>(SB)
-DATA handlers<>+3944(SB)/8, $toInt64Int8AVX512<>(SB)
-DATA handlers<>+3952(SB)/8, $toInt64Int16AVX512<>(SB)
-DATA handlers<>+3960(SB)/8, $toInt64Int32AVX512<>(SB)
-DATA handlers<>+3968(SB)/8, $toInt64Int64AVX512<>(SB)
-DATA handlers<>+3976(SB)/8, $toInt64Int128AVX512<>(SB)
-DATA handlers<>+3984(SB)/8, $toInt64Uint8AVX512<>(SB)
-DATA handlers<>+3992(SB)/8, $toInt64Uint16AVX512<>(SB)
-DATA handlers<>+4000(SB)/8, $toInt64Uint32AVX512<>(SB)
-DATA handlers<>+4008(SB)/8, $toInt64Uint64AVX512<>(SB)
-DATA handlers<>+4016(SB)/8, $leave<>(SB)
-DATA handlers<>+4024(SB)/8, $toInt64Float64AVX512<>(SB)
+DATA handlers<>+3944(SB)/8, $spreadInt8AVX512<>(SB)
+DATA handlers<>+3952(SB)/8, $spreadInt16AVX512<>(SB)
+DATA handlers<>+3960(SB)/8, $spreadInt32AVX512<>(SB)
+DATA handlers<>+3968(SB)/8, $spreadInt64AVX512<>(SB)
+DATA handlers<>+3976(SB)/8, $spreadInt128AVX512<>(SB)
+DATA handlers<>+3984(SB)/8, $spreadInt8AVX512<>(SB)
+DATA handlers<>+3992(SB)/8, $spreadInt16AVX512<>(SB)
+DATA handlers<>+4000(SB)/8, $spreadInt32AVX512<>(SB)
+DATA handlers<>+4008(SB)/8, $spreadInt64AVX512<>(SB)
+DATA handlers<>+4016(SB)/8, $spreadInt32AVX512<>(SB)
+DATA handlers<>+4024(SB)/8, $spreadInt64AVX512<>(SB)
 DATA handlers<>+4032(SB)/8, $leave<>(SB)
-DATA handlers<>+4040(SB)/8, $fromInt64Int8AVX512<>(SB)
-DATA handlers<>+4048(SB)/8, $fromInt64Int16AVX512<>(SB)
-DATA handlers<>+4056(SB)/8, $fromInt64Int32AVX512<>(SB)
-DATA handlers<>+4064(SB)/8, $fromInt64Int64AVX512<>(SB)
-DATA handlers<>+4072(SB)/8, $fromInt64Int128AVX512<>(SB)
-DATA handlers<>+4080(SB)/8, $fromInt64Int8AVX512<>(SB)
-DATA handlers<>+4088(SB)/8, $fromInt64Int16AVX512<>(SB)
-DATA handlers<>+4096(SB)/8, $fromInt64Int32AVX512<>(SB)
-DATA handlers<>+4104(SB)/8, $fromInt64Int64AVX512<>(SB)
-DATA handlers<>+4112(SB)/8, $fromInt64Float32AVX512<>(SB)
-DATA handlers<>+4120(SB)/8, $fromInt64Float64AVX512<>(SB)
+DATA handlers<>+4040(SB)/8, $toInt64Int8AVX512<>(SB)
+DATA handlers<>+4048(SB)/8, $toInt64Int16AVX512<>(SB)
+DATA handlers<>+4056(SB)/8, $toInt64Int32AVX512<>(SB)
+DATA handlers<>+4064(SB)/8, $toInt64Int64AVX512<>(SB)
+DATA handlers<>+4072(SB)/8, $toInt64Int128AVX512<>(SB)
+DATA handlers<>+4080(SB)/8, $toInt64Uint8AVX512<>(SB)
+DATA handlers<>+4088(SB)/8, $toInt64Uint16AVX512<>(SB)
+DATA handlers<>+4096(SB)/8, $toInt64Uint32AVX512<>(SB)
+DATA handlers<>+4104(SB)/8, $toInt64Uint64AVX512<>(SB)
+DATA handlers<>+4112(SB)/8, $leave<>(SB)
+DATA handlers<>+4120(SB)/8, $toInt64Float64AVX512<>(SB)
 DATA handlers<>+4128(SB)/8, $leave<>(SB)
-DATA handlers<>+4136(SB)/8, $leave<>(SB)
-DATA handlers<>+4144(SB)/8, $leave<>(SB)
-DATA handlers<>+4152(SB)/8, $leave<>(SB)
-DATA handlers<>+4160(SB)/8, $leave<>(SB)
-DATA handlers<>+4168(SB)/8, $leave<>(SB)
-DATA handlers<>+4176(SB)/8, $leave<>(SB)
-DATA handlers<>+4184(SB)/8, $leave<>(SB)
-DATA handlers<>+4192(SB)/8, $leave<>(SB)
-DATA handlers<>+4200(SB)/8, $leave<>(SB)
-DATA handlers<>+4208(SB)/8, $leave<>(SB)
-DATA handlers<>+4216(SB)/8, $toFloat32Float64AVX512<>(SB)
+DATA handlers<>+4136(SB)/8, $fromInt64Int8AVX512<>(SB)
+DATA handlers<>+4144(SB)/8, $fromInt64Int16AVX512<>(SB)
+DATA handlers<>+4152(SB)/8, $fromInt64Int32AVX512<>(SB)
+DATA handlers<>+4160(SB)/8, $fromInt64Int64AVX512<>(SB)
+DATA handlers<>+4168(SB)/8, $fromInt64Int128AVX512<>(SB)
+DATA handlers<>+4176(SB)/8, $fromInt64Int8AVX512<>(SB)
+DATA handlers<>+4184(SB)/8, $fromInt64Int16AVX512<>(SB)
+DATA handlers<>+4192(SB)/8, $fromInt64Int32AVX512<>(SB)
+DATA handlers<>+4200(SB)/8, $fromInt64Int64AVX512<>(SB)
+DATA handlers<>+4208(SB)/8, $fromInt64Float32AVX512<>(SB)
+DATA handlers<>+4216(SB)/8, $fromInt64Float64AVX512<>(SB)
 DATA handlers<>+4224(SB)/8, $leave<>(SB)
 DATA handlers<>+4232(SB)/8, $leave<>(SB)
 DATA handlers<>+4240(SB)/8, $leave<>(SB)
@@ -18235,36 +18393,36 @@ DATA handlers<>+4272(SB)/8, $leave<>(SB)
 DATA handlers<>+4280(SB)/8, $leave<>(SB)
 DATA handlers<>+4288(SB)/8, $leave<>(SB)
 DATA handlers<>+4296(SB)/8, $leave<>(SB)
-DATA handlers<>+4304(SB)/8, $toFloat64Float32AVX512<>(SB)
-DATA handlers<>+4312(SB)/8, $leave<>(SB)
+DATA handlers<>+4304(SB)/8, $leave<>(SB)
+DATA handlers<>+4312(SB)/8, $toFloat32Float64AVX512<>(SB)
 DATA handlers<>+4320(SB)/8, $leave<>(SB)
 DATA handlers<>+4328(SB)/8, $leave<>(SB)
 DATA handlers<>+4336(SB)/8, $leave<>(SB)
 DATA handlers<>+4344(SB)/8, $leave<>(SB)
-DATA handlers<>+4352(SB)/8, $memberInt64AVX512<>(SB)
+DATA handlers<>+4352(SB)/8, $leave<>(SB)
 DATA handlers<>+4360(SB)/8, $leave<>(SB)
 DATA handlers<>+4368(SB)/8, $leave<>(SB)
 DATA handlers<>+4376(SB)/8, $leave<>(SB)
 DATA handlers<>+4384(SB)/8, $leave<>(SB)
 DATA handlers<>+4392(SB)/8, $leave<>(SB)
-DATA handlers<>+4400(SB)/8, $leave<>(SB)
+DATA handlers<>+4400(SB)/8, $toFloat64Float32AVX512<>(SB)
 DATA handlers<>+4408(SB)/8, $leave<>(SB)
-DATA handlers<>+4416(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4424(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4432(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4440(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4448(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4456(SB)/8, $checkInt128AVX512<>(SB)
-DATA handlers<>+4464(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4472(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4480(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4488(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4496(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4504(SB)/8, $checkBoolAVX512<>(SB)
-DATA handlers<>+4512(SB)/8, $warmBoolAVX512<>(SB)
+DATA handlers<>+4416(SB)/8, $leave<>(SB)
+DATA handlers<>+4424(SB)/8, $leave<>(SB)
+DATA handlers<>+4432(SB)/8, $leave<>(SB)
+DATA handlers<>+4440(SB)/8, $leave<>(SB)
+DATA handlers<>+4448(SB)/8, $memberInt64AVX512<>(SB)
+DATA handlers<>+4456(SB)/8, $leave<>(SB)
+DATA handlers<>+4464(SB)/8, $leave<>(SB)
+DATA handlers<>+4472(SB)/8, $leave<>(SB)
+DATA handlers<>+4480(SB)/8, $leave<>(SB)
+DATA handlers<>+4488(SB)/8, $leave<>(SB)
+DATA handlers<>+4496(SB)/8, $leave<>(SB)
+DATA handlers<>+4504(SB)/8, $leave<>(SB)
+DATA handlers<>+4512(SB)/8, $leave<>(SB)
 DATA handlers<>+4520(SB)/8, $leave<>(SB)
 DATA handlers<>+4528(SB)/8, $leave<>(SB)
-DATA handlers<>+4536(SB)/8, $leave<>(SB)
+DATA handlers<>+4536(SB)/8, $bitAtInt32AVX512<>(SB)
 DATA handlers<>+4544(SB)/8, $leave<>(SB)
 DATA handlers<>+4552(SB)/8, $leave<>(SB)
 DATA handlers<>+4560(SB)/8, $leave<>(SB)
@@ -18273,19 +18431,19 @@ DATA handlers<>+4576(SB)/8, $leave<>(SB)
 DATA handlers<>+4584(SB)/8, $leave<>(SB)
 DATA handlers<>+4592(SB)/8, $leave<>(SB)
 DATA handlers<>+4600(SB)/8, $leave<>(SB)
-DATA handlers<>+4608(SB)/8, $leave<>(SB)
-DATA handlers<>+4616(SB)/8, $leave<>(SB)
-DATA handlers<>+4624(SB)/8, $leave<>(SB)
-DATA handlers<>+4632(SB)/8, $leave<>(SB)
-DATA handlers<>+4640(SB)/8, $leave<>(SB)
-DATA handlers<>+4648(SB)/8, $leave<>(SB)
-DATA handlers<>+4656(SB)/8, $leave<>(SB)
-DATA handlers<>+4664(SB)/8, $leave<>(SB)
-DATA handlers<>+4672(SB)/8, $leave<>(SB)
-DATA handlers<>+4680(SB)/8, $leave<>(SB)
-DATA handlers<>+4688(SB)/8, $leave<>(SB)
-DATA handlers<>+4696(SB)/8, $leave<>(SB)
-DATA handlers<>+4704(SB)/8, $nextBoolAVX512<>(SB)
+DATA handlers<>+4608(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4616(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4624(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4632(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4640(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4648(SB)/8, $checkInt128AVX512<>(SB)
+DATA handlers<>+4656(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4664(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4672(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4680(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4688(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4696(SB)/8, $checkBoolAVX512<>(SB)
+DATA handlers<>+4704(SB)/8, $warmBoolAVX512<>(SB)
 DATA handlers<>+4712(SB)/8, $leave<>(SB)
 DATA handlers<>+4720(SB)/8, $leave<>(SB)
 DATA handlers<>+4728(SB)/8, $leave<>(SB)
@@ -18297,4 +18455,28 @@ DATA handlers<>+4768(SB)/8, $leave<>(SB)
 DATA handlers<>+4776(SB)/8, $leave<>(SB)
 DATA handlers<>+4784(SB)/8, $leave<>(SB)
 DATA handlers<>+4792(SB)/8, $leave<>(SB)
-GLOBL handlers<>(SB), RODATA|NOPTR, $4800
+DATA handlers<>+4800(SB)/8, $leave<>(SB)
+DATA handlers<>+4808(SB)/8, $leave<>(SB)
+DATA handlers<>+4816(SB)/8, $leave<>(SB)
+DATA handlers<>+4824(SB)/8, $leave<>(SB)
+DATA handlers<>+4832(SB)/8, $leave<>(SB)
+DATA handlers<>+4840(SB)/8, $leave<>(SB)
+DATA handlers<>+4848(SB)/8, $leave<>(SB)
+DATA handlers<>+4856(SB)/8, $leave<>(SB)
+DATA handlers<>+4864(SB)/8, $leave<>(SB)
+DATA handlers<>+4872(SB)/8, $leave<>(SB)
+DATA handlers<>+4880(SB)/8, $leave<>(SB)
+DATA handlers<>+4888(SB)/8, $leave<>(SB)
+DATA handlers<>+4896(SB)/8, $nextBoolAVX512<>(SB)
+DATA handlers<>+4904(SB)/8, $leave<>(SB)
+DATA handlers<>+4912(SB)/8, $leave<>(SB)
+DATA handlers<>+4920(SB)/8, $leave<>(SB)
+DATA handlers<>+4928(SB)/8, $leave<>(SB)
+DATA handlers<>+4936(SB)/8, $leave<>(SB)
+DATA handlers<>+4944(SB)/8, $leave<>(SB)
+DATA handlers<>+4952(SB)/8, $leave<>(SB)
+DATA handlers<>+4960(SB)/8, $leave<>(SB)
+DATA handlers<>+4968(SB)/8, $leave<>(SB)
+DATA handlers<>+4976(SB)/8, $leave<>(SB)
+DATA handlers<>+4984(SB)/8, $leave<>(SB)
+GLOBL handlers<>(SB), RODATA|NOPTR, $4992

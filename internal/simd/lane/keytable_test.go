@@ -38,3 +38,22 @@ func TestKeyTable(t *testing.T) {
 		}
 	})
 }
+
+func TestBitAt(t *testing.T) {
+	program := lane.Build(func(b *lane.Builder) { b.Output(b.BitAt(b.Input(lane.Int32))) })
+	simdtest.EachGuard(t, func(t *testing.T, side simdtest.Side) {
+		const n = 2 * lane.TableBits
+		r := rand.New(rand.NewPCG(5, 6))
+		table := simdtest.Guard(t, side, []uint64{r.Uint64(), r.Uint64(), r.Uint64(), r.Uint64()})
+		positions, got := simdtest.Make[int32](t, side, n+3, 0), simdtest.Make[uint64](t, side, n/64+1, 0)
+		for i, position := range r.Perm(n) { // the last three stay junk
+			positions[i] = int32(position / 2)
+		}
+		program.Run(len(positions), nil, pool.Bytes(positions), pool.Bytes(table), pool.Bytes(got))
+		for i, position := range positions[:n] {
+			if has(got, i) != has(table, int(position)) {
+				t.Fatalf("bit %d is wrong", position)
+			}
+		}
+	})
+}

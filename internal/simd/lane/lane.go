@@ -90,6 +90,7 @@ const (
 	toFloat32
 	toFloat64
 	member
+	bitAt
 	check // fails the rows of its mask
 	warm  // the cache with the start of x
 	call  // has only a twin

@@ -62,7 +62,8 @@ type role uint8
 const (
 	read role = iota
 	written
-	single
+	single // number
+	bitTable
 )
 
 // Build returns the program whose steps define adds.

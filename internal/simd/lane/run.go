@@ -87,6 +87,8 @@ func (m *machine) start(p *Program, n int, rows []uint64, args [][]byte) {
 func (m *machine) aim(cursor int, s stream, data []byte, n int) {
 	size, stride := n*s.kind.Width(), s.kind.blockSize()
 	switch {
+	case s.role == bitTable:
+		size, stride = TableBits/8, 0
 	case s.kind == Bool && s.role == read && data == nil:
 		m.cursors[cursor] = pointer(&everyRow)
 		return

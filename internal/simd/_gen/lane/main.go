@@ -79,6 +79,7 @@ var operations = []operation{
 	{"toFloat32", nil, toFloat32, nil, only("Float64")},
 	{"toFloat64", nil, toFloat64, nil, only("Float32")},
 	{"member", nil, member, nil, only("Int64")},
+	{"bitAt", nil, bitAt, nil, only("Int32")},
 	{"check", check, check, check, func(laneType) (laneType, bool) { return laneTypes[0], true }},
 	{name: "warm", words: warm},
 	{name: "call"},

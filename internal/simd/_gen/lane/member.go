@@ -3,6 +3,7 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // member probes a table for each key. It is scalar, because two gathers take
@@ -34,4 +35,15 @@ func member(machine) {
 	JNZ(LabelRef("loop"))
 	MOVQ(found, address(dstField))
 	proceed()
+}
+
+// bitAt picks a 32-bit word of the table, and shifts the wanted bit to the top.
+func bitAt(m machine) {
+	x, table, low5 := address(xField), m.vector(), m.constant(31)
+	VMOVDQU(address(yField), table.AsY())
+	storeFlags(m.flagsOf(func(row int) reg.Register {
+		position := m.fetch(x.Offset(4 * row))
+		word := m.apply(VPERMD, m.apply(VPSRLD, position, U8(5)), table)
+		return m.negative(m.apply(VPSLLVD, word, m.xor(m.and(position, low5), low5)))
+	}))
 }
