@@ -68,6 +68,12 @@ def _plain_peers(path: str, columns: list[str] | None) -> dict[str, Run]:
     return peers
 
 
+def _with_dataset(path: str, **query: Any) -> dict[str, Run]:
+    if "tiny_batches" in path:  # It takes five times as long as pyarrow's kernels.
+        return {}
+    return {"pyarrow, dataset": lambda _: ds.dataset(as_arrow(path)).to_table(**query)}
+
+
 def _filtering_peers(path: str, below: int) -> dict[str, Run]:
     def frame() -> Any:
         return pl.read_ipc_stream(path).lazy() if path.endswith("stream.arrow") else pl.scan_ipc(path)
@@ -76,9 +82,8 @@ def _filtering_peers(path: str, below: int) -> dict[str, Run]:
         table = as_arrow(path)
         return table.filter(pc.less(table["a"], below))
 
-    return {
+    return _with_dataset(path, filter=pc.field("a") < below) | {
         "pyarrow": with_kernels,
-        "pyarrow, dataset": lambda _: ds.dataset(as_arrow(path)).to_table(filter=pc.field("a") < below),
         "Polars": lambda _: frame().filter(pl.col("a") < below).collect(),
     }
 
@@ -102,9 +107,8 @@ def _computing_peers(path: str, select: str, job: str) -> dict[str, Run]:
         return pc.if_else(pc.less(a, 500), pc.utf8_upper(t), pc.binary_join_element_wise(t, "!", ""))
 
     form, connection = in_pyarrow(*map(pc.field, "abt")), duckdb.connect()
-    return {
+    return _with_dataset(path, columns={"value": form}) | {
         "pyarrow": lambda _: pa.table({"value": in_pyarrow(*as_arrow(path).columns)}),
-        "pyarrow, dataset": lambda _: ds.dataset(as_arrow(path)).to_table({"value": form}),
         "Polars": lambda _: pl.scan_ipc(path).select(in_polars).collect(),
         "DuckDB": lambda _: connection.from_arrow(as_arrow(path)).project(select).to_arrow_table(),
     }

@@ -57,6 +57,8 @@ def generate_numbers(path: str, fields: int, batches: int, rows: int) -> None:
 def local(command: str, path: str, positions: list[int] | None) -> Contest:
     contest = wide.read(path, positions, "any" if positions else "copy")
     contest.ours = _broadhead(command, path, positions)
+    # The judge keeps one result, so the first entrant would pay alone for the new memory of a second.
+    _ = [contest.peers["pyarrow"](0) for _ in range(2)]
     return contest
 
 

@@ -45,7 +45,7 @@ type Request struct {
 	Threads int
 
 	Columns     []string // nil means all, and empty means none
-	ColumnList  *string  // more names, written as for --columns
+	ColumnList  *string  // in place of Columns, written as for --columns
 	Positions   []int
 	Match       *string
 	Select      string
@@ -102,7 +102,9 @@ type Conn struct {
 }
 
 // NewConn returns a connection to a client.
-func NewConn(in io.Reader, out io.Writer) *Conn { return &Conn{in: bufio.NewReader(in), out: out} }
+func NewConn(in io.Reader, out io.Writer) *Conn {
+	return &Conn{in: bufio.NewReaderSize(in, inlineSize), out: out}
+}
 
 // Accept reads the next request, or returns [io.EOF] once the client has gone.
 func (c *Conn) Accept() (*Request, error) {
