@@ -4,24 +4,27 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
 // A binder makes columns of arrays, in one dialect.
 type binder struct {
 	dialect
-	zones  map[string]*time.Location // loading one reads a file
-	tiling bool                      // columns get a filler
-	nested *binder                   // made when it is first needed
+	zones   map[string]*time.Location // loading one reads a file
+	tiling  bool                      // columns get a filler
+	quoting *simd.Quoting
+	nested  *binder // made when it is first needed
 }
 
 func newBinder(d dialect) *binder {
-	return &binder{dialect: d, zones: map[string]*time.Location{}}
+	return &binder{dialect: d, quoting: d.newQuoting(), zones: map[string]*time.Location{}}
 }
 
 // inner returns the binder of the values inside a list, struct or map.
 func (b *binder) inner() *binder {
 	if b.nested == nil {
-		b.nested = &binder{dialect: b.dialect.inner(), zones: b.zones}
+		b.nested = newBinder(b.dialect.inner())
 		b.nested.nested = b.nested
 	}
 	b.nested.tiling = b.syntax != displaySyntax // a few rows may hold long lists

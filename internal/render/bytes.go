@@ -42,19 +42,37 @@ func stringLoader(id arrow.Type, data arrow.ArrayData) loader {
 	case arrow.LARGE_STRING:
 		return offsetLoader[int64](data)
 	}
-	value, views := variableBytes(id, data), buffer(data, 1)
-	valid, hasNulls := validity(data)
-	return func(strings [][]byte, from int) (size int) {
-		for i := range strings {
-			if hasNulls && valid.at(from+i) == 0 { // such a view may point anywhere
-				strings[i] = views[:0]
-			} else {
-				strings[i] = value(from + i)
-			}
-			size += len(strings[i])
-		}
-		return size
+	v := &views{views: buffer(data, 1)[data.Offset()*arrow.ViewHeaderSizeBytes:]}
+	v.valid, v.hasNulls = validity(data)
+	v.buffers = append(v.buffers, v.views)
+	for slot := 2; slot < len(data.Buffers()); slot++ {
+		v.buffers = append(v.buffers, buffer(data, slot))
 	}
+	return v.load
+}
+
+type views struct {
+	views    []byte
+	buffers  [][]byte // views, and then the data buffers
+	valid    bitmap
+	hasNulls bool
+}
+
+// load does not branch on whether a string is null or inline, which is seldom predictable.
+func (v *views) load(strings [][]byte, from int) (total int) {
+	for i := range strings {
+		at := (from + i) * arrow.ViewHeaderSizeBytes
+		view := v.views[at:][:arrow.ViewHeaderSizeBytes]
+		size := int(binary.LittleEndian.Uint32(view))
+		if v.hasNulls {
+			size *= v.valid.at(from + i) // such a view may point anywhere
+		}
+		outside := -bit(!arrow.IsViewInline(size))
+		slot, start := int(binary.LittleEndian.Uint32(view[8:]))+1, int(binary.LittleEndian.Uint32(view[12:]))
+		strings[i] = v.buffers[slot&outside][start&outside|(at+4)&^outside:][:size]
+		total += size
+	}
+	return total
 }
 
 func offsetLoader[T int32 | int64](data arrow.ArrayData) loader {

@@ -36,7 +36,7 @@ func fillByRows(value appender) filler {
 // constant is a column whose rows all have the same text.
 func constant(text string) column {
 	return column{
-		row: func(_ *output, dst []byte, _ int) []byte { return simd.AppendShort(dst, text) },
+		row: func(_ *output, dst []byte, _ int) []byte { return appendShort(dst, text) },
 		tile: func(_ *output, dst []byte, cells []simd.Cell, _ int) []byte {
 			dst, cell := appendAsCell(dst, text)
 			for i := range cells {
@@ -82,7 +82,7 @@ func (b bitmap) word(row int) uint64 {
 func rowsOrNull(value appender, valid bitmap, null string) appender {
 	return func(out *output, dst []byte, row int) []byte {
 		if valid.at(row) == 0 {
-			return simd.AppendShort(dst, null)
+			return appendShort(dst, null)
 		}
 		return value(out, dst, row)
 	}
@@ -108,6 +108,14 @@ func enclose(quote string, value appender) appender {
 		return value
 	}
 	return func(out *output, dst []byte, row int) []byte {
-		return simd.AppendShort(value(out, simd.AppendShort(dst, quote), row), quote)
+		return appendShort(value(out, appendShort(dst, quote), row), quote)
 	}
+}
+
+// appendShort appends a few bytes without the call to memmove that append makes.
+func appendShort(dst []byte, s string) []byte {
+	for i := range len(s) {
+		dst = append(dst, s[i])
+	}
+	return dst
 }

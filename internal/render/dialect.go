@@ -27,32 +27,26 @@ type dialect struct {
 	null       string
 	quote      string // surrounds text in JSON: `""` where the JSON lies in a quoted cell
 	delimiter  byte
-	stops      simd.Stops   // the bytes for which text is quoted or escaped
-	laterStops simd.Stops   // those of them that matter once a cell is quoted, or JSON is known to be UTF-8
-	quoting    simd.Quoting // the same rules, for tiles
-	guard      bool         // keep spreadsheets from running text as a formula
-	clip       int          // if positive, the most bytes of one value that can be shown
+	stops      simd.Stops // the bytes for which text is quoted or escaped
+	laterStops simd.Stops // those of them that matter once a cell is quoted, or JSON is known to be UTF-8
+	guard      bool       // keep spreadsheets from running text as a formula
+	clip       int        // if positive, the most bytes of one value that can be shown
 }
 
 func delimitedDialect(delimiter byte, guard bool) dialect {
 	// Tabs and line ends take one test to find: none is above a carriage return.
-	stops := simd.NewStops('"', delimiter, '\r'+1, false)
-	quoting := simd.Quoting{Quote: `"`, Escaped: `""`, Stops: stops}
-	for c := range quoting.Refused {
-		quoting.Refused[c] = guard && mayStartFormula(byte(c))
-	}
 	return dialect{
 		delimiter: delimiter, guard: guard,
-		stops: stops, laterStops: simd.NewStops('"', '"', 0, false), quoting: quoting,
+		stops:      simd.NewStops('"', delimiter, '\r'+1, false),
+		laterStops: simd.NewStops('"', '"', 0, false),
 	}
 }
 
 func jsonDialect(quote string) dialect {
-	stops := simd.NewStops('"', '\\', ' ', false)
 	return dialect{
 		syntax: jsonSyntax, null: "null", quote: quote,
-		stops: simd.NewStops('"', '\\', ' ', true), laterStops: stops,
-		quoting: simd.Quoting{Quote: quote, Escaped: `\""`[:1+len(quote)], Stops: stops, Always: true},
+		stops:      simd.NewStops('"', '\\', ' ', true),
+		laterStops: simd.NewStops('"', '\\', ' ', false),
 	}
 }
 

@@ -103,7 +103,7 @@ func (d *dialect) appendFloat(dst []byte, v float64, size int) []byte {
 	if d.syntax != jsonSyntax {
 		return append(dst, plain...)
 	}
-	return simd.AppendShort(append(simd.AppendShort(dst, d.quote), json...), d.quote)
+	return appendShort(append(appendShort(dst, d.quote), json...), d.quote)
 }
 
 // widen converts a half-precision float exactly, subnormal values included.

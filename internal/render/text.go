@@ -25,11 +25,30 @@ func (b *binder) bindText(id arrow.Type, data arrow.ArrayData) column {
 	if !b.tiling {
 		return column{row: value}
 	}
-	return column{value, d.fillText(stringLoader(id, data), b.unlessNull(data, value))}
+	return column{value, b.fillText(stringLoader(id, data), b.unlessNull(data, value))}
+}
+
+// newQuoting returns the rules of appendCell or appendJSONString, as the kernel takes them.
+func (d *dialect) newQuoting() *simd.Quoting {
+	if d.syntax == jsonSyntax {
+		q := &simd.Quoting{Quote: simd.NewToken(d.quote), Stops: d.laterStops, Always: true}
+		for _, c := range []byte("\"\\\n\r\t") {
+			escape, _ := appendJSONSpecial(nil, []byte{c}, d.quote)
+			q.Escapes[c] = simd.NewToken(string(escape))
+		}
+		return q
+	}
+	q := &simd.Quoting{Quote: simd.NewToken(`"`), Stops: d.stops, Escapes: [128]simd.Token{'"': simd.NewToken(`""`)}}
+	for c := range q.Refused {
+		if d.guard && mayStartFormula(byte(c)) {
+			q.Refused[c] = uint8(simd.RefusedLonger | simd.RefusedAlone*bit(isFormula([]byte{byte(c)})))
+		}
+	}
+	return q
 }
 
 // fillText leaves to single the rows that the kernel will not do, null ones included.
-func (d *dialect) fillText(load loader, single appender) filler {
+func (b *binder) fillText(load loader, single appender) filler {
 	return func(draft *output, dst []byte, cells []simd.Cell, from int) []byte {
 		draft.strings = resized(draft.strings, len(cells))
 		size := load(draft.strings, from)
@@ -42,7 +61,7 @@ func (d *dialect) fillText(load loader, single appender) filler {
 		first := len(dst)
 		for i := 0; i < len(cells); i++ {
 			var done int
-			if dst, done = simd.AppendQuoted(dst, cells[i:], draft.strings[i:], &d.quoting); i+done == len(cells) {
+			if dst, done = simd.AppendQuoted(dst, cells[i:], draft.strings[i:], b.quoting); i+done == len(cells) {
 				break
 			}
 			start := len(dst)
@@ -51,7 +70,7 @@ func (d *dialect) fillText(load loader, single appender) filler {
 			cells[i] = simd.CellFrom(start, dst)
 		}
 		// The quotes between strings keep two broken ones from passing for a whole.
-		if d.syntax == jsonSyntax && !simd.ValidUTF8(dst[first:]) {
+		if b.syntax == jsonSyntax && !simd.ValidUTF8(dst[first:]) {
 			return fillByRows(single)(draft, dst[:first], cells, from)
 		}
 		return dst
@@ -88,12 +107,12 @@ func (d *dialect) appendQuotedRest(dst, text []byte) []byte {
 
 // appendJSONString appends text as a JSON string.
 func (d *dialect) appendJSONString(dst, text []byte) []byte {
-	dst = simd.AppendShort(dst, d.quote)
+	dst = appendShort(dst, d.quote)
 	for stops, checked := &d.stops, false; ; {
 		start := len(dst)
 		dst = simd.AppendPlain(dst, text, stops)
 		if text = text[len(dst)-start:]; len(text) == 0 {
-			return simd.AppendShort(dst, d.quote)
+			return appendShort(dst, d.quote)
 		}
 		if text[0] >= utf8.RuneSelf && !checked {
 			if checked = true; simd.ValidUTF8(text) {
@@ -117,7 +136,7 @@ func appendJSONSpecial(dst, text []byte, quote string) (_, rest []byte) {
 	const digits = "0123456789abcdef"
 	switch c := text[0]; {
 	case c == '"':
-		dst = simd.AppendShort(append(dst, '\\'), quote)
+		dst = appendShort(append(dst, '\\'), quote)
 	case c == '\\':
 		dst = append(dst, `\\`...)
 	case c == '\n':

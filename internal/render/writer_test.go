@@ -278,7 +278,7 @@ func TestCancellationStopsTheWriter(t *testing.T) {
 
 func TestTilesOfAwkwardText(t *testing.T) {
 	r := rand.New(rand.NewPCG(8, 8))
-	for _, pieces := range [][]string{{"a", "=", "-1", `"`, ",", "é", `\`, "\n"}, {"\xc3", "\xa9"}, {""}, {"a", `"`}} {
+	for _, pieces := range [][]string{{"a", "=", "-", "\t", "\x01", "-1", `"`, ",", "é", `\`, "\n"}, {"\xc3", "\xa9"}, {""}, {"a", `"`}} {
 		values, indices := make([]string, 700), make([]int16, 700)
 		for i := range values {
 			for range r.IntN(4) {

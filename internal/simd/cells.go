@@ -73,18 +73,39 @@ func appendBlock(dst, text []byte) []byte {
 
 func cellWords(cells []Cell) *uint64 { return (*uint64)(unsafe.Pointer(unsafe.SliceData(cells))) }
 
+// A Token is a text of up to three bytes, the first lowest, with their number in the fourth.
+type Token uint32
+
+// NewToken returns the token of up to three bytes.
+func NewToken(s string) Token {
+	var b [4]byte
+	b[3] = byte(copy(b[:3], s))
+	return Token(binary.LittleEndian.Uint32(b[:]))
+}
+
+func (t Token) appendTo(dst []byte) []byte {
+	return binary.LittleEndian.AppendUint32(dst, uint32(t))[:len(dst)+int(t>>24)]
+}
+
+// The bits of [Quoting.Refused]. Each equals the least length that it stands for.
+const (
+	RefusedAlone  = 1
+	RefusedLonger = 2
+)
+
 // Quoting says how strings become cells.
 type Quoting struct {
-	// Quote encloses a cell, and Escaped stands for a double quote inside one.
-	// Neither is longer than three bytes.
-	Quote, Escaped string
-	// Stops holds the double quote, as its first byte, and no byte above 127.
+	Quote Token
+	// Stops holds no byte above 127.
 	Stops Stops
-	// Always encloses every cell, and refuses those with any other stop. Without
-	// it, only those that are empty or hold a stop are enclosed, by a Quote of one byte.
+	// Always encloses every cell and escapes every stop. Otherwise only the first of
+	// the stops is escaped, and a cell is enclosed, by a Quote of one byte, only if it
+	// is empty or holds a stop.
 	Always bool
-	// Refused marks the bytes with which a string must not start.
-	Refused [256]bool
+	// Escapes stand for stops. A string that needs one that is missing is refused.
+	Escapes [128]Token
+	// Refused says which strings are refused for their first byte.
+	Refused [256]uint8
 }
 
 // AppendQuoted appends the leading strings as cells, with junk between some of
@@ -92,11 +113,11 @@ type Quoting struct {
 // may stop sooner. It may read each string up to its capacity.
 func AppendQuoted(dst []byte, cells []Cell, strings [][]byte, q *Quoting) (_ []byte, done int) {
 	if len(strings) > 0 && Active() >= AVX2 {
-		done, end := quoteAVX2(dst, cellWords(cells[:len(strings)]), strings, &q.Stops.first, &q.Refused[0], packed(q.Quote), packed(q.Escaped), q.Always)
+		done, end := quoteAVX2(dst, cellWords(cells[:len(strings)]), strings, &q.Stops.first, &q.Refused[0], (*uint32)(&q.Escapes[0]), uint32(q.Quote), q.Always)
 		return dst[:end], done
 	}
 	for i, s := range strings {
-		if len(s) > 0 && q.Refused[s[0]] {
+		if len(s) > 0 && int(q.Refused[s[0]])&min(len(s), RefusedLonger) != 0 {
 			return dst, i
 		}
 		quoted, plain, ok := q.append(dst, s)
@@ -113,34 +134,19 @@ func AppendQuoted(dst []byte, cells []Cell, strings [][]byte, q *Quoting) (_ []b
 
 // append encloses s, and says whether it could have done without.
 func (q *Quoting) append(dst, s []byte) (_ []byte, plain, ok bool) {
-	dst, plain = AppendShort(dst, q.Quote), len(s) > 0
+	dst, plain = q.Quote.appendTo(dst), len(s) > 0
 	for ; ; s, plain = s[1:], false {
 		start := len(dst)
 		dst = appendPlainPortable(dst, s, &q.Stops)
 		switch s = s[len(dst)-start:]; {
 		case len(s) == 0:
-			return AppendShort(dst, q.Quote), plain, true
-		case s[0] == '"':
-			dst = AppendShort(dst, q.Escaped)
-		case q.Always:
+			return q.Quote.appendTo(dst), plain, true
+		case !q.Always && s[0] != byte(q.Stops.first):
+			dst = append(dst, s[0])
+		case q.Escapes[s[0]] == 0:
 			return dst, false, false
 		default:
-			dst = append(dst, s[0])
+			dst = q.Escapes[s[0]].appendTo(dst)
 		}
 	}
-}
-
-// AppendShort appends a few bytes without the call to memmove that append makes.
-func AppendShort(dst []byte, s string) []byte {
-	for i := range len(s) {
-		dst = append(dst, s[i])
-	}
-	return dst
-}
-
-// packed returns up to three bytes, the first lowest, with their number in the fourth.
-func packed(s string) uint32 {
-	var b [4]byte
-	b[3] = byte(copy(b[:3], s))
-	return binary.LittleEndian.Uint32(b[:])
 }

@@ -63,21 +63,23 @@ func TestAppendJoined(t *testing.T) {
 }
 
 // plainQuoted returns the cell of s, or "" if it is refused.
-func plainQuoted(s string, q *simd.Quoting) string {
+func plainQuoted(s string, always bool) string {
 	switch {
-	case s != "" && q.Refused[s[0]], q.Always && strings.ContainsAny(s, ",\n"):
+	case always && strings.Contains(s, "\n"), !always && (s == "\n" || len(s) > 1 && s[0] == '='):
 		return ""
-	case s == "" || q.Always || strings.ContainsAny(s, "\",\n"):
-		return q.Quote + strings.ReplaceAll(s, `"`, q.Escaped) + q.Quote
+	case always:
+		return `""` + strings.NewReplacer(`"`, `\""`, ",", `\c`).Replace(s) + `""`
+	case s == "" || strings.ContainsAny(s, "\",\n"):
+		return `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
 	}
 	return s
 }
 
 func TestAppendQuoted(t *testing.T) {
-	stops := simd.NewStops('"', ',', '\n'+1, false)
+	stops, token := simd.NewStops('"', ',', '\n'+1, false), simd.NewToken
 	quotings := []*simd.Quoting{
-		{Quote: `"`, Escaped: `""`, Stops: stops, Refused: [256]bool{'=': true}},
-		{Quote: `""`, Escaped: `\""`, Stops: stops, Always: true},
+		{Quote: token(`"`), Stops: stops, Escapes: [128]simd.Token{'"': token(`""`)}, Refused: [256]uint8{'=': simd.RefusedLonger, '\n': simd.RefusedAlone}},
+		{Quote: token(`""`), Stops: stops, Escapes: [128]simd.Token{'"': token(`\""`), ',': token(`\c`)}, Always: true},
 	}
 	simdtest.EachGuard(t, func(t *testing.T, side simdtest.Side) {
 		r := rand.New(rand.NewPCG(2, 2))
@@ -96,7 +98,7 @@ func TestAppendQuoted(t *testing.T) {
 			var want []string
 			for i := range values {
 				values[i], _ = anyPart(r, text)
-				want, roomy = append(want, plainQuoted(string(values[i]), q)), roomy && cap(values[i])-len(values[i]) >= simd.CellSlack
+				want, roomy = append(want, plainQuoted(string(values[i]), q.Always)), roomy && cap(values[i])-len(values[i]) >= simd.CellSlack
 			}
 			want = want[:slices.Index(append(want, ""), "")]
 			cells := make([]simd.Cell, len(values))

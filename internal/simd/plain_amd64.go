@@ -11,7 +11,7 @@ func copyPlainAVX2(dst *byte, src *byte, n int, stops *uint64) int
 func validUTF8AVX2(src *byte, n int) bool
 
 //go:noescape
-func quoteAVX2(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *bool, quote uint32, escaped uint32, always bool) (done int, end int)
+func quoteAVX2(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *uint8, escapes *uint32, quote uint32, always bool) (done int, end int)
 
 //go:noescape
 func joinAVX2(dst *byte, end int, lines *uint64, rows int, text *byte, cells *uint64, before [][]byte, after []byte)

@@ -151,7 +151,7 @@ DATA belowFour<>+16(SB)/8, $0x7070707070707070
 DATA belowFour<>+24(SB)/8, $0x7070707070707070
 GLOBL belowFour<>(SB), RODATA|NOPTR, $32
 
-// func quoteAVX2(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *bool, quote uint32, escaped uint32, always bool) (done int, end int)
+// func quoteAVX2(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *uint8, escapes *uint32, quote uint32, always bool) (done int, end int)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV
 TEXT ·quoteAVX2(SB), NOSPLIT, $0-104
 	MOVQ         dst_base+0(FP), AX
@@ -180,12 +180,15 @@ string:
 	XORL    R10, R10
 	TESTQ   DI, DI
 	SETNE   R10
+	MOVL    $0x00000002, R11
+	CMPQ    DI, R11
+	CMOVQLT DI, R11
 	MOVBLZX (SI), R8
-	MOVQ    refused+64(FP), R11
-	TESTB   R10, (R11)(R8*1)
+	MOVQ    refused+64(FP), R12
+	TESTB   R11, (R12)(R8*1)
 	JNZ     stop
 	MOVQ    BX, R8
-	MOVL    quote+72(FP), R11
+	MOVL    quote+80(FP), R11
 	MOVL    R11, (AX)(R8*1)
 	SHRL    $0x18, R11
 	ADDQ    R11, R8
@@ -203,13 +206,20 @@ vector:
 	VPMOVMSKB Y4, R12
 	BZHIL     R11, R12, R12
 	ORL       R12, R9
+	MOVBLZX   always+84(FP), R13
+	IMULL     R12, R13
 	VPCMPEQB  Y3, Y0, Y4
 	VPMOVMSKB Y4, R12
+	ORL       R13, R12
 	BZHIL     R11, R12, R12
-	JZ        noQuote
+	JZ        noEscape
 	TZCNTL    R12, R11
 	ADDQ      R11, R8
-	MOVL      escaped+76(FP), R10
+	MOVBLZX   (SI)(R11*1), R10
+	MOVQ      escapes+72(FP), R12
+	MOVL      (R12)(R10*4), R10
+	TESTL     R10, R10
+	JZ        stop
 	MOVL      R10, (AX)(R8*1)
 	SHRL      $0x18, R10
 	ADDQ      R10, R8
@@ -219,21 +229,19 @@ vector:
 	SUBQ      R11, DI
 	JMP       vector
 
-noQuote:
+noEscape:
 	ADDQ    R11, R8
 	ADDQ    R11, SI
 	SUBQ    R11, DI
 	JNZ     vector
-	MOVL    quote+72(FP), SI
+	MOVL    quote+80(FP), SI
 	MOVL    SI, (AX)(R8*1)
 	SHRL    $0x18, SI
 	ADDQ    SI, R8
-	MOVBLZX always+80(FP), SI
+	MOVBLZX always+84(FP), SI
 	XORL    DI, DI
 	TESTL   R9, R9
 	SETNE   DI
-	TESTL   SI, DI
-	JNZ     stop
 	ORL     SI, DI
 	ANDNL   R10, DI, R10
 	MOVQ    cells+24(FP), SI

@@ -8,7 +8,7 @@ func copyPlainAVX2(dst *byte, src *byte, n int, stops *uint64) int { panic("simd
 
 func validUTF8AVX2(src *byte, n int) bool { panic("simd: no assembly") }
 
-func quoteAVX2(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *bool, quote uint32, escaped uint32, always bool) (done int, end int) {
+func quoteAVX2(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *uint8, escapes *uint32, quote uint32, always bool) (done int, end int) {
 	panic("simd: no assembly")
 }
 

@@ -95,7 +95,7 @@ func (c copier) emitLong() {
 // quote always writes the quotes, and leaves them out of the cell afterwards if
 // they are not needed. It stops where a whole vector would not fit.
 func quote() {
-	family.Kernel("quoteAVX2", "func(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *bool, quote, escaped uint32, always bool) (done, end int)")
+	family.Kernel("quoteAVX2", "func(dst []byte, cells *uint64, strings [][]byte, stops *uint64, refused *uint8, escapes *uint32, quote uint32, always bool) (done, end int)")
 	q := newQuoter()
 	Label("string")
 	q.begin()
@@ -120,8 +120,8 @@ type quoter struct {
 
 	// Of the current string.
 	from, left, at reg.GPVirtual
-	others         reg.GPVirtual // not zero if it has a stop that is no quote
-	plain          reg.GPVirtual // 1 unless it is empty or has a quote
+	others         reg.GPVirtual // not zero if it has a stop other than the first
+	plain          reg.GPVirtual // 1 unless it is empty or has an escape
 }
 
 func newQuoter() quoter {
@@ -143,7 +143,7 @@ func newQuoter() quoter {
 
 // begin stops at a string that is refused or has no room, or else opens its cell.
 func (q quoter) begin() {
-	const quotes, mostPerByte = 8, 3
+	const quotes, mostPerByte, refusedLonger = 8, 3, 2
 	MOVQ(Mem{Base: q.header}, q.from)
 	MOVQ(Mem{Base: q.header, Disp: sliceLength}, q.left)
 	need := GP64()
@@ -159,23 +159,31 @@ func (q quoter) begin() {
 	XORL(q.plain.As32(), q.plain.As32())
 	TESTQ(q.left, q.left)
 	SETNE(q.plain.As8())
+	lengths := GP64()
+	MOVL(U32(refusedLonger), lengths.As32())
+	CMPQ(q.left, lengths)
+	CMOVQLT(q.left, lengths)
 	MOVBLZX(Mem{Base: q.from}, need.As32())
-	TESTB(q.plain.As8(), Mem{Base: Load(Param("refused"), GP64()), Index: need, Scale: 1})
+	TESTB(lengths.As8(), Mem{Base: Load(Param("refused"), GP64()), Index: need, Scale: 1})
 	JNZ(LabelRef("stop"))
 	MOVQ(q.end, q.at)
-	q.put("quote")
+	q.putQuote()
 }
 
-// put writes a parameter that holds up to three bytes and then their number.
-func (q quoter) put(name string) {
-	word := GP64()
-	Load(Param(name), word.As32())
-	MOVL(word.As32(), Mem{Base: q.dst, Index: q.at, Scale: 1})
-	SHRL(Imm(24), word.As32())
-	ADDQ(word, q.at)
+func (q quoter) putQuote() {
+	token := GP64()
+	Load(Param("quote"), token.As32())
+	q.put(token)
 }
 
-// copy copies a vector at a time, and starts the next after each double quote.
+// put writes a Token.
+func (q quoter) put(token reg.GPVirtual) {
+	MOVL(token.As32(), Mem{Base: q.dst, Index: q.at, Scale: 1})
+	SHRL(Imm(24), token.As32())
+	ADDQ(token, q.at)
+}
+
+// copy copies a vector at a time, and starts the next after each escape.
 func (q quoter) copy() {
 	Label("vector")
 	text, found, low := YMM(), YMM(), YMM()
@@ -192,37 +200,44 @@ func (q quoter) copy() {
 	VPMOVMSKB(found, marks)
 	BZHIL(step.As32(), marks, marks)
 	ORL(marks, q.others)
+	escaped := GP32()
+	Load(Param("always"), escaped)
+	IMULL(marks, escaped)
 	VPCMPEQB(text, q.first, found)
 	VPMOVMSKB(found, marks)
+	ORL(escaped, marks)
 	BZHIL(step.As32(), marks, marks)
-	JZ(LabelRef("noQuote"))
+	JZ(LabelRef("noEscape"))
 
 	TZCNTL(marks, step.As32())
 	ADDQ(step, q.at)
-	q.put("escaped")
+	token := GP64()
+	MOVBLZX(Mem{Base: q.from, Index: step, Scale: 1}, token.As32())
+	MOVL(Mem{Base: Load(Param("escapes"), GP64()), Index: token, Scale: 4}, token.As32())
+	TESTL(token.As32(), token.As32())
+	JZ(LabelRef("stop"))
+	q.put(token)
 	XORL(q.plain.As32(), q.plain.As32())
 	INCQ(step)
 	ADDQ(step, q.from)
 	SUBQ(step, q.left)
 	JMP(LabelRef("vector"))
 
-	Label("noQuote")
+	Label("noEscape")
 	ADDQ(step, q.at)
 	ADDQ(step, q.from)
 	SUBQ(step, q.left)
 	JNZ(LabelRef("vector"))
 }
 
-// finish stops at a string whose other stops are refused, or else closes its cell.
+// finish closes the cell.
 func (q quoter) finish() {
-	q.put("quote")
+	q.putQuote()
 	always, hasOthers := GP32(), GP32()
 	Load(Param("always"), always)
 	XORL(hasOthers, hasOthers)
 	TESTL(q.others, q.others)
 	SETNE(hasOthers.As8())
-	TESTL(always, hasOthers)
-	JNZ(LabelRef("stop"))
 	ORL(always, hasOthers)
 	ANDNL(q.plain.As32(), hasOthers, q.plain.As32()) // now the bytes to leave out at each end
 
