@@ -11,13 +11,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/spf13/cobra"
 
-	"github.com/broadhead-go/broadhead"
 	"github.com/broadhead-go/broadhead/internal/client"
-	"github.com/broadhead-go/broadhead/ipcfile"
 	"github.com/broadhead-go/broadhead/remote"
 )
 
@@ -42,11 +38,6 @@ func serveClient(ctx context.Context, conn *client.Conn) error {
 			return err
 		}
 		call := clientCall{conn, request, source{threads: request.Threads}}
-		// A result that is only passed on need not be copied into this process first.
-		// A stream is exempt: its client uses batches before the files' last check.
-		if request.Action == "read" && !request.Stream && request.Select == "" && request.Where == "" {
-			call.source.mapping = mapLarge
-		}
 		if err = call.answer(ctx); ctx.Err() != nil {
 			return nil // the client learns of the signal from the exit status
 		}
@@ -66,6 +57,9 @@ type clientCall struct {
 func (c clientCall) answer(ctx context.Context) error {
 	switch c.Action {
 	case "read":
+		// A result that is only passed on need not be copied into this process first.
+		// A stream is exempt: its client uses batches before the files' last check.
+		c.source.mapped = !c.Stream && c.Select == "" && c.Where == ""
 		return c.withFiles(ctx, c.read)
 	case "names":
 		return c.withFiles(ctx, c.names)
@@ -85,7 +79,7 @@ func (c clientCall) withFiles(ctx context.Context, use func(context.Context, inp
 	if err != nil {
 		return err
 	}
-	defer files.Close()
+	defer files.close()
 	if c.Version != "" {
 		// Checked after opening, so that what was opened is no newer.
 		if now, err := client.Version(ctx, paths[0]); err != nil {
@@ -108,81 +102,6 @@ func (c clientCall) open(ctx context.Context, find func(context.Context, *client
 	}
 	files, err := c.source.openAll(ctx, paths)
 	return paths, files, err
-}
-
-// query returns the request's query, and whether it asks for rows with no columns,
-// which a Query cannot say.
-func (c clientCall) query() (q broadhead.Query, noColumns bool, err error) {
-	q = broadhead.Query{
-		Columns: c.Columns, Positions: c.Positions, Select: c.Select, Where: c.Where,
-		SkipMissing: c.SkipMissing, Offset: c.Offset, FirstBatch: c.FirstBatch, EndBatch: c.EndBatch,
-	}
-	if c.Limit != nil {
-		q.Limit = *c.Limit
-	}
-	if c.Match != nil {
-		if q.Match = *c.Match; q.Match == "" {
-			q.Match = "^"
-		}
-	}
-	if c.ColumnList != nil {
-		if q.Columns, err = parseNames(*c.ColumnList); err == nil && len(q.Columns) == 0 {
-			err = errors.New("the list of columns is empty; leave it out to keep them all")
-		}
-	}
-	return q, q.Columns != nil && len(q.Columns) == 0 && q.Select == "" && q.Match == "", err
-}
-
-func (c clientCall) read(ctx context.Context, files inputs) error {
-	q, noColumns, err := c.query()
-	if err != nil {
-		return err
-	}
-	if noColumns {
-		q.Select = "NULL" // reads no column
-	}
-	plan, err := broadhead.Prepare(ctx, q, files...)
-	if err != nil {
-		return err
-	}
-	if missing := plan.Missing(); len(missing) > 0 {
-		if err := c.conn.Warn(skippedNotice(missing)); err != nil {
-			return err
-		}
-	}
-	schema := plan.Schema()
-	if noColumns {
-		schema = arrow.NewSchema(nil, nil)
-	}
-	return c.send(ctx, result{plan: plan, noRows: c.Limit != nil && *c.Limit == 0, joined: !c.Stream, files: files}, schema)
-}
-
-// send sends a result as a stream with the given schema: its own, or one of no columns.
-func (c clientCall) send(ctx context.Context, r result, schema *arrow.Schema) error {
-	readers := make([]*ipcfile.Reader, len(r.files))
-	for i, file := range r.files {
-		readers[i] = file.Reader()
-	}
-	data := c.conn.Writer(readers)
-	w, err := ipcfile.NewWriter(data, schema, ipcfile.AsStream())
-	if err != nil {
-		return err
-	}
-	defer w.Abort()
-	err = r.each(ctx, func(batch arrow.RecordBatch) error {
-		if schema.NumFields() == 0 {
-			batch = array.NewRecordBatch(schema, nil, batch.NumRows())
-			defer batch.Release()
-		}
-		if err := cmp.Or(w.Write(batch), data.Drain()); err != nil || !c.Stream {
-			return err
-		}
-		return c.conn.Flush()
-	})
-	if err != nil {
-		return err
-	}
-	return cmp.Or(w.Close(), data.Drain())
 }
 
 func (c clientCall) names(ctx context.Context, files inputs) error {

@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/broadhead-go/broadhead/ipcfile"
-	"github.com/broadhead-go/broadhead/remote"
 )
 
 func newIndex() *cobra.Command {
@@ -77,29 +75,4 @@ func (s source) index(ctx context.Context, arg string) (summary string, err erro
 		summary += "; the file holds an index of its own, which comes first"
 	}
 	return summary, nil
-}
-
-// sidecarToWrite returns the path for the index of an input, and makes its folder.
-func (s source) sidecarToWrite(arg string) (string, error) {
-	path := s.sidecarPath(arg)
-	switch {
-	case arg == standardStream:
-		return "", usagef("standard input cannot be indexed; name a file")
-	case path == "" && remote.IsURL(arg):
-		return "", usagef("give -o for the index of a URL; use that copy with --index, or upload it beside the object as NAME%s", ipcfile.SidecarSuffix)
-	case path == "":
-		path = arg + ipcfile.SidecarSuffix
-	}
-	target := statArgument(path, os.Stdout)
-	if _, found := findFile(target, []string{arg}); found {
-		return "", usagef("the index would overwrite %s; write it to another file", displayName(arg))
-	}
-	// "index -o a.arrow b.arrow" is a likelier slip than an index named so.
-	if target != nil && formatByExtension(path) != "" {
-		return "", usagef("the index would overwrite the data file %s; end its name in %s", displayName(path), ipcfile.SidecarSuffix)
-	}
-	if path == s.sidecar || path == arg+ipcfile.SidecarSuffix {
-		return path, nil
-	}
-	return path, os.MkdirAll(filepath.Dir(path), 0o777)
 }

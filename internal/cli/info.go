@@ -12,7 +12,6 @@ import (
 
 	"github.com/broadhead-go/broadhead/internal/render"
 	"github.com/broadhead-go/broadhead/ipcfile"
-	"github.com/broadhead-go/broadhead/remote"
 )
 
 // largestListed is how many of the largest columns info names.
@@ -48,15 +47,6 @@ It reads the header of every batch, and none of the data.`,
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	s.addIndexFlag(cmd)
 	return cmd
-}
-
-func canReadTwice(arg string) bool {
-	if arg == standardStream {
-		_, ok := seekableSize(os.Stdin)
-		return ok
-	}
-	info := statArgument(arg, os.Stdin)
-	return remote.IsURL(arg) || info != nil && info.Mode().IsRegular()
 }
 
 // A description is what info prints.

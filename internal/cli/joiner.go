@@ -22,13 +22,10 @@ type joiner struct {
 	waiting []arrow.RecordBatch
 }
 
-// newJoiner returns a joiner that passes batches to send.
-func newJoiner(send func(arrow.RecordBatch) error) *joiner { return &joiner{send: send} }
-
-// Add sends a batch, now or at the latest in Flush.
-func (j *joiner) Add(batch arrow.RecordBatch) error {
+// add sends a batch, now or at the latest in flush.
+func (j *joiner) add(batch arrow.RecordBatch) error {
 	if !joinable(batch) {
-		if err := j.Flush(); err != nil {
+		if err := j.flush(); err != nil {
 			return err
 		}
 		return j.send(batch)
@@ -37,7 +34,7 @@ func (j *joiner) Add(batch arrow.RecordBatch) error {
 	if j.waiting = append(j.waiting, batch); len(j.waiting)*max(int(batch.NumCols()), 1) < maxJoinedArrays {
 		return nil
 	}
-	return j.Flush()
+	return j.flush()
 }
 
 func joinable(batch arrow.RecordBatch) bool {
@@ -66,9 +63,9 @@ func isPlainLayout(data arrow.ArrayData) bool {
 	return true
 }
 
-// Flush sends the batches that wait, as one.
-func (j *joiner) Flush() error {
-	defer j.Release()
+// flush sends the batches that wait, as one.
+func (j *joiner) flush() error {
+	defer j.release()
 	switch len(j.waiting) {
 	case 0:
 		return nil
@@ -101,8 +98,8 @@ func (j *joiner) sendJoined() error {
 	return j.send(joined)
 }
 
-// Release drops the batches that wait.
-func (j *joiner) Release() {
+// release drops the batches that wait.
+func (j *joiner) release() {
 	for _, batch := range j.waiting {
 		batch.Release()
 	}

@@ -17,22 +17,22 @@ func TestJoinerKeepsTheRowsInOrder(t *testing.T) {
 	for _, dt := range arrowtest.Types() {
 		var got, want []any
 		var sizes []int64
-		j := newJoiner(func(batch arrow.RecordBatch) error {
+		j := joiner{send: func(batch arrow.RecordBatch) error {
 			got, sizes = append(got, arrowtest.Values(batch.Column(0))...), append(sizes, batch.NumRows())
 			return nil
-		})
+		}}
 		schema := arrow.NewSchema([]arrow.Field{{Name: "a", Type: dt, Nullable: true}}, nil)
 		for _, n := range []int{2, 3, 1000, 1, 1} {
 			values := arrowtest.Array(r, mem, dt, n)
 			batch := array.NewRecordBatch(schema, []arrow.Array{values}, int64(n))
 			want = append(want, arrowtest.Values(values)...)
-			if err := j.Add(batch); err != nil {
+			if err := j.add(batch); err != nil {
 				t.Fatal(err)
 			}
 			batch.Release()
 			values.Release()
 		}
-		if err := j.Flush(); err != nil || !reflect.DeepEqual(got, want) {
+		if err := j.flush(); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: the rows differ, or %v", dt, err)
 		}
 		if dt.ID() == arrow.INT64 && !slices.Equal(sizes, []int64{5, 1000, 2}) {

@@ -136,31 +136,6 @@ func (o *output) isArrow() bool { return o.format == formatFile || o.format == f
 
 func (o *output) isCompressed() bool { return o.compression != "" && o.compression != "none" }
 
-// statArgument describes the file that an argument names, which may be stream.
-// It returns nil if there is none.
-func statArgument(arg string, stream *os.File) os.FileInfo {
-	var info os.FileInfo
-	if arg == "" || arg == standardStream {
-		info, _ = stream.Stat()
-	} else if !remote.IsURL(arg) {
-		info, _ = os.Stat(arg)
-	}
-	return info
-}
-
-// findFile returns the input that is the regular file target, under any name.
-func findFile(target os.FileInfo, inputs []string) (string, bool) {
-	if target == nil || !target.Mode().IsRegular() {
-		return "", false
-	}
-	for _, input := range inputs {
-		if input != "" && os.SameFile(target, statArgument(input, os.Stdin)) {
-			return input, true
-		}
-	}
-	return "", false
-}
-
 // mayReachTerminal reports whether the output could get mixed up with a
 // progress bar. What goes into a pipe often comes out on the same screen.
 func (o *output) mayReachTerminal() bool {

@@ -28,17 +28,17 @@ func (r result) each(ctx context.Context, write func(arrow.RecordBatch) error) e
 	}
 	batches := r.plan.Scan(ctx)
 	defer batches.Release()
-	small := newJoiner(write)
-	defer small.Release()
+	small := joiner{send: write}
+	defer small.release()
 	if r.joined {
-		write = small.Add
+		write = small.add
 	}
 	for batches.Next() {
 		if err := write(batches.RecordBatch()); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(small.Flush(), batches.Err())
+	return cmp.Or(small.flush(), batches.Err())
 }
 
 // write writes a whole result, and returns what the user should know about it.

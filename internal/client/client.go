@@ -13,10 +13,10 @@
 //	e  failure, the last frame: JSON with a kind and a message follows
 //	z  success, the last frame
 //
-// I and S are i and s for a frame that holds all the data of a successful answer.
-// The data frames together form one Arrow IPC stream. An answer that lacks its
-// last frame is a crash, so a cut result is never taken for a whole one. After
-// the last frame the client may send another request.
+// The data frames together form one Arrow IPC stream; one that holds all of it has
+// the kind I or S. An answer that lacks its last frame is a crash, so a cut result
+// is never taken for a whole one. After the last frame the client may send another
+// request.
 //
 // The ring is a small file that both sides map. Its slots are filled in turn, and
 // the client hands each one back with a byte on standard input. The command copies
@@ -193,9 +193,6 @@ func (c *Conn) sendRange(offset, size int64) error {
 	c.begun = true
 	return c.transmit()
 }
-
-// Begun reports whether the client has been sent any of the answer's data.
-func (c *Conn) Begun() bool { return c.begun }
 
 // Value sends the answer to a request that is not for data.
 func (c *Conn) Value(value any) error { return c.addJSON(kindValue, value) }

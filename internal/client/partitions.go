@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/broadhead-go/broadhead/internal/crew"
 	"github.com/broadhead-go/broadhead/remote"
 )
 
@@ -27,20 +26,16 @@ func Partitions(ctx context.Context, r *Request, countBatches func(path string) 
 		return nil, err
 	}
 	parts := make([][]Part, len(paths))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelFiles)
-	for i, path := range paths {
-		group.Go(func() error {
-			size, version, err := stat(ctx, path)
-			batches := 1
-			if err == nil && size > r.PartitionBytes {
-				batches, err = countBatches(path)
-			}
-			parts[i] = split(batches, (size-1)/max(r.PartitionBytes, 1)+1, version)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err = crew.New(parallelFiles).Each(ctx, len(paths), func(i int) error {
+		size, version, err := stat(ctx, paths[i])
+		batches := 1
+		if err == nil && size > r.PartitionBytes {
+			batches, err = countBatches(paths[i])
+		}
+		parts[i] = split(batches, (size-1)/max(r.PartitionBytes, 1)+1, version)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	var all []Partition

@@ -24,7 +24,7 @@ const (
 // dialect says how values are spelled at one place in the output.
 type dialect struct {
 	syntax     syntax
-	null       string
+	null, nan  string
 	quote      string // surrounds text in JSON: `""` where the JSON lies in a quoted cell
 	delimiter  byte
 	stops      simd.Stops // the bytes for which text is quoted or escaped
@@ -36,7 +36,7 @@ type dialect struct {
 func delimitedDialect(delimiter byte, guard bool) dialect {
 	// Tabs and line ends take one test to find: none is above a carriage return.
 	return dialect{
-		delimiter: delimiter, guard: guard,
+		nan: "NaN", delimiter: delimiter, guard: guard,
 		stops:      simd.NewStops('"', delimiter, '\r'+1, false),
 		laterStops: simd.NewStops('"', '"', 0, false),
 	}
@@ -44,14 +44,14 @@ func delimitedDialect(delimiter byte, guard bool) dialect {
 
 func jsonDialect(quote string) dialect {
 	return dialect{
-		syntax: jsonSyntax, null: "null", quote: quote,
+		syntax: jsonSyntax, null: "null", nan: quote + "NaN" + quote, quote: quote,
 		stops:      simd.NewStops('"', '\\', ' ', true),
 		laterStops: simd.NewStops('"', '\\', ' ', false),
 	}
 }
 
 func displayDialect(clip int) dialect {
-	return dialect{syntax: displaySyntax, null: "NULL", clip: clip}
+	return dialect{syntax: displaySyntax, null: "NULL", nan: "NaN", clip: clip}
 }
 
 // inner returns the dialect of the values inside a list, struct or map.

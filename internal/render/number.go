@@ -37,11 +37,11 @@ func (b *binder) bindNumbers(typ arrow.DataType, data arrow.ArrayData) column {
 		}}
 	case arrow.FLOAT32:
 		values := arrow.GetValues[float32](data, 1)
-		return spelled(arrow.GetValues[uint32](data, 1), simd.Spelling{Kind: simd.Float32Number},
+		return spelled(arrow.GetValues[uint32](data, 1), simd.Spelling{Kind: simd.Float32Number, NaN: b.nan},
 			func(_ *output, dst []byte, row int) []byte { return b.appendFloat(dst, float64(values[row]), 32) })
 	case arrow.FLOAT64:
 		values := arrow.GetValues[float64](data, 1)
-		return spelled(arrow.GetValues[uint64](data, 1), simd.Spelling{Kind: simd.Float64Number},
+		return spelled(arrow.GetValues[uint64](data, 1), simd.Spelling{Kind: simd.Float64Number, NaN: b.nan},
 			func(_ *output, dst []byte, row int) []byte { return b.appendFloat(dst, values[row], 64) })
 	}
 	panic(fmt.Sprintf("render: %v is not a storage type of Arrow", typ))
@@ -91,19 +91,15 @@ func asWords[T arrow.IntType | arrow.UintType](draft *output, values []T) []uint
 // appendFloat writes any float. JSON has no NaN or infinities, so there they are
 // the strings that JavaScript and Python convert to them.
 func (d *dialect) appendFloat(dst []byte, v float64, size int) []byte {
-	if v-v == 0 {
+	switch {
+	case math.IsNaN(v):
+		return append(dst, d.nan...)
+	case !math.IsInf(v, 0):
 		return simd.AppendFloat(dst, v, size)
+	case d.syntax != jsonSyntax:
+		return append(dst, "-inf"[bit(v > 0):]...)
 	}
-	plain, json := "NaN", "NaN"
-	if v > 0 {
-		plain, json = "inf", "Infinity"
-	} else if v < 0 {
-		plain, json = "-inf", "-Infinity"
-	}
-	if d.syntax != jsonSyntax {
-		return append(dst, plain...)
-	}
-	return appendShort(append(appendShort(dst, d.quote), json...), d.quote)
+	return appendShort(append(appendShort(dst, d.quote), "-Infinity"[bit(v > 0):]...), d.quote)
 }
 
 // widen converts a half-precision float exactly, subnormal values included.

@@ -34,16 +34,16 @@ const (
 // A Spelling says how the words of one array become text.
 type Spelling struct {
 	Kind  NumberKind
-	Scale int // from 1 to MaxDecimalScale for a decimal; 0, 3, 6 or 9 for a timestamp
+	NaN   string // its text, of up to seven bytes
+	Scale int    // from 1 to MaxDecimalScale for a decimal; 0, 3, 6 or 9 for a timestamp
 }
 
 // MaxDecimalScale is the most digits after the point that a word can hold.
 const MaxDecimalScale = 18
 
 // AppendSpelled appends, with junk between them, the texts that [AppendInt] and
-// its like give for values, and sets cells to their places. Floats that are infinite
-// or NaN, and times before the year 0, get an empty cell, and it reports whether
-// there is one.
+// its like give for values, and sets cells to their places. Infinities, and times
+// before the year 0, get an empty cell, and it reports whether there is one.
 func AppendSpelled(dst []byte, cells []Cell, values []uint64, how Spelling) (_ []byte, anyEmpty bool) {
 	if how.Kind == Float32Number || how.Kind == Float64Number {
 		scalesOnce.Do(computeScales)
@@ -52,7 +52,7 @@ func AppendSpelled(dst []byte, cells []Cell, values []uint64, how Spelling) (_ [
 	bulk, undone := 0, false
 	if len(values) >= spellLanes && Active() >= AVX512 {
 		bulk = len(values) &^ (spellLanes - 1)
-		undone = how.kernel()(unsafe.SliceData(dst), len(dst), cellWords(cells), &values[0], bulk, &scales[0][0], how.Scale) != 0
+		undone = how.kernel()(unsafe.SliceData(dst), len(dst), cellWords(cells), &values[0], bulk, &scales[0][0], how.Scale, how.packedNaN()) != 0
 		dst = dst[:len(dst)+bulk*slotBytes]
 	}
 	for from := bulk; from < len(values); from += spellLanes {
@@ -72,7 +72,7 @@ func AppendSpelled(dst []byte, cells []Cell, values []uint64, how Spelling) (_ [
 // spellPortable is like a kernel: it puts up to spellLanes numbers in slots after the
 // end of dst, and may leave cells empty. Since no place depends on the length of the
 // number before, the processor can work on several at once.
-func (how Spelling) spellPortable(dst []byte, cells []Cell, values []uint64) (undone bool) {
+func (how *Spelling) spellPortable(dst []byte, cells []Cell, values []uint64) (undone bool) {
 	switch how.Kind {
 	case Float32Number:
 		return spellFloats(dst, cells, values, 32)
@@ -87,9 +87,16 @@ func (how Spelling) spellPortable(dst []byte, cells []Cell, values []uint64) (un
 	return undone
 }
 
-type spellKernel func(dst *byte, end int, cells, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// packedNaN returns the text of NaN, first byte lowest, with its length in the last.
+func (how *Spelling) packedNaN() uint64 {
+	var b [8]byte
+	b[7] = byte(copy(b[:7], how.NaN))
+	return binary.LittleEndian.Uint64(b[:])
+}
 
-func (how Spelling) kernel() spellKernel {
+type spellKernel func(dst *byte, end int, cells, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
+
+func (how *Spelling) kernel() spellKernel {
 	switch how.Kind {
 	case SignedNumber:
 		return spellSignedAVX512
@@ -108,7 +115,7 @@ func (how Spelling) kernel() spellKernel {
 }
 
 // append appends nothing for a value that is to have an empty cell.
-func (how Spelling) append(dst []byte, value uint64) []byte {
+func (how *Spelling) append(dst []byte, value uint64) []byte {
 	v, size := math.Float64frombits(value), 64
 	switch how.Kind {
 	case SignedNumber:
@@ -125,7 +132,10 @@ func (how Spelling) append(dst []byte, value uint64) []byte {
 	case Float32Number:
 		v, size = float64(math.Float32frombits(uint32(value))), 32
 	}
-	if v-v != 0 {
+	switch {
+	case math.IsNaN(v):
+		return append(dst, how.NaN...)
+	case math.IsInf(v, 0):
 		return dst
 	}
 	return AppendFloat(dst, v, size)

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func spellSignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// func spellSignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ
-TEXT ·spellSignedAVX512(SB), NOSPLIT, $0-57
+TEXT ·spellSignedAVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -398,7 +398,7 @@ digits:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 
@@ -540,9 +540,9 @@ DATA starts<>+112(SB)/8, $0x00000000000001c0
 DATA starts<>+120(SB)/8, $0x00000000000001e0
 GLOBL starts<>(SB), RODATA|NOPTR, $128
 
-// func spellUnsignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// func spellUnsignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ
-TEXT ·spellUnsignedAVX512(SB), NOSPLIT, $0-57
+TEXT ·spellUnsignedAVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -930,13 +930,13 @@ digits:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 
-// func spellDecimalAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// func spellDecimalAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ
-TEXT ·spellDecimalAVX512(SB), NOSPLIT, $0-57
+TEXT ·spellDecimalAVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -1423,7 +1423,7 @@ digits:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 
@@ -1445,9 +1445,9 @@ GLOBL word40<>(SB), RODATA|NOPTR, $8
 DATA word80<>+0(SB)/8, $0x0000000000000080
 GLOBL word80<>(SB), RODATA|NOPTR, $8
 
-// func spellFloat32AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// func spellFloat32AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ
-TEXT ·spellFloat32AVX512(SB), NOSPLIT, $0-57
+TEXT ·spellFloat32AVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -1664,501 +1664,521 @@ next:
 	VMOVDQA64     Z5, Z5
 	VMOVDQA64     Z6, K3, Z4
 	VMOVDQA64     Z6, K4, Z5
-	VPSRLQ        $0x1f, Z0, Z0
-	VPSRLQ        $0x1f, Z1, Z1
-	VCVTUQQ2PD    Z2, Z6
-	VCVTUQQ2PD    Z3, Z7
-	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z6, Z6
-	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z7, Z7
-	VCVTPD2UQQ    Z6, Z6
-	VCVTPD2UQQ    Z7, Z7
-	VPMULLQ.BCST  word5f5e100<>+0(SB), Z6, Z8
-	VPMULLQ.BCST  word5f5e100<>+0(SB), Z7, Z9
-	VPSUBQ        Z8, Z2, Z2
-	VPSUBQ        Z9, Z3, Z3
-	VPBROADCASTQ  word5f5e100<>+0(SB), Z8
-	VPCMPUQ       $0x02, Z2, Z8, K3
-	VPCMPUQ       $0x02, Z3, Z8, K4
-	VPSUBQ.BCST   word1<>+0(SB), Z6, K3, Z6
-	VPSUBQ.BCST   word1<>+0(SB), Z7, K4, Z7
-	VPADDQ.BCST   word5f5e100<>+0(SB), Z2, K3, Z2
-	VPADDQ.BCST   word5f5e100<>+0(SB), Z3, K4, Z3
-	VCVTUQQ2PD    Z6, Z8
-	VCVTUQQ2PD    Z7, Z9
+	VPSRLQ        $0x1f, Z0, Z6
+	VPSRLQ        $0x1f, Z1, Z7
+	VCVTUQQ2PD    Z2, Z8
+	VCVTUQQ2PD    Z3, Z9
 	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z8, Z8
 	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z9, Z9
 	VCVTPD2UQQ    Z8, Z8
 	VCVTPD2UQQ    Z9, Z9
 	VPMULLQ.BCST  word5f5e100<>+0(SB), Z8, Z10
 	VPMULLQ.BCST  word5f5e100<>+0(SB), Z9, Z11
-	VPSUBQ        Z10, Z6, Z6
-	VPSUBQ        Z11, Z7, Z7
+	VPSUBQ        Z10, Z2, Z2
+	VPSUBQ        Z11, Z3, Z3
 	VPBROADCASTQ  word5f5e100<>+0(SB), Z10
-	VPCMPUQ       $0x02, Z6, Z10, K3
-	VPCMPUQ       $0x02, Z7, Z10, K4
+	VPCMPUQ       $0x02, Z2, Z10, K3
+	VPCMPUQ       $0x02, Z3, Z10, K4
 	VPSUBQ.BCST   word1<>+0(SB), Z8, K3, Z8
 	VPSUBQ.BCST   word1<>+0(SB), Z9, K4, Z9
-	VPADDQ.BCST   word5f5e100<>+0(SB), Z6, K3, Z6
-	VPADDQ.BCST   word5f5e100<>+0(SB), Z7, K4, Z7
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z8, Z10
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z9, Z11
-	VPSRLQ        $0x28, Z10, Z10
-	VPSRLQ        $0x28, Z11, Z11
-	VPMULUDQ.BCST word2710<>+0(SB), Z10, Z12
-	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z13
+	VPADDQ.BCST   word5f5e100<>+0(SB), Z2, K3, Z2
+	VPADDQ.BCST   word5f5e100<>+0(SB), Z3, K4, Z3
+	VCVTUQQ2PD    Z8, Z10
+	VCVTUQQ2PD    Z9, Z11
+	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z10, Z10
+	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z11, Z11
+	VCVTPD2UQQ    Z10, Z10
+	VCVTPD2UQQ    Z11, Z11
+	VPMULLQ.BCST  word5f5e100<>+0(SB), Z10, Z12
+	VPMULLQ.BCST  word5f5e100<>+0(SB), Z11, Z13
 	VPSUBQ        Z12, Z8, Z8
 	VPSUBQ        Z13, Z9, Z9
+	VPBROADCASTQ  word5f5e100<>+0(SB), Z12
+	VPCMPUQ       $0x02, Z8, Z12, K3
+	VPCMPUQ       $0x02, Z9, Z12, K4
+	VPSUBQ.BCST   word1<>+0(SB), Z10, K3, Z10
+	VPSUBQ.BCST   word1<>+0(SB), Z11, K4, Z11
+	VPADDQ.BCST   word5f5e100<>+0(SB), Z8, K3, Z8
+	VPADDQ.BCST   word5f5e100<>+0(SB), Z9, K4, Z9
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z10, Z12
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z11, Z13
+	VPSRLQ        $0x28, Z12, Z12
+	VPSRLQ        $0x28, Z13, Z13
+	VPMULUDQ.BCST word2710<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST word2710<>+0(SB), Z13, Z15
+	VPSUBQ        Z14, Z10, Z10
+	VPSUBQ        Z15, Z11, Z11
+	VPSLLQ        $0x20, Z10, Z10
+	VPSLLQ        $0x20, Z11, Z11
+	VPORQ         Z10, Z12, Z10
+	VPORQ         Z11, Z13, Z11
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z12
+	VPMULHUW      Z12, Z10, Z13
+	VPMULHUW      Z12, Z11, Z12
+	VPSRLW        $0x03, Z13, Z13
+	VPSRLW        $0x03, Z12, Z12
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z10, Z10
+	VPSUBW        Z14, Z11, Z11
+	VPSLLD        $0x10, Z10, Z10
+	VPSLLD        $0x10, Z11, Z11
+	VPORQ         Z10, Z13, Z10
+	VPORQ         Z11, Z12, Z11
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z12
+	VPMULHUW      Z12, Z10, Z13
+	VPMULHUW      Z12, Z11, Z12
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z10, Z10
+	VPSUBW        Z14, Z11, Z11
+	VPSLLW        $0x08, Z10, Z10
+	VPSLLW        $0x08, Z11, Z11
+	VPORQ         Z10, Z13, Z10
+	VPORQ         Z11, Z12, Z11
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z8, Z12
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z9, Z13
+	VPSRLQ        $0x28, Z12, Z12
+	VPSRLQ        $0x28, Z13, Z13
+	VPMULUDQ.BCST word2710<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST word2710<>+0(SB), Z13, Z15
+	VPSUBQ        Z14, Z8, Z8
+	VPSUBQ        Z15, Z9, Z9
 	VPSLLQ        $0x20, Z8, Z8
 	VPSLLQ        $0x20, Z9, Z9
-	VPORQ         Z8, Z10, Z8
-	VPORQ         Z9, Z11, Z9
-	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z10
-	VPMULHUW      Z10, Z8, Z11
-	VPMULHUW      Z10, Z9, Z10
-	VPSRLW        $0x03, Z11, Z11
-	VPSRLW        $0x03, Z10, Z10
-	VPBROADCASTQ  word64006400640064<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z8, Z8
-	VPSUBW        Z12, Z9, Z9
+	VPORQ         Z8, Z12, Z8
+	VPORQ         Z9, Z13, Z9
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z12
+	VPMULHUW      Z12, Z8, Z13
+	VPMULHUW      Z12, Z9, Z12
+	VPSRLW        $0x03, Z13, Z13
+	VPSRLW        $0x03, Z12, Z12
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z8, Z8
+	VPSUBW        Z14, Z9, Z9
 	VPSLLD        $0x10, Z8, Z8
 	VPSLLD        $0x10, Z9, Z9
-	VPORQ         Z8, Z11, Z8
-	VPORQ         Z9, Z10, Z9
-	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z10
-	VPMULHUW      Z10, Z8, Z11
-	VPMULHUW      Z10, Z9, Z10
-	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z8, Z8
-	VPSUBW        Z12, Z9, Z9
+	VPORQ         Z8, Z13, Z8
+	VPORQ         Z9, Z12, Z9
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z12
+	VPMULHUW      Z12, Z8, Z13
+	VPMULHUW      Z12, Z9, Z12
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z8, Z8
+	VPSUBW        Z14, Z9, Z9
 	VPSLLW        $0x08, Z8, Z8
 	VPSLLW        $0x08, Z9, Z9
-	VPORQ         Z8, Z11, Z8
-	VPORQ         Z9, Z10, Z9
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z6, Z10
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z7, Z11
-	VPSRLQ        $0x28, Z10, Z10
-	VPSRLQ        $0x28, Z11, Z11
-	VPMULUDQ.BCST word2710<>+0(SB), Z10, Z12
-	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z13
-	VPSUBQ        Z12, Z6, Z6
-	VPSUBQ        Z13, Z7, Z7
-	VPSLLQ        $0x20, Z6, Z6
-	VPSLLQ        $0x20, Z7, Z7
-	VPORQ         Z6, Z10, Z6
-	VPORQ         Z7, Z11, Z7
-	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z10
-	VPMULHUW      Z10, Z6, Z11
-	VPMULHUW      Z10, Z7, Z10
-	VPSRLW        $0x03, Z11, Z11
-	VPSRLW        $0x03, Z10, Z10
-	VPBROADCASTQ  word64006400640064<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z6, Z6
-	VPSUBW        Z12, Z7, Z7
-	VPSLLD        $0x10, Z6, Z6
-	VPSLLD        $0x10, Z7, Z7
-	VPORQ         Z6, Z11, Z6
-	VPORQ         Z7, Z10, Z7
-	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z10
-	VPMULHUW      Z10, Z6, Z11
-	VPMULHUW      Z10, Z7, Z10
-	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z6, Z6
-	VPSUBW        Z12, Z7, Z7
-	VPSLLW        $0x08, Z6, Z6
-	VPSLLW        $0x08, Z7, Z7
-	VPORQ         Z6, Z11, Z6
-	VPORQ         Z7, Z10, Z7
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z2, Z10
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z3, Z11
-	VPSRLQ        $0x28, Z10, Z10
-	VPSRLQ        $0x28, Z11, Z11
-	VPMULUDQ.BCST word2710<>+0(SB), Z10, Z12
-	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z13
-	VPSUBQ        Z12, Z2, Z2
-	VPSUBQ        Z13, Z3, Z3
+	VPORQ         Z8, Z13, Z8
+	VPORQ         Z9, Z12, Z9
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z2, Z12
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z3, Z13
+	VPSRLQ        $0x28, Z12, Z12
+	VPSRLQ        $0x28, Z13, Z13
+	VPMULUDQ.BCST word2710<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST word2710<>+0(SB), Z13, Z15
+	VPSUBQ        Z14, Z2, Z2
+	VPSUBQ        Z15, Z3, Z3
 	VPSLLQ        $0x20, Z2, Z2
 	VPSLLQ        $0x20, Z3, Z3
-	VPORQ         Z2, Z10, Z2
-	VPORQ         Z3, Z11, Z3
-	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z10
-	VPMULHUW      Z10, Z2, Z11
-	VPMULHUW      Z10, Z3, Z10
-	VPSRLW        $0x03, Z11, Z11
-	VPSRLW        $0x03, Z10, Z10
-	VPBROADCASTQ  word64006400640064<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z2, Z2
-	VPSUBW        Z12, Z3, Z3
+	VPORQ         Z2, Z12, Z2
+	VPORQ         Z3, Z13, Z3
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z12
+	VPMULHUW      Z12, Z2, Z13
+	VPMULHUW      Z12, Z3, Z12
+	VPSRLW        $0x03, Z13, Z13
+	VPSRLW        $0x03, Z12, Z12
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z2, Z2
+	VPSUBW        Z14, Z3, Z3
 	VPSLLD        $0x10, Z2, Z2
 	VPSLLD        $0x10, Z3, Z3
-	VPORQ         Z2, Z11, Z2
-	VPORQ         Z3, Z10, Z3
-	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z10
-	VPMULHUW      Z10, Z2, Z11
-	VPMULHUW      Z10, Z3, Z10
-	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z2, Z2
-	VPSUBW        Z12, Z3, Z3
+	VPORQ         Z2, Z13, Z2
+	VPORQ         Z3, Z12, Z3
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z12
+	VPMULHUW      Z12, Z2, Z13
+	VPMULHUW      Z12, Z3, Z12
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z2, Z2
+	VPSUBW        Z14, Z3, Z3
 	VPSLLW        $0x08, Z2, Z2
 	VPSLLW        $0x08, Z3, Z3
-	VPORQ         Z2, Z11, Z2
-	VPORQ         Z3, Z10, Z3
-	VCVTUQQ2PD    Z6, Z10
-	VCVTUQQ2PD    Z7, Z11
-	VPSRLQ        $0x34, Z10, Z10
-	VPSRLQ        $0x34, Z11, Z11
-	VPADDQ.BCST   wordfffffffffffffc11<>+0(SB), Z10, Z10
-	VPADDQ.BCST   wordfffffffffffffc11<>+0(SB), Z11, Z11
-	VPSRAQ        $0x03, Z10, Z10
-	VPSRAQ        $0x03, Z11, Z11
-	VCVTUQQ2PD    Z2, Z12
-	VCVTUQQ2PD    Z3, Z13
+	VPORQ         Z2, Z13, Z2
+	VPORQ         Z3, Z12, Z3
+	VCVTUQQ2PD    Z8, Z12
+	VCVTUQQ2PD    Z9, Z13
 	VPSRLQ        $0x34, Z12, Z12
 	VPSRLQ        $0x34, Z13, Z13
-	VPADDQ.BCST   wordfffffffffffffc51<>+0(SB), Z12, Z12
-	VPADDQ.BCST   wordfffffffffffffc51<>+0(SB), Z13, Z13
+	VPADDQ.BCST   wordfffffffffffffc11<>+0(SB), Z12, Z12
+	VPADDQ.BCST   wordfffffffffffffc11<>+0(SB), Z13, Z13
 	VPSRAQ        $0x03, Z12, Z12
 	VPSRAQ        $0x03, Z13, Z13
-	VPMAXSQ       Z12, Z10, Z10
-	VPMAXSQ       Z13, Z11, Z11
-	VPBROADCASTQ  word1<>+0(SB), Z12
-	VPMAXSQ       Z12, Z10, Z10
-	VPMAXSQ       Z12, Z11, Z11
-	VPSUBQ.BCST   word1<>+0(SB), Z4, Z12
-	VPSUBQ.BCST   word1<>+0(SB), Z5, Z13
-	VPBROADCASTQ  word14<>+0(SB), Z14
-	VPADDQ.BCST   word5<>+0(SB), Z12, Z15
-	VPADDQ.BCST   word5<>+0(SB), Z13, Z16
-	VPCMPUQ       $0x01, Z15, Z14, K3
-	VPCMPUQ       $0x01, Z16, Z14, K4
+	VCVTUQQ2PD    Z2, Z14
+	VCVTUQQ2PD    Z3, Z15
+	VPSRLQ        $0x34, Z14, Z14
+	VPSRLQ        $0x34, Z15, Z15
+	VPADDQ.BCST   wordfffffffffffffc51<>+0(SB), Z14, Z14
+	VPADDQ.BCST   wordfffffffffffffc51<>+0(SB), Z15, Z15
+	VPSRAQ        $0x03, Z14, Z14
+	VPSRAQ        $0x03, Z15, Z15
+	VPMAXSQ       Z14, Z12, Z12
+	VPMAXSQ       Z15, Z13, Z13
 	VPBROADCASTQ  word1<>+0(SB), Z14
+	VPMAXSQ       Z14, Z12, Z12
+	VPMAXSQ       Z14, Z13, Z13
+	VPSUBQ.BCST   word1<>+0(SB), Z4, Z14
+	VPSUBQ.BCST   word1<>+0(SB), Z5, Z15
+	VPBROADCASTQ  word14<>+0(SB), Z16
+	VPADDQ.BCST   word5<>+0(SB), Z14, Z17
+	VPADDQ.BCST   word5<>+0(SB), Z15, Z18
+	VPCMPUQ       $0x01, Z17, Z16, K3
+	VPCMPUQ       $0x01, Z18, Z16, K4
+	VPBROADCASTQ  word1<>+0(SB), Z16
 	VMOVDQA64     Z4, Z4
 	VMOVDQA64     Z5, Z5
-	VMOVDQA64     Z14, K3, Z4
-	VMOVDQA64     Z14, K4, Z5
-	VPBROADCASTQ  word1<>+0(SB), Z14
-	VPSUBQ        Z4, Z14, Z15
-	VPSUBQ        Z5, Z14, Z14
-	VPBROADCASTQ  word0<>+0(SB), Z16
-	VPMAXSQ       Z16, Z15, Z15
-	VPMAXSQ       Z16, Z14, Z14
-	VPADDQ        Z0, Z15, Z15
-	VPADDQ        Z1, Z14, Z14
-	VPBROADCASTQ  word7<>+0(SB), Z16
-	VPSUBQ        Z15, Z16, Z17
-	VPSUBQ        Z14, Z16, Z16
-	VPSLLQ        $0x03, Z17, Z17
-	VPSLLQ        $0x03, Z16, Z16
+	VMOVDQA64     Z16, K3, Z4
+	VMOVDQA64     Z16, K4, Z5
+	VPBROADCASTQ  word1<>+0(SB), Z16
+	VPSUBQ        Z4, Z16, Z17
+	VPSUBQ        Z5, Z16, Z16
 	VPBROADCASTQ  word0<>+0(SB), Z18
+	VPMAXSQ       Z18, Z17, Z17
+	VPMAXSQ       Z18, Z16, Z16
+	VPADDQ        Z6, Z17, Z17
+	VPADDQ        Z7, Z16, Z16
+	VPBROADCASTQ  word7<>+0(SB), Z18
+	VPSUBQ        Z17, Z18, Z19
+	VPSUBQ        Z16, Z18, Z18
+	VPSLLQ        $0x03, Z19, Z19
+	VPSLLQ        $0x03, Z18, Z18
+	VPBROADCASTQ  word0<>+0(SB), Z20
+	VMOVDQA64     Z10, Z10
+	VMOVDQA64     Z11, Z11
+	VPSHRDVQ      Z19, Z8, Z10
+	VPSHRDVQ      Z18, Z9, Z11
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z10, Z10
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z11, Z11
 	VMOVDQA64     Z8, Z8
 	VMOVDQA64     Z9, Z9
-	VPSHRDVQ      Z17, Z6, Z8
-	VPSHRDVQ      Z16, Z7, Z9
+	VPSHRDVQ      Z19, Z2, Z8
+	VPSHRDVQ      Z18, Z3, Z9
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z8, Z8
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z9, Z9
-	VMOVDQA64     Z6, Z6
-	VMOVDQA64     Z7, Z7
-	VPSHRDVQ      Z17, Z2, Z6
-	VPSHRDVQ      Z16, Z3, Z7
-	VPORQ.BCST    word3030303030303030<>+0(SB), Z6, Z6
-	VPORQ.BCST    word3030303030303030<>+0(SB), Z7, Z7
 	VMOVDQA64     Z2, Z2
 	VMOVDQA64     Z3, Z3
-	VPSHRDVQ      Z17, Z18, Z2
-	VPSHRDVQ      Z16, Z18, Z3
+	VPSHRDVQ      Z19, Z20, Z2
+	VPSHRDVQ      Z18, Z20, Z3
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z2, Z2
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z3, Z3
-	VPMULUDQ.BCST word3<>+0(SB), Z0, Z0
-	VPMULUDQ.BCST word3<>+0(SB), Z1, Z1
-	VPSUBQ        Z0, Z8, Z0
-	VPSUBQ        Z1, Z9, Z1
-	VPADDQ        Z15, Z4, Z4
-	VPADDQ        Z14, Z5, Z5
-	VPADDQ        Z15, Z10, Z8
-	VPADDQ        Z14, Z11, Z9
-	VPSLLQ        $0x08, Z0, Z10
-	VPSLLQ        $0x08, Z1, Z11
-	VPSLLQ        $0x03, Z4, Z14
-	VPSLLQ        $0x03, Z5, Z15
-	VPSUBQ.BCST   word0<>+0(SB), Z14, Z14
-	VPSUBQ.BCST   word0<>+0(SB), Z15, Z15
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z16
-	VPBROADCASTQ  word0<>+0(SB), Z17
-	VPMAXSQ       Z17, Z14, Z18
-	VPMAXSQ       Z17, Z15, Z17
-	VPSLLVQ       Z18, Z16, Z18
-	VPSLLVQ       Z17, Z16, Z16
-	VPBROADCASTQ  wordff<>+0(SB), Z17
-	VPSLLVQ       Z14, Z17, Z14
-	VPSLLVQ       Z15, Z17, Z15
-	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z17
+	VPMULUDQ.BCST word3<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word3<>+0(SB), Z7, Z7
+	VPSUBQ        Z6, Z10, Z6
+	VPSUBQ        Z7, Z11, Z7
+	VPADDQ        Z17, Z4, Z4
+	VPADDQ        Z16, Z5, Z5
+	VPADDQ        Z17, Z12, Z10
+	VPADDQ        Z16, Z13, Z11
+	VPSLLQ        $0x08, Z6, Z12
+	VPSLLQ        $0x08, Z7, Z13
+	VPSLLQ        $0x03, Z4, Z16
+	VPSLLQ        $0x03, Z5, Z17
+	VPSUBQ.BCST   word0<>+0(SB), Z16, Z16
+	VPSUBQ.BCST   word0<>+0(SB), Z17, Z17
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z18
+	VPBROADCASTQ  word0<>+0(SB), Z19
+	VPMAXSQ       Z19, Z16, Z20
+	VPMAXSQ       Z19, Z17, Z19
+	VPSLLVQ       Z20, Z18, Z20
+	VPSLLVQ       Z19, Z18, Z18
+	VPBROADCASTQ  wordff<>+0(SB), Z19
+	VPSLLVQ       Z16, Z19, Z16
+	VPSLLVQ       Z17, Z19, Z17
+	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z19
+	VMOVDQA64     Z20, Z20
 	VMOVDQA64     Z18, Z18
-	VMOVDQA64     Z16, Z16
-	VPTERNLOGQ    $0xca, Z0, Z10, Z18
-	VPTERNLOGQ    $0xca, Z1, Z11, Z16
-	VMOVDQA64     Z14, Z10
-	VMOVDQA64     Z15, Z11
-	VPTERNLOGQ    $0xca, Z18, Z17, Z10
-	VPTERNLOGQ    $0xca, Z16, Z17, Z11
-	VPSLLQ        $0x08, Z6, Z14
-	VPSLLQ        $0x08, Z7, Z15
-	VPSRLQ        $0x38, Z0, Z0
-	VPSRLQ        $0x38, Z1, Z1
-	VPORQ         Z0, Z14, Z0
-	VPORQ         Z1, Z15, Z1
-	VPSLLQ        $0x03, Z4, Z14
-	VPSLLQ        $0x03, Z5, Z15
-	VPSUBQ.BCST   word40<>+0(SB), Z14, Z14
-	VPSUBQ.BCST   word40<>+0(SB), Z15, Z15
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z16
-	VPBROADCASTQ  word0<>+0(SB), Z17
-	VPMAXSQ       Z17, Z14, Z18
-	VPMAXSQ       Z17, Z15, Z17
-	VPSLLVQ       Z18, Z16, Z18
-	VPSLLVQ       Z17, Z16, Z16
-	VPBROADCASTQ  wordff<>+0(SB), Z17
-	VPSLLVQ       Z14, Z17, Z14
-	VPSLLVQ       Z15, Z17, Z15
-	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z17
-	VMOVDQA64     Z18, Z18
-	VMOVDQA64     Z16, Z16
-	VPTERNLOGQ    $0xca, Z6, Z0, Z18
-	VPTERNLOGQ    $0xca, Z7, Z1, Z16
-	VMOVDQA64     Z14, Z0
-	VMOVDQA64     Z15, Z1
-	VPTERNLOGQ    $0xca, Z18, Z17, Z0
-	VPTERNLOGQ    $0xca, Z16, Z17, Z1
-	VPSLLQ        $0x08, Z2, Z14
-	VPSLLQ        $0x08, Z3, Z15
+	VPTERNLOGQ    $0xca, Z6, Z12, Z20
+	VPTERNLOGQ    $0xca, Z7, Z13, Z18
+	VMOVDQA64     Z16, Z12
+	VMOVDQA64     Z17, Z13
+	VPTERNLOGQ    $0xca, Z20, Z19, Z12
+	VPTERNLOGQ    $0xca, Z18, Z19, Z13
+	VPSLLQ        $0x08, Z8, Z16
+	VPSLLQ        $0x08, Z9, Z17
 	VPSRLQ        $0x38, Z6, Z6
 	VPSRLQ        $0x38, Z7, Z7
-	VPORQ         Z6, Z14, Z6
-	VPORQ         Z7, Z15, Z7
-	VPSLLQ        $0x03, Z4, Z14
-	VPSLLQ        $0x03, Z5, Z15
-	VPSUBQ.BCST   word80<>+0(SB), Z14, Z14
-	VPSUBQ.BCST   word80<>+0(SB), Z15, Z15
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z16
-	VPBROADCASTQ  word0<>+0(SB), Z17
-	VPMAXSQ       Z17, Z14, Z18
-	VPMAXSQ       Z17, Z15, Z17
-	VPSLLVQ       Z18, Z16, Z18
-	VPSLLVQ       Z17, Z16, Z16
-	VPBROADCASTQ  wordff<>+0(SB), Z17
-	VPSLLVQ       Z14, Z17, Z14
-	VPSLLVQ       Z15, Z17, Z15
-	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z17
+	VPORQ         Z6, Z16, Z6
+	VPORQ         Z7, Z17, Z7
+	VPSLLQ        $0x03, Z4, Z16
+	VPSLLQ        $0x03, Z5, Z17
+	VPSUBQ.BCST   word40<>+0(SB), Z16, Z16
+	VPSUBQ.BCST   word40<>+0(SB), Z17, Z17
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z18
+	VPBROADCASTQ  word0<>+0(SB), Z19
+	VPMAXSQ       Z19, Z16, Z20
+	VPMAXSQ       Z19, Z17, Z19
+	VPSLLVQ       Z20, Z18, Z20
+	VPSLLVQ       Z19, Z18, Z18
+	VPBROADCASTQ  wordff<>+0(SB), Z19
+	VPSLLVQ       Z16, Z19, Z16
+	VPSLLVQ       Z17, Z19, Z17
+	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z19
+	VMOVDQA64     Z20, Z20
 	VMOVDQA64     Z18, Z18
-	VMOVDQA64     Z16, Z16
-	VPTERNLOGQ    $0xca, Z2, Z6, Z18
-	VPTERNLOGQ    $0xca, Z3, Z7, Z16
-	VMOVDQA64     Z14, Z2
-	VMOVDQA64     Z15, Z3
-	VPTERNLOGQ    $0xca, Z18, Z17, Z2
-	VPTERNLOGQ    $0xca, Z16, Z17, Z3
-	VPADDQ.BCST   word1<>+0(SB), Z4, Z6
-	VPADDQ.BCST   word1<>+0(SB), Z5, Z7
-	VPMAXSQ       Z6, Z8, Z6
-	VPMAXSQ       Z7, Z9, Z7
-	VPADDQ.BCST   word1<>+0(SB), Z6, Z6
-	VPADDQ.BCST   word1<>+0(SB), Z7, Z7
-	VPCMPUQ       $0x00, Z4, Z8, K5
-	VPCMPUQ       $0x00, Z5, Z9, K6
+	VPTERNLOGQ    $0xca, Z8, Z6, Z20
+	VPTERNLOGQ    $0xca, Z9, Z7, Z18
+	VMOVDQA64     Z16, Z6
+	VMOVDQA64     Z17, Z7
+	VPTERNLOGQ    $0xca, Z20, Z19, Z6
+	VPTERNLOGQ    $0xca, Z18, Z19, Z7
+	VPSLLQ        $0x08, Z2, Z16
+	VPSLLQ        $0x08, Z3, Z17
+	VPSRLQ        $0x38, Z8, Z8
+	VPSRLQ        $0x38, Z9, Z9
+	VPORQ         Z8, Z16, Z8
+	VPORQ         Z9, Z17, Z9
+	VPSLLQ        $0x03, Z4, Z16
+	VPSLLQ        $0x03, Z5, Z17
+	VPSUBQ.BCST   word80<>+0(SB), Z16, Z16
+	VPSUBQ.BCST   word80<>+0(SB), Z17, Z17
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z18
+	VPBROADCASTQ  word0<>+0(SB), Z19
+	VPMAXSQ       Z19, Z16, Z20
+	VPMAXSQ       Z19, Z17, Z19
+	VPSLLVQ       Z20, Z18, Z20
+	VPSLLVQ       Z19, Z18, Z18
+	VPBROADCASTQ  wordff<>+0(SB), Z19
+	VPSLLVQ       Z16, Z19, Z16
+	VPSLLVQ       Z17, Z19, Z17
+	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z19
+	VMOVDQA64     Z20, Z20
+	VMOVDQA64     Z18, Z18
+	VPTERNLOGQ    $0xca, Z2, Z8, Z20
+	VPTERNLOGQ    $0xca, Z3, Z9, Z18
+	VMOVDQA64     Z16, Z2
+	VMOVDQA64     Z17, Z3
+	VPTERNLOGQ    $0xca, Z20, Z19, Z2
+	VPTERNLOGQ    $0xca, Z18, Z19, Z3
+	VPADDQ.BCST   word1<>+0(SB), Z4, Z8
+	VPADDQ.BCST   word1<>+0(SB), Z5, Z9
+	VPMAXSQ       Z8, Z10, Z8
+	VPMAXSQ       Z9, Z11, Z9
+	VPADDQ.BCST   word1<>+0(SB), Z8, Z8
+	VPADDQ.BCST   word1<>+0(SB), Z9, Z9
+	VPCMPUQ       $0x00, Z4, Z10, K5
+	VPCMPUQ       $0x00, Z5, Z11, K6
 	KANDB         K5, K3, K5
 	KANDB         K6, K4, K6
-	VPSUBQ.BCST   word2<>+0(SB), Z6, K5, Z6
-	VPSUBQ.BCST   word2<>+0(SB), Z7, K6, Z7
-	VPABSQ        Z12, Z4
-	VPABSQ        Z13, Z5
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z4, Z8
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z5, Z9
-	VPSRLQ        $0x28, Z8, Z8
-	VPSRLQ        $0x28, Z9, Z9
-	VPMULUDQ.BCST word2710<>+0(SB), Z8, Z14
-	VPMULUDQ.BCST word2710<>+0(SB), Z9, Z15
-	VPSUBQ        Z14, Z4, Z4
-	VPSUBQ        Z15, Z5, Z5
+	VPSUBQ.BCST   word2<>+0(SB), Z8, K5, Z8
+	VPSUBQ.BCST   word2<>+0(SB), Z9, K6, Z9
+	VPABSQ        Z14, Z4
+	VPABSQ        Z15, Z5
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z4, Z10
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z5, Z11
+	VPSRLQ        $0x28, Z10, Z10
+	VPSRLQ        $0x28, Z11, Z11
+	VPMULUDQ.BCST word2710<>+0(SB), Z10, Z16
+	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z17
+	VPSUBQ        Z16, Z4, Z4
+	VPSUBQ        Z17, Z5, Z5
 	VPSLLQ        $0x20, Z4, Z4
 	VPSLLQ        $0x20, Z5, Z5
-	VPORQ         Z4, Z8, Z4
-	VPORQ         Z5, Z9, Z5
-	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z8
-	VPMULHUW      Z8, Z4, Z9
-	VPMULHUW      Z8, Z5, Z8
-	VPSRLW        $0x03, Z9, Z9
-	VPSRLW        $0x03, Z8, Z8
-	VPBROADCASTQ  word64006400640064<>+0(SB), Z14
-	VPMULLW       Z14, Z9, Z15
-	VPMULLW       Z14, Z8, Z14
-	VPSUBW        Z15, Z4, Z4
-	VPSUBW        Z14, Z5, Z5
+	VPORQ         Z4, Z10, Z4
+	VPORQ         Z5, Z11, Z5
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z10
+	VPMULHUW      Z10, Z4, Z11
+	VPMULHUW      Z10, Z5, Z10
+	VPSRLW        $0x03, Z11, Z11
+	VPSRLW        $0x03, Z10, Z10
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z16
+	VPMULLW       Z16, Z11, Z17
+	VPMULLW       Z16, Z10, Z16
+	VPSUBW        Z17, Z4, Z4
+	VPSUBW        Z16, Z5, Z5
 	VPSLLD        $0x10, Z4, Z4
 	VPSLLD        $0x10, Z5, Z5
-	VPORQ         Z4, Z9, Z4
-	VPORQ         Z5, Z8, Z5
-	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z8
-	VPMULHUW      Z8, Z4, Z9
-	VPMULHUW      Z8, Z5, Z8
-	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z14
-	VPMULLW       Z14, Z9, Z15
-	VPMULLW       Z14, Z8, Z14
-	VPSUBW        Z15, Z4, Z4
-	VPSUBW        Z14, Z5, Z5
+	VPORQ         Z4, Z11, Z4
+	VPORQ         Z5, Z10, Z5
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z10
+	VPMULHUW      Z10, Z4, Z11
+	VPMULHUW      Z10, Z5, Z10
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z16
+	VPMULLW       Z16, Z11, Z17
+	VPMULLW       Z16, Z10, Z16
+	VPSUBW        Z17, Z4, Z4
+	VPSUBW        Z16, Z5, Z5
 	VPSLLW        $0x08, Z4, Z4
 	VPSLLW        $0x08, Z5, Z5
-	VPORQ         Z4, Z9, Z4
-	VPORQ         Z5, Z8, Z5
-	VPSRLQ        $0x3f, Z12, Z8
-	VPSRLQ        $0x3f, Z13, Z9
-	VPSUBQ.BCST   word1<>+0(SB), Z4, Z12
-	VPSUBQ.BCST   word1<>+0(SB), Z5, Z13
-	VPANDNQ       Z12, Z4, Z12
-	VPANDNQ       Z13, Z5, Z13
-	VPOPCNTQ      Z12, Z12
-	VPOPCNTQ      Z13, Z13
-	VPSRLQ        $0x03, Z12, Z12
-	VPSRLQ        $0x03, Z13, Z13
-	VPSUBQ        Z8, Z12, Z12
-	VPSUBQ        Z9, Z13, Z13
+	VPORQ         Z4, Z11, Z4
+	VPORQ         Z5, Z10, Z5
+	VPSRLQ        $0x3f, Z14, Z10
+	VPSRLQ        $0x3f, Z15, Z11
+	VPSUBQ.BCST   word1<>+0(SB), Z4, Z14
+	VPSUBQ.BCST   word1<>+0(SB), Z5, Z15
+	VPANDNQ       Z14, Z4, Z14
+	VPANDNQ       Z15, Z5, Z15
+	VPOPCNTQ      Z14, Z14
+	VPOPCNTQ      Z15, Z15
+	VPSRLQ        $0x03, Z14, Z14
+	VPSRLQ        $0x03, Z15, Z15
+	VPSUBQ        Z10, Z14, Z14
+	VPSUBQ        Z11, Z15, Z15
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z4, Z4
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z5, Z5
-	VPSLLQ        $0x03, Z12, Z14
-	VPSLLQ        $0x03, Z13, Z15
-	VPSRLVQ       Z14, Z4, Z4
-	VPSRLVQ       Z15, Z5, Z5
-	VPMULUDQ.BCST word3<>+0(SB), Z8, Z8
-	VPMULUDQ.BCST word3<>+0(SB), Z9, Z9
-	VPSUBQ        Z8, Z4, Z4
-	VPSUBQ        Z9, Z5, Z5
+	VPSLLQ        $0x03, Z14, Z16
+	VPSLLQ        $0x03, Z15, Z17
+	VPSRLVQ       Z16, Z4, Z4
+	VPSRLVQ       Z17, Z5, Z5
+	VPMULUDQ.BCST word3<>+0(SB), Z10, Z10
+	VPMULUDQ.BCST word3<>+0(SB), Z11, Z11
+	VPSUBQ        Z10, Z4, Z4
+	VPSUBQ        Z11, Z5, Z5
 	VPSLLQ        $0x08, Z4, Z4
 	VPSLLQ        $0x08, Z5, Z5
 	VPORQ.BCST    word65<>+0(SB), Z4, Z4
 	VPORQ.BCST    word65<>+0(SB), Z5, Z5
-	VPSLLQ        $0x03, Z6, Z8
-	VPSLLQ        $0x03, Z7, Z9
-	VPSUBQ.BCST   word0<>+0(SB), Z8, Z8
-	VPSUBQ.BCST   word0<>+0(SB), Z9, Z9
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z14
-	VPBROADCASTQ  word0<>+0(SB), Z15
-	VPMAXSQ       Z15, Z8, Z16
-	VPMAXSQ       Z15, Z9, Z15
-	VPSLLVQ       Z16, Z14, Z16
-	VPSLLVQ       Z15, Z14, Z14
-	VPSLLVQ       Z8, Z4, Z15
-	VPSLLVQ       Z9, Z5, Z17
-	VPBROADCASTQ  word0<>+0(SB), Z18
-	VPSUBQ        Z8, Z18, Z8
-	VPSUBQ        Z9, Z18, Z9
-	VPSRLVQ       Z8, Z4, Z8
-	VPSRLVQ       Z9, Z5, Z9
-	VPORQ         Z8, Z15, Z8
-	VPORQ         Z9, Z17, Z9
-	VMOVDQA64     Z16, Z15
-	VMOVDQA64     Z14, Z14
-	VPTERNLOGQ    $0xca, Z10, Z8, Z15
-	VPTERNLOGQ    $0xca, Z11, Z9, Z14
-	VPSLLQ        $0x03, Z6, Z8
-	VPSLLQ        $0x03, Z7, Z9
-	VPSUBQ.BCST   word40<>+0(SB), Z8, Z8
-	VPSUBQ.BCST   word40<>+0(SB), Z9, Z9
+	VPSLLQ        $0x03, Z8, Z10
+	VPSLLQ        $0x03, Z9, Z11
+	VPSUBQ.BCST   word0<>+0(SB), Z10, Z10
+	VPSUBQ.BCST   word0<>+0(SB), Z11, Z11
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z16
+	VPBROADCASTQ  word0<>+0(SB), Z17
+	VPMAXSQ       Z17, Z10, Z18
+	VPMAXSQ       Z17, Z11, Z17
+	VPSLLVQ       Z18, Z16, Z18
+	VPSLLVQ       Z17, Z16, Z16
+	VPSLLVQ       Z10, Z4, Z17
+	VPSLLVQ       Z11, Z5, Z19
+	VPBROADCASTQ  word0<>+0(SB), Z20
+	VPSUBQ        Z10, Z20, Z10
+	VPSUBQ        Z11, Z20, Z11
+	VPSRLVQ       Z10, Z4, Z10
+	VPSRLVQ       Z11, Z5, Z11
+	VPORQ         Z10, Z17, Z10
+	VPORQ         Z11, Z19, Z11
+	VMOVDQA64     Z18, Z17
+	VMOVDQA64     Z16, Z16
+	VPTERNLOGQ    $0xca, Z12, Z10, Z17
+	VPTERNLOGQ    $0xca, Z13, Z11, Z16
+	VPSLLQ        $0x03, Z8, Z10
+	VPSLLQ        $0x03, Z9, Z11
+	VPSUBQ.BCST   word40<>+0(SB), Z10, Z10
+	VPSUBQ.BCST   word40<>+0(SB), Z11, Z11
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z12
+	VPBROADCASTQ  word0<>+0(SB), Z13
+	VPMAXSQ       Z13, Z10, Z18
+	VPMAXSQ       Z13, Z11, Z13
+	VPSLLVQ       Z18, Z12, Z18
+	VPSLLVQ       Z13, Z12, Z12
+	VPSLLVQ       Z10, Z4, Z13
+	VPSLLVQ       Z11, Z5, Z19
+	VPBROADCASTQ  word0<>+0(SB), Z20
+	VPSUBQ        Z10, Z20, Z10
+	VPSUBQ        Z11, Z20, Z11
+	VPSRLVQ       Z10, Z4, Z10
+	VPSRLVQ       Z11, Z5, Z11
+	VPORQ         Z10, Z13, Z10
+	VPORQ         Z11, Z19, Z11
+	VMOVDQA64     Z18, Z13
+	VMOVDQA64     Z12, Z12
+	VPTERNLOGQ    $0xca, Z6, Z10, Z13
+	VPTERNLOGQ    $0xca, Z7, Z11, Z12
+	VPSLLQ        $0x03, Z8, Z6
+	VPSLLQ        $0x03, Z9, Z7
+	VPSUBQ.BCST   word80<>+0(SB), Z6, Z6
+	VPSUBQ.BCST   word80<>+0(SB), Z7, Z7
 	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z10
 	VPBROADCASTQ  word0<>+0(SB), Z11
-	VPMAXSQ       Z11, Z8, Z16
-	VPMAXSQ       Z11, Z9, Z11
-	VPSLLVQ       Z16, Z10, Z16
+	VPMAXSQ       Z11, Z6, Z18
+	VPMAXSQ       Z11, Z7, Z11
+	VPSLLVQ       Z18, Z10, Z18
 	VPSLLVQ       Z11, Z10, Z10
-	VPSLLVQ       Z8, Z4, Z11
-	VPSLLVQ       Z9, Z5, Z17
-	VPBROADCASTQ  word0<>+0(SB), Z18
-	VPSUBQ        Z8, Z18, Z8
-	VPSUBQ        Z9, Z18, Z9
-	VPSRLVQ       Z8, Z4, Z8
-	VPSRLVQ       Z9, Z5, Z9
-	VPORQ         Z8, Z11, Z8
-	VPORQ         Z9, Z17, Z9
-	VMOVDQA64     Z16, Z11
-	VMOVDQA64     Z10, Z10
-	VPTERNLOGQ    $0xca, Z0, Z8, Z11
-	VPTERNLOGQ    $0xca, Z1, Z9, Z10
-	VPSLLQ        $0x03, Z6, Z0
-	VPSLLQ        $0x03, Z7, Z1
-	VPSUBQ.BCST   word80<>+0(SB), Z0, Z0
-	VPSUBQ.BCST   word80<>+0(SB), Z1, Z1
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z8
-	VPBROADCASTQ  word0<>+0(SB), Z9
-	VPMAXSQ       Z9, Z0, Z16
-	VPMAXSQ       Z9, Z1, Z9
-	VPSLLVQ       Z16, Z8, Z16
-	VPSLLVQ       Z9, Z8, Z8
-	VPSLLVQ       Z0, Z4, Z9
-	VPSLLVQ       Z1, Z5, Z17
-	VPBROADCASTQ  word0<>+0(SB), Z18
-	VPSUBQ        Z0, Z18, Z0
-	VPSUBQ        Z1, Z18, Z1
-	VPSRLVQ       Z0, Z4, Z0
-	VPSRLVQ       Z1, Z5, Z1
-	VPORQ         Z0, Z9, Z0
-	VPORQ         Z1, Z17, Z1
-	VMOVDQA64     Z16, Z4
-	VMOVDQA64     Z8, Z5
-	VPTERNLOGQ    $0xca, Z2, Z0, Z4
-	VPTERNLOGQ    $0xca, Z3, Z1, Z5
-	VPBROADCASTQ  word9<>+0(SB), Z0
-	VPSUBQ        Z12, Z0, Z1
-	VPSUBQ        Z13, Z0, Z0
-	VPADDQ        Z1, Z6, K3, Z6
-	VPADDQ        Z0, Z7, K4, Z7
+	VPSLLVQ       Z6, Z4, Z11
+	VPSLLVQ       Z7, Z5, Z19
+	VPBROADCASTQ  word0<>+0(SB), Z20
+	VPSUBQ        Z6, Z20, Z6
+	VPSUBQ        Z7, Z20, Z7
+	VPSRLVQ       Z6, Z4, Z4
+	VPSRLVQ       Z7, Z5, Z5
+	VPORQ         Z4, Z11, Z4
+	VPORQ         Z5, Z19, Z5
+	VMOVDQA64     Z18, Z6
+	VMOVDQA64     Z10, Z7
+	VPTERNLOGQ    $0xca, Z2, Z4, Z6
+	VPTERNLOGQ    $0xca, Z3, Z5, Z7
+	VPBROADCASTQ  word9<>+0(SB), Z2
+	VPSUBQ        Z14, Z2, Z3
+	VPSUBQ        Z15, Z2, Z2
+	VPADDQ        Z3, Z8, K3, Z8
+	VPADDQ        Z2, Z9, K4, Z9
+	VPBROADCASTQ  wordff00000000000000<>+0(SB), Z2
+	VPSLLQ        $0x21, Z0, Z0
+	VPSLLQ        $0x21, Z1, Z1
+	VPCMPUQ       $0x01, Z0, Z2, K3
+	VPCMPUQ       $0x01, Z1, Z2, K4
+	MOVQ          nan+56(FP), R8
+	VPBROADCASTQ  R8, Z0
+	VPBROADCASTQ  R8, Z1
+	VMOVDQA64     Z17, Z2
+	VMOVDQA64     Z16, Z3
+	VMOVDQA64     Z0, K3, Z2
+	VMOVDQA64     Z1, K4, Z3
+	VPSRLQ        $0x38, Z0, Z0
+	VPSRLQ        $0x38, Z1, Z1
+	VMOVDQA64     Z8, Z4
+	VMOVDQA64     Z9, Z5
+	VMOVDQA64     Z0, K3, Z4
+	VMOVDQA64     Z1, K4, Z5
+	KANDNB        K1, K3, K1
+	KANDNB        K2, K4, K2
 	MOVL          $0x000000cc, R8
 	KMOVB         R8, K3
 	VMOVDQU64     pair0<>+0(SB), Z0
 	VMOVDQU64     pair0<>+0(SB), Z1
-	VMOVDQA64     Z15, Z2
-	VMOVDQA64     Z14, Z3
-	VPERMT2Q      Z11, Z0, Z2
-	VPERMT2Q      Z10, Z1, Z3
-	VPERMQ        Z4, Z0, K3, Z2
-	VPERMQ        Z5, Z1, K3, Z3
-	VMOVDQU64     Z2, (AX)(CX*1)
-	VMOVDQU64     Z3, 256(AX)(CX*1)
+	VMOVDQA64     Z2, Z8
+	VMOVDQA64     Z3, Z9
+	VPERMT2Q      Z13, Z0, Z8
+	VPERMT2Q      Z12, Z1, Z9
+	VPERMQ        Z6, Z0, K3, Z8
+	VPERMQ        Z7, Z1, K3, Z9
+	VMOVDQU64     Z8, (AX)(CX*1)
+	VMOVDQU64     Z9, 256(AX)(CX*1)
 	VMOVDQU64     pair1<>+0(SB), Z0
 	VMOVDQU64     pair1<>+0(SB), Z1
-	VMOVDQA64     Z15, Z2
-	VMOVDQA64     Z14, Z3
-	VPERMT2Q      Z11, Z0, Z2
-	VPERMT2Q      Z10, Z1, Z3
-	VPERMQ        Z4, Z0, K3, Z2
-	VPERMQ        Z5, Z1, K3, Z3
-	VMOVDQU64     Z2, 64(AX)(CX*1)
-	VMOVDQU64     Z3, 320(AX)(CX*1)
+	VMOVDQA64     Z2, Z8
+	VMOVDQA64     Z3, Z9
+	VPERMT2Q      Z13, Z0, Z8
+	VPERMT2Q      Z12, Z1, Z9
+	VPERMQ        Z6, Z0, K3, Z8
+	VPERMQ        Z7, Z1, K3, Z9
+	VMOVDQU64     Z8, 64(AX)(CX*1)
+	VMOVDQU64     Z9, 320(AX)(CX*1)
 	VMOVDQU64     pair2<>+0(SB), Z0
 	VMOVDQU64     pair2<>+0(SB), Z1
-	VMOVDQA64     Z15, Z2
-	VMOVDQA64     Z14, Z3
-	VPERMT2Q      Z11, Z0, Z2
-	VPERMT2Q      Z10, Z1, Z3
-	VPERMQ        Z4, Z0, K3, Z2
-	VPERMQ        Z5, Z1, K3, Z3
-	VMOVDQU64     Z2, 128(AX)(CX*1)
-	VMOVDQU64     Z3, 384(AX)(CX*1)
+	VMOVDQA64     Z2, Z8
+	VMOVDQA64     Z3, Z9
+	VPERMT2Q      Z13, Z0, Z8
+	VPERMT2Q      Z12, Z1, Z9
+	VPERMQ        Z6, Z0, K3, Z8
+	VPERMQ        Z7, Z1, K3, Z9
+	VMOVDQU64     Z8, 128(AX)(CX*1)
+	VMOVDQU64     Z9, 384(AX)(CX*1)
 	VMOVDQU64     pair3<>+0(SB), Z0
 	VMOVDQU64     pair3<>+0(SB), Z1
-	VMOVDQA64     Z15, Z2
-	VMOVDQA64     Z14, Z3
-	VPERMT2Q      Z11, Z0, Z2
-	VPERMT2Q      Z10, Z1, Z3
-	VPERMQ        Z4, Z0, K3, Z2
-	VPERMQ        Z5, Z1, K3, Z3
+	VMOVDQA64     Z2, Z2
+	VMOVDQA64     Z3, Z3
+	VPERMT2Q      Z13, Z0, Z2
+	VPERMT2Q      Z12, Z1, Z3
+	VPERMQ        Z6, Z0, K3, Z2
+	VPERMQ        Z7, Z1, K3, Z3
 	VMOVDQU64     Z2, 192(AX)(CX*1)
 	VMOVDQU64     Z3, 448(AX)(CX*1)
 	VPBROADCASTQ  CX, Z0
@@ -2166,8 +2186,8 @@ next:
 	VPADDQ        starts<>+0(SB), Z0, Z0
 	VPADDQ        starts<>+64(SB), Z1, Z1
 	VPBROADCASTQ  word0<>+0(SB), Z2
-	VMOVDQA64     Z6, Z3
-	VMOVDQA64     Z7, Z4
+	VMOVDQA64     Z4, Z3
+	VMOVDQA64     Z5, Z4
 	VMOVDQA64     Z2, K1, Z3
 	VMOVDQA64     Z2, K2, Z4
 	VPSLLQ        $0x20, Z3, Z2
@@ -2184,7 +2204,7 @@ next:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 
@@ -2263,9 +2283,12 @@ GLOBL word2<>(SB), RODATA|NOPTR, $8
 DATA word65<>+0(SB)/8, $0x0000000000000065
 GLOBL word65<>(SB), RODATA|NOPTR, $8
 
-// func spellFloat64AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+DATA wordff00000000000000<>+0(SB)/8, $0xff00000000000000
+GLOBL wordff00000000000000<>(SB), RODATA|NOPTR, $8
+
+// func spellFloat64AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ
-TEXT ·spellFloat64AVX512(SB), NOSPLIT, $0-57
+TEXT ·spellFloat64AVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -2480,501 +2503,521 @@ next:
 	VMOVDQA64     Z5, Z5
 	VMOVDQA64     Z6, K3, Z4
 	VMOVDQA64     Z6, K4, Z5
-	VPSRLQ        $0x3f, Z0, Z0
-	VPSRLQ        $0x3f, Z1, Z1
-	VCVTUQQ2PD    Z2, Z6
-	VCVTUQQ2PD    Z3, Z7
-	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z6, Z6
-	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z7, Z7
-	VCVTPD2UQQ    Z6, Z6
-	VCVTPD2UQQ    Z7, Z7
-	VPMULLQ.BCST  word5f5e100<>+0(SB), Z6, Z8
-	VPMULLQ.BCST  word5f5e100<>+0(SB), Z7, Z9
-	VPSUBQ        Z8, Z2, Z2
-	VPSUBQ        Z9, Z3, Z3
-	VPBROADCASTQ  word5f5e100<>+0(SB), Z8
-	VPCMPUQ       $0x02, Z2, Z8, K3
-	VPCMPUQ       $0x02, Z3, Z8, K4
-	VPSUBQ.BCST   word1<>+0(SB), Z6, K3, Z6
-	VPSUBQ.BCST   word1<>+0(SB), Z7, K4, Z7
-	VPADDQ.BCST   word5f5e100<>+0(SB), Z2, K3, Z2
-	VPADDQ.BCST   word5f5e100<>+0(SB), Z3, K4, Z3
-	VCVTUQQ2PD    Z6, Z8
-	VCVTUQQ2PD    Z7, Z9
+	VPSRLQ        $0x3f, Z0, Z6
+	VPSRLQ        $0x3f, Z1, Z7
+	VCVTUQQ2PD    Z2, Z8
+	VCVTUQQ2PD    Z3, Z9
 	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z8, Z8
 	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z9, Z9
 	VCVTPD2UQQ    Z8, Z8
 	VCVTPD2UQQ    Z9, Z9
 	VPMULLQ.BCST  word5f5e100<>+0(SB), Z8, Z10
 	VPMULLQ.BCST  word5f5e100<>+0(SB), Z9, Z11
-	VPSUBQ        Z10, Z6, Z6
-	VPSUBQ        Z11, Z7, Z7
+	VPSUBQ        Z10, Z2, Z2
+	VPSUBQ        Z11, Z3, Z3
 	VPBROADCASTQ  word5f5e100<>+0(SB), Z10
-	VPCMPUQ       $0x02, Z6, Z10, K3
-	VPCMPUQ       $0x02, Z7, Z10, K4
+	VPCMPUQ       $0x02, Z2, Z10, K3
+	VPCMPUQ       $0x02, Z3, Z10, K4
 	VPSUBQ.BCST   word1<>+0(SB), Z8, K3, Z8
 	VPSUBQ.BCST   word1<>+0(SB), Z9, K4, Z9
-	VPADDQ.BCST   word5f5e100<>+0(SB), Z6, K3, Z6
-	VPADDQ.BCST   word5f5e100<>+0(SB), Z7, K4, Z7
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z8, Z10
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z9, Z11
-	VPSRLQ        $0x28, Z10, Z10
-	VPSRLQ        $0x28, Z11, Z11
-	VPMULUDQ.BCST word2710<>+0(SB), Z10, Z12
-	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z13
+	VPADDQ.BCST   word5f5e100<>+0(SB), Z2, K3, Z2
+	VPADDQ.BCST   word5f5e100<>+0(SB), Z3, K4, Z3
+	VCVTUQQ2PD    Z8, Z10
+	VCVTUQQ2PD    Z9, Z11
+	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z10, Z10
+	VMULPD.BCST   word3e45798ee2308c3a<>+0(SB), Z11, Z11
+	VCVTPD2UQQ    Z10, Z10
+	VCVTPD2UQQ    Z11, Z11
+	VPMULLQ.BCST  word5f5e100<>+0(SB), Z10, Z12
+	VPMULLQ.BCST  word5f5e100<>+0(SB), Z11, Z13
 	VPSUBQ        Z12, Z8, Z8
 	VPSUBQ        Z13, Z9, Z9
+	VPBROADCASTQ  word5f5e100<>+0(SB), Z12
+	VPCMPUQ       $0x02, Z8, Z12, K3
+	VPCMPUQ       $0x02, Z9, Z12, K4
+	VPSUBQ.BCST   word1<>+0(SB), Z10, K3, Z10
+	VPSUBQ.BCST   word1<>+0(SB), Z11, K4, Z11
+	VPADDQ.BCST   word5f5e100<>+0(SB), Z8, K3, Z8
+	VPADDQ.BCST   word5f5e100<>+0(SB), Z9, K4, Z9
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z10, Z12
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z11, Z13
+	VPSRLQ        $0x28, Z12, Z12
+	VPSRLQ        $0x28, Z13, Z13
+	VPMULUDQ.BCST word2710<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST word2710<>+0(SB), Z13, Z15
+	VPSUBQ        Z14, Z10, Z10
+	VPSUBQ        Z15, Z11, Z11
+	VPSLLQ        $0x20, Z10, Z10
+	VPSLLQ        $0x20, Z11, Z11
+	VPORQ         Z10, Z12, Z10
+	VPORQ         Z11, Z13, Z11
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z12
+	VPMULHUW      Z12, Z10, Z13
+	VPMULHUW      Z12, Z11, Z12
+	VPSRLW        $0x03, Z13, Z13
+	VPSRLW        $0x03, Z12, Z12
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z10, Z10
+	VPSUBW        Z14, Z11, Z11
+	VPSLLD        $0x10, Z10, Z10
+	VPSLLD        $0x10, Z11, Z11
+	VPORQ         Z10, Z13, Z10
+	VPORQ         Z11, Z12, Z11
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z12
+	VPMULHUW      Z12, Z10, Z13
+	VPMULHUW      Z12, Z11, Z12
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z10, Z10
+	VPSUBW        Z14, Z11, Z11
+	VPSLLW        $0x08, Z10, Z10
+	VPSLLW        $0x08, Z11, Z11
+	VPORQ         Z10, Z13, Z10
+	VPORQ         Z11, Z12, Z11
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z8, Z12
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z9, Z13
+	VPSRLQ        $0x28, Z12, Z12
+	VPSRLQ        $0x28, Z13, Z13
+	VPMULUDQ.BCST word2710<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST word2710<>+0(SB), Z13, Z15
+	VPSUBQ        Z14, Z8, Z8
+	VPSUBQ        Z15, Z9, Z9
 	VPSLLQ        $0x20, Z8, Z8
 	VPSLLQ        $0x20, Z9, Z9
-	VPORQ         Z8, Z10, Z8
-	VPORQ         Z9, Z11, Z9
-	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z10
-	VPMULHUW      Z10, Z8, Z11
-	VPMULHUW      Z10, Z9, Z10
-	VPSRLW        $0x03, Z11, Z11
-	VPSRLW        $0x03, Z10, Z10
-	VPBROADCASTQ  word64006400640064<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z8, Z8
-	VPSUBW        Z12, Z9, Z9
+	VPORQ         Z8, Z12, Z8
+	VPORQ         Z9, Z13, Z9
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z12
+	VPMULHUW      Z12, Z8, Z13
+	VPMULHUW      Z12, Z9, Z12
+	VPSRLW        $0x03, Z13, Z13
+	VPSRLW        $0x03, Z12, Z12
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z8, Z8
+	VPSUBW        Z14, Z9, Z9
 	VPSLLD        $0x10, Z8, Z8
 	VPSLLD        $0x10, Z9, Z9
-	VPORQ         Z8, Z11, Z8
-	VPORQ         Z9, Z10, Z9
-	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z10
-	VPMULHUW      Z10, Z8, Z11
-	VPMULHUW      Z10, Z9, Z10
-	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z8, Z8
-	VPSUBW        Z12, Z9, Z9
+	VPORQ         Z8, Z13, Z8
+	VPORQ         Z9, Z12, Z9
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z12
+	VPMULHUW      Z12, Z8, Z13
+	VPMULHUW      Z12, Z9, Z12
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z8, Z8
+	VPSUBW        Z14, Z9, Z9
 	VPSLLW        $0x08, Z8, Z8
 	VPSLLW        $0x08, Z9, Z9
-	VPORQ         Z8, Z11, Z8
-	VPORQ         Z9, Z10, Z9
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z6, Z10
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z7, Z11
-	VPSRLQ        $0x28, Z10, Z10
-	VPSRLQ        $0x28, Z11, Z11
-	VPMULUDQ.BCST word2710<>+0(SB), Z10, Z12
-	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z13
-	VPSUBQ        Z12, Z6, Z6
-	VPSUBQ        Z13, Z7, Z7
-	VPSLLQ        $0x20, Z6, Z6
-	VPSLLQ        $0x20, Z7, Z7
-	VPORQ         Z6, Z10, Z6
-	VPORQ         Z7, Z11, Z7
-	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z10
-	VPMULHUW      Z10, Z6, Z11
-	VPMULHUW      Z10, Z7, Z10
-	VPSRLW        $0x03, Z11, Z11
-	VPSRLW        $0x03, Z10, Z10
-	VPBROADCASTQ  word64006400640064<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z6, Z6
-	VPSUBW        Z12, Z7, Z7
-	VPSLLD        $0x10, Z6, Z6
-	VPSLLD        $0x10, Z7, Z7
-	VPORQ         Z6, Z11, Z6
-	VPORQ         Z7, Z10, Z7
-	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z10
-	VPMULHUW      Z10, Z6, Z11
-	VPMULHUW      Z10, Z7, Z10
-	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z6, Z6
-	VPSUBW        Z12, Z7, Z7
-	VPSLLW        $0x08, Z6, Z6
-	VPSLLW        $0x08, Z7, Z7
-	VPORQ         Z6, Z11, Z6
-	VPORQ         Z7, Z10, Z7
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z2, Z10
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z3, Z11
-	VPSRLQ        $0x28, Z10, Z10
-	VPSRLQ        $0x28, Z11, Z11
-	VPMULUDQ.BCST word2710<>+0(SB), Z10, Z12
-	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z13
-	VPSUBQ        Z12, Z2, Z2
-	VPSUBQ        Z13, Z3, Z3
+	VPORQ         Z8, Z13, Z8
+	VPORQ         Z9, Z12, Z9
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z2, Z12
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z3, Z13
+	VPSRLQ        $0x28, Z12, Z12
+	VPSRLQ        $0x28, Z13, Z13
+	VPMULUDQ.BCST word2710<>+0(SB), Z12, Z14
+	VPMULUDQ.BCST word2710<>+0(SB), Z13, Z15
+	VPSUBQ        Z14, Z2, Z2
+	VPSUBQ        Z15, Z3, Z3
 	VPSLLQ        $0x20, Z2, Z2
 	VPSLLQ        $0x20, Z3, Z3
-	VPORQ         Z2, Z10, Z2
-	VPORQ         Z3, Z11, Z3
-	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z10
-	VPMULHUW      Z10, Z2, Z11
-	VPMULHUW      Z10, Z3, Z10
-	VPSRLW        $0x03, Z11, Z11
-	VPSRLW        $0x03, Z10, Z10
-	VPBROADCASTQ  word64006400640064<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z2, Z2
-	VPSUBW        Z12, Z3, Z3
+	VPORQ         Z2, Z12, Z2
+	VPORQ         Z3, Z13, Z3
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z12
+	VPMULHUW      Z12, Z2, Z13
+	VPMULHUW      Z12, Z3, Z12
+	VPSRLW        $0x03, Z13, Z13
+	VPSRLW        $0x03, Z12, Z12
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z2, Z2
+	VPSUBW        Z14, Z3, Z3
 	VPSLLD        $0x10, Z2, Z2
 	VPSLLD        $0x10, Z3, Z3
-	VPORQ         Z2, Z11, Z2
-	VPORQ         Z3, Z10, Z3
-	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z10
-	VPMULHUW      Z10, Z2, Z11
-	VPMULHUW      Z10, Z3, Z10
-	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z12
-	VPMULLW       Z12, Z11, Z13
-	VPMULLW       Z12, Z10, Z12
-	VPSUBW        Z13, Z2, Z2
-	VPSUBW        Z12, Z3, Z3
+	VPORQ         Z2, Z13, Z2
+	VPORQ         Z3, Z12, Z3
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z12
+	VPMULHUW      Z12, Z2, Z13
+	VPMULHUW      Z12, Z3, Z12
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z14
+	VPMULLW       Z14, Z13, Z15
+	VPMULLW       Z14, Z12, Z14
+	VPSUBW        Z15, Z2, Z2
+	VPSUBW        Z14, Z3, Z3
 	VPSLLW        $0x08, Z2, Z2
 	VPSLLW        $0x08, Z3, Z3
-	VPORQ         Z2, Z11, Z2
-	VPORQ         Z3, Z10, Z3
-	VCVTUQQ2PD    Z6, Z10
-	VCVTUQQ2PD    Z7, Z11
-	VPSRLQ        $0x34, Z10, Z10
-	VPSRLQ        $0x34, Z11, Z11
-	VPADDQ.BCST   wordfffffffffffffc11<>+0(SB), Z10, Z10
-	VPADDQ.BCST   wordfffffffffffffc11<>+0(SB), Z11, Z11
-	VPSRAQ        $0x03, Z10, Z10
-	VPSRAQ        $0x03, Z11, Z11
-	VCVTUQQ2PD    Z2, Z12
-	VCVTUQQ2PD    Z3, Z13
+	VPORQ         Z2, Z13, Z2
+	VPORQ         Z3, Z12, Z3
+	VCVTUQQ2PD    Z8, Z12
+	VCVTUQQ2PD    Z9, Z13
 	VPSRLQ        $0x34, Z12, Z12
 	VPSRLQ        $0x34, Z13, Z13
-	VPADDQ.BCST   wordfffffffffffffc51<>+0(SB), Z12, Z12
-	VPADDQ.BCST   wordfffffffffffffc51<>+0(SB), Z13, Z13
+	VPADDQ.BCST   wordfffffffffffffc11<>+0(SB), Z12, Z12
+	VPADDQ.BCST   wordfffffffffffffc11<>+0(SB), Z13, Z13
 	VPSRAQ        $0x03, Z12, Z12
 	VPSRAQ        $0x03, Z13, Z13
-	VPMAXSQ       Z12, Z10, Z10
-	VPMAXSQ       Z13, Z11, Z11
-	VPBROADCASTQ  word1<>+0(SB), Z12
-	VPMAXSQ       Z12, Z10, Z10
-	VPMAXSQ       Z12, Z11, Z11
-	VPSUBQ.BCST   word1<>+0(SB), Z4, Z12
-	VPSUBQ.BCST   word1<>+0(SB), Z5, Z13
-	VPBROADCASTQ  word14<>+0(SB), Z14
-	VPADDQ.BCST   word5<>+0(SB), Z12, Z15
-	VPADDQ.BCST   word5<>+0(SB), Z13, Z16
-	VPCMPUQ       $0x01, Z15, Z14, K3
-	VPCMPUQ       $0x01, Z16, Z14, K4
+	VCVTUQQ2PD    Z2, Z14
+	VCVTUQQ2PD    Z3, Z15
+	VPSRLQ        $0x34, Z14, Z14
+	VPSRLQ        $0x34, Z15, Z15
+	VPADDQ.BCST   wordfffffffffffffc51<>+0(SB), Z14, Z14
+	VPADDQ.BCST   wordfffffffffffffc51<>+0(SB), Z15, Z15
+	VPSRAQ        $0x03, Z14, Z14
+	VPSRAQ        $0x03, Z15, Z15
+	VPMAXSQ       Z14, Z12, Z12
+	VPMAXSQ       Z15, Z13, Z13
 	VPBROADCASTQ  word1<>+0(SB), Z14
+	VPMAXSQ       Z14, Z12, Z12
+	VPMAXSQ       Z14, Z13, Z13
+	VPSUBQ.BCST   word1<>+0(SB), Z4, Z14
+	VPSUBQ.BCST   word1<>+0(SB), Z5, Z15
+	VPBROADCASTQ  word14<>+0(SB), Z16
+	VPADDQ.BCST   word5<>+0(SB), Z14, Z17
+	VPADDQ.BCST   word5<>+0(SB), Z15, Z18
+	VPCMPUQ       $0x01, Z17, Z16, K3
+	VPCMPUQ       $0x01, Z18, Z16, K4
+	VPBROADCASTQ  word1<>+0(SB), Z16
 	VMOVDQA64     Z4, Z4
 	VMOVDQA64     Z5, Z5
-	VMOVDQA64     Z14, K3, Z4
-	VMOVDQA64     Z14, K4, Z5
-	VPBROADCASTQ  word1<>+0(SB), Z14
-	VPSUBQ        Z4, Z14, Z15
-	VPSUBQ        Z5, Z14, Z14
-	VPBROADCASTQ  word0<>+0(SB), Z16
-	VPMAXSQ       Z16, Z15, Z15
-	VPMAXSQ       Z16, Z14, Z14
-	VPADDQ        Z0, Z15, Z15
-	VPADDQ        Z1, Z14, Z14
-	VPBROADCASTQ  word7<>+0(SB), Z16
-	VPSUBQ        Z15, Z16, Z17
-	VPSUBQ        Z14, Z16, Z16
-	VPSLLQ        $0x03, Z17, Z17
-	VPSLLQ        $0x03, Z16, Z16
+	VMOVDQA64     Z16, K3, Z4
+	VMOVDQA64     Z16, K4, Z5
+	VPBROADCASTQ  word1<>+0(SB), Z16
+	VPSUBQ        Z4, Z16, Z17
+	VPSUBQ        Z5, Z16, Z16
 	VPBROADCASTQ  word0<>+0(SB), Z18
+	VPMAXSQ       Z18, Z17, Z17
+	VPMAXSQ       Z18, Z16, Z16
+	VPADDQ        Z6, Z17, Z17
+	VPADDQ        Z7, Z16, Z16
+	VPBROADCASTQ  word7<>+0(SB), Z18
+	VPSUBQ        Z17, Z18, Z19
+	VPSUBQ        Z16, Z18, Z18
+	VPSLLQ        $0x03, Z19, Z19
+	VPSLLQ        $0x03, Z18, Z18
+	VPBROADCASTQ  word0<>+0(SB), Z20
+	VMOVDQA64     Z10, Z10
+	VMOVDQA64     Z11, Z11
+	VPSHRDVQ      Z19, Z8, Z10
+	VPSHRDVQ      Z18, Z9, Z11
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z10, Z10
+	VPORQ.BCST    word3030303030303030<>+0(SB), Z11, Z11
 	VMOVDQA64     Z8, Z8
 	VMOVDQA64     Z9, Z9
-	VPSHRDVQ      Z17, Z6, Z8
-	VPSHRDVQ      Z16, Z7, Z9
+	VPSHRDVQ      Z19, Z2, Z8
+	VPSHRDVQ      Z18, Z3, Z9
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z8, Z8
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z9, Z9
-	VMOVDQA64     Z6, Z6
-	VMOVDQA64     Z7, Z7
-	VPSHRDVQ      Z17, Z2, Z6
-	VPSHRDVQ      Z16, Z3, Z7
-	VPORQ.BCST    word3030303030303030<>+0(SB), Z6, Z6
-	VPORQ.BCST    word3030303030303030<>+0(SB), Z7, Z7
 	VMOVDQA64     Z2, Z2
 	VMOVDQA64     Z3, Z3
-	VPSHRDVQ      Z17, Z18, Z2
-	VPSHRDVQ      Z16, Z18, Z3
+	VPSHRDVQ      Z19, Z20, Z2
+	VPSHRDVQ      Z18, Z20, Z3
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z2, Z2
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z3, Z3
-	VPMULUDQ.BCST word3<>+0(SB), Z0, Z0
-	VPMULUDQ.BCST word3<>+0(SB), Z1, Z1
-	VPSUBQ        Z0, Z8, Z0
-	VPSUBQ        Z1, Z9, Z1
-	VPADDQ        Z15, Z4, Z4
-	VPADDQ        Z14, Z5, Z5
-	VPADDQ        Z15, Z10, Z8
-	VPADDQ        Z14, Z11, Z9
-	VPSLLQ        $0x08, Z0, Z10
-	VPSLLQ        $0x08, Z1, Z11
-	VPSLLQ        $0x03, Z4, Z14
-	VPSLLQ        $0x03, Z5, Z15
-	VPSUBQ.BCST   word0<>+0(SB), Z14, Z14
-	VPSUBQ.BCST   word0<>+0(SB), Z15, Z15
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z16
-	VPBROADCASTQ  word0<>+0(SB), Z17
-	VPMAXSQ       Z17, Z14, Z18
-	VPMAXSQ       Z17, Z15, Z17
-	VPSLLVQ       Z18, Z16, Z18
-	VPSLLVQ       Z17, Z16, Z16
-	VPBROADCASTQ  wordff<>+0(SB), Z17
-	VPSLLVQ       Z14, Z17, Z14
-	VPSLLVQ       Z15, Z17, Z15
-	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z17
+	VPMULUDQ.BCST word3<>+0(SB), Z6, Z6
+	VPMULUDQ.BCST word3<>+0(SB), Z7, Z7
+	VPSUBQ        Z6, Z10, Z6
+	VPSUBQ        Z7, Z11, Z7
+	VPADDQ        Z17, Z4, Z4
+	VPADDQ        Z16, Z5, Z5
+	VPADDQ        Z17, Z12, Z10
+	VPADDQ        Z16, Z13, Z11
+	VPSLLQ        $0x08, Z6, Z12
+	VPSLLQ        $0x08, Z7, Z13
+	VPSLLQ        $0x03, Z4, Z16
+	VPSLLQ        $0x03, Z5, Z17
+	VPSUBQ.BCST   word0<>+0(SB), Z16, Z16
+	VPSUBQ.BCST   word0<>+0(SB), Z17, Z17
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z18
+	VPBROADCASTQ  word0<>+0(SB), Z19
+	VPMAXSQ       Z19, Z16, Z20
+	VPMAXSQ       Z19, Z17, Z19
+	VPSLLVQ       Z20, Z18, Z20
+	VPSLLVQ       Z19, Z18, Z18
+	VPBROADCASTQ  wordff<>+0(SB), Z19
+	VPSLLVQ       Z16, Z19, Z16
+	VPSLLVQ       Z17, Z19, Z17
+	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z19
+	VMOVDQA64     Z20, Z20
 	VMOVDQA64     Z18, Z18
-	VMOVDQA64     Z16, Z16
-	VPTERNLOGQ    $0xca, Z0, Z10, Z18
-	VPTERNLOGQ    $0xca, Z1, Z11, Z16
-	VMOVDQA64     Z14, Z10
-	VMOVDQA64     Z15, Z11
-	VPTERNLOGQ    $0xca, Z18, Z17, Z10
-	VPTERNLOGQ    $0xca, Z16, Z17, Z11
-	VPSLLQ        $0x08, Z6, Z14
-	VPSLLQ        $0x08, Z7, Z15
-	VPSRLQ        $0x38, Z0, Z0
-	VPSRLQ        $0x38, Z1, Z1
-	VPORQ         Z0, Z14, Z0
-	VPORQ         Z1, Z15, Z1
-	VPSLLQ        $0x03, Z4, Z14
-	VPSLLQ        $0x03, Z5, Z15
-	VPSUBQ.BCST   word40<>+0(SB), Z14, Z14
-	VPSUBQ.BCST   word40<>+0(SB), Z15, Z15
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z16
-	VPBROADCASTQ  word0<>+0(SB), Z17
-	VPMAXSQ       Z17, Z14, Z18
-	VPMAXSQ       Z17, Z15, Z17
-	VPSLLVQ       Z18, Z16, Z18
-	VPSLLVQ       Z17, Z16, Z16
-	VPBROADCASTQ  wordff<>+0(SB), Z17
-	VPSLLVQ       Z14, Z17, Z14
-	VPSLLVQ       Z15, Z17, Z15
-	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z17
-	VMOVDQA64     Z18, Z18
-	VMOVDQA64     Z16, Z16
-	VPTERNLOGQ    $0xca, Z6, Z0, Z18
-	VPTERNLOGQ    $0xca, Z7, Z1, Z16
-	VMOVDQA64     Z14, Z0
-	VMOVDQA64     Z15, Z1
-	VPTERNLOGQ    $0xca, Z18, Z17, Z0
-	VPTERNLOGQ    $0xca, Z16, Z17, Z1
-	VPSLLQ        $0x08, Z2, Z14
-	VPSLLQ        $0x08, Z3, Z15
+	VPTERNLOGQ    $0xca, Z6, Z12, Z20
+	VPTERNLOGQ    $0xca, Z7, Z13, Z18
+	VMOVDQA64     Z16, Z12
+	VMOVDQA64     Z17, Z13
+	VPTERNLOGQ    $0xca, Z20, Z19, Z12
+	VPTERNLOGQ    $0xca, Z18, Z19, Z13
+	VPSLLQ        $0x08, Z8, Z16
+	VPSLLQ        $0x08, Z9, Z17
 	VPSRLQ        $0x38, Z6, Z6
 	VPSRLQ        $0x38, Z7, Z7
-	VPORQ         Z6, Z14, Z6
-	VPORQ         Z7, Z15, Z7
-	VPSLLQ        $0x03, Z4, Z14
-	VPSLLQ        $0x03, Z5, Z15
-	VPSUBQ.BCST   word80<>+0(SB), Z14, Z14
-	VPSUBQ.BCST   word80<>+0(SB), Z15, Z15
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z16
-	VPBROADCASTQ  word0<>+0(SB), Z17
-	VPMAXSQ       Z17, Z14, Z18
-	VPMAXSQ       Z17, Z15, Z17
-	VPSLLVQ       Z18, Z16, Z18
-	VPSLLVQ       Z17, Z16, Z16
-	VPBROADCASTQ  wordff<>+0(SB), Z17
-	VPSLLVQ       Z14, Z17, Z14
-	VPSLLVQ       Z15, Z17, Z15
-	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z17
+	VPORQ         Z6, Z16, Z6
+	VPORQ         Z7, Z17, Z7
+	VPSLLQ        $0x03, Z4, Z16
+	VPSLLQ        $0x03, Z5, Z17
+	VPSUBQ.BCST   word40<>+0(SB), Z16, Z16
+	VPSUBQ.BCST   word40<>+0(SB), Z17, Z17
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z18
+	VPBROADCASTQ  word0<>+0(SB), Z19
+	VPMAXSQ       Z19, Z16, Z20
+	VPMAXSQ       Z19, Z17, Z19
+	VPSLLVQ       Z20, Z18, Z20
+	VPSLLVQ       Z19, Z18, Z18
+	VPBROADCASTQ  wordff<>+0(SB), Z19
+	VPSLLVQ       Z16, Z19, Z16
+	VPSLLVQ       Z17, Z19, Z17
+	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z19
+	VMOVDQA64     Z20, Z20
 	VMOVDQA64     Z18, Z18
-	VMOVDQA64     Z16, Z16
-	VPTERNLOGQ    $0xca, Z2, Z6, Z18
-	VPTERNLOGQ    $0xca, Z3, Z7, Z16
-	VMOVDQA64     Z14, Z2
-	VMOVDQA64     Z15, Z3
-	VPTERNLOGQ    $0xca, Z18, Z17, Z2
-	VPTERNLOGQ    $0xca, Z16, Z17, Z3
-	VPADDQ.BCST   word1<>+0(SB), Z4, Z6
-	VPADDQ.BCST   word1<>+0(SB), Z5, Z7
-	VPMAXSQ       Z6, Z8, Z6
-	VPMAXSQ       Z7, Z9, Z7
-	VPADDQ.BCST   word1<>+0(SB), Z6, Z6
-	VPADDQ.BCST   word1<>+0(SB), Z7, Z7
-	VPCMPUQ       $0x00, Z4, Z8, K5
-	VPCMPUQ       $0x00, Z5, Z9, K6
+	VPTERNLOGQ    $0xca, Z8, Z6, Z20
+	VPTERNLOGQ    $0xca, Z9, Z7, Z18
+	VMOVDQA64     Z16, Z6
+	VMOVDQA64     Z17, Z7
+	VPTERNLOGQ    $0xca, Z20, Z19, Z6
+	VPTERNLOGQ    $0xca, Z18, Z19, Z7
+	VPSLLQ        $0x08, Z2, Z16
+	VPSLLQ        $0x08, Z3, Z17
+	VPSRLQ        $0x38, Z8, Z8
+	VPSRLQ        $0x38, Z9, Z9
+	VPORQ         Z8, Z16, Z8
+	VPORQ         Z9, Z17, Z9
+	VPSLLQ        $0x03, Z4, Z16
+	VPSLLQ        $0x03, Z5, Z17
+	VPSUBQ.BCST   word80<>+0(SB), Z16, Z16
+	VPSUBQ.BCST   word80<>+0(SB), Z17, Z17
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z18
+	VPBROADCASTQ  word0<>+0(SB), Z19
+	VPMAXSQ       Z19, Z16, Z20
+	VPMAXSQ       Z19, Z17, Z19
+	VPSLLVQ       Z20, Z18, Z20
+	VPSLLVQ       Z19, Z18, Z18
+	VPBROADCASTQ  wordff<>+0(SB), Z19
+	VPSLLVQ       Z16, Z19, Z16
+	VPSLLVQ       Z17, Z19, Z17
+	VPBROADCASTQ  word2e2e2e2e2e2e2e2e<>+0(SB), Z19
+	VMOVDQA64     Z20, Z20
+	VMOVDQA64     Z18, Z18
+	VPTERNLOGQ    $0xca, Z2, Z8, Z20
+	VPTERNLOGQ    $0xca, Z3, Z9, Z18
+	VMOVDQA64     Z16, Z2
+	VMOVDQA64     Z17, Z3
+	VPTERNLOGQ    $0xca, Z20, Z19, Z2
+	VPTERNLOGQ    $0xca, Z18, Z19, Z3
+	VPADDQ.BCST   word1<>+0(SB), Z4, Z8
+	VPADDQ.BCST   word1<>+0(SB), Z5, Z9
+	VPMAXSQ       Z8, Z10, Z8
+	VPMAXSQ       Z9, Z11, Z9
+	VPADDQ.BCST   word1<>+0(SB), Z8, Z8
+	VPADDQ.BCST   word1<>+0(SB), Z9, Z9
+	VPCMPUQ       $0x00, Z4, Z10, K5
+	VPCMPUQ       $0x00, Z5, Z11, K6
 	KANDB         K5, K3, K5
 	KANDB         K6, K4, K6
-	VPSUBQ.BCST   word2<>+0(SB), Z6, K5, Z6
-	VPSUBQ.BCST   word2<>+0(SB), Z7, K6, Z7
-	VPABSQ        Z12, Z4
-	VPABSQ        Z13, Z5
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z4, Z8
-	VPMULUDQ.BCST word68db8bb<>+0(SB), Z5, Z9
-	VPSRLQ        $0x28, Z8, Z8
-	VPSRLQ        $0x28, Z9, Z9
-	VPMULUDQ.BCST word2710<>+0(SB), Z8, Z14
-	VPMULUDQ.BCST word2710<>+0(SB), Z9, Z15
-	VPSUBQ        Z14, Z4, Z4
-	VPSUBQ        Z15, Z5, Z5
+	VPSUBQ.BCST   word2<>+0(SB), Z8, K5, Z8
+	VPSUBQ.BCST   word2<>+0(SB), Z9, K6, Z9
+	VPABSQ        Z14, Z4
+	VPABSQ        Z15, Z5
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z4, Z10
+	VPMULUDQ.BCST word68db8bb<>+0(SB), Z5, Z11
+	VPSRLQ        $0x28, Z10, Z10
+	VPSRLQ        $0x28, Z11, Z11
+	VPMULUDQ.BCST word2710<>+0(SB), Z10, Z16
+	VPMULUDQ.BCST word2710<>+0(SB), Z11, Z17
+	VPSUBQ        Z16, Z4, Z4
+	VPSUBQ        Z17, Z5, Z5
 	VPSLLQ        $0x20, Z4, Z4
 	VPSLLQ        $0x20, Z5, Z5
-	VPORQ         Z4, Z8, Z4
-	VPORQ         Z5, Z9, Z5
-	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z8
-	VPMULHUW      Z8, Z4, Z9
-	VPMULHUW      Z8, Z5, Z8
-	VPSRLW        $0x03, Z9, Z9
-	VPSRLW        $0x03, Z8, Z8
-	VPBROADCASTQ  word64006400640064<>+0(SB), Z14
-	VPMULLW       Z14, Z9, Z15
-	VPMULLW       Z14, Z8, Z14
-	VPSUBW        Z15, Z4, Z4
-	VPSUBW        Z14, Z5, Z5
+	VPORQ         Z4, Z10, Z4
+	VPORQ         Z5, Z11, Z5
+	VPBROADCASTQ  word147b147b147b147b<>+0(SB), Z10
+	VPMULHUW      Z10, Z4, Z11
+	VPMULHUW      Z10, Z5, Z10
+	VPSRLW        $0x03, Z11, Z11
+	VPSRLW        $0x03, Z10, Z10
+	VPBROADCASTQ  word64006400640064<>+0(SB), Z16
+	VPMULLW       Z16, Z11, Z17
+	VPMULLW       Z16, Z10, Z16
+	VPSUBW        Z17, Z4, Z4
+	VPSUBW        Z16, Z5, Z5
 	VPSLLD        $0x10, Z4, Z4
 	VPSLLD        $0x10, Z5, Z5
-	VPORQ         Z4, Z9, Z4
-	VPORQ         Z5, Z8, Z5
-	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z8
-	VPMULHUW      Z8, Z4, Z9
-	VPMULHUW      Z8, Z5, Z8
-	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z14
-	VPMULLW       Z14, Z9, Z15
-	VPMULLW       Z14, Z8, Z14
-	VPSUBW        Z15, Z4, Z4
-	VPSUBW        Z14, Z5, Z5
+	VPORQ         Z4, Z11, Z4
+	VPORQ         Z5, Z10, Z5
+	VPBROADCASTQ  word199a199a199a199a<>+0(SB), Z10
+	VPMULHUW      Z10, Z4, Z11
+	VPMULHUW      Z10, Z5, Z10
+	VPBROADCASTQ  worda000a000a000a<>+0(SB), Z16
+	VPMULLW       Z16, Z11, Z17
+	VPMULLW       Z16, Z10, Z16
+	VPSUBW        Z17, Z4, Z4
+	VPSUBW        Z16, Z5, Z5
 	VPSLLW        $0x08, Z4, Z4
 	VPSLLW        $0x08, Z5, Z5
-	VPORQ         Z4, Z9, Z4
-	VPORQ         Z5, Z8, Z5
-	VPSRLQ        $0x3f, Z12, Z8
-	VPSRLQ        $0x3f, Z13, Z9
-	VPSUBQ.BCST   word1<>+0(SB), Z4, Z12
-	VPSUBQ.BCST   word1<>+0(SB), Z5, Z13
-	VPANDNQ       Z12, Z4, Z12
-	VPANDNQ       Z13, Z5, Z13
-	VPOPCNTQ      Z12, Z12
-	VPOPCNTQ      Z13, Z13
-	VPSRLQ        $0x03, Z12, Z12
-	VPSRLQ        $0x03, Z13, Z13
-	VPSUBQ        Z8, Z12, Z12
-	VPSUBQ        Z9, Z13, Z13
+	VPORQ         Z4, Z11, Z4
+	VPORQ         Z5, Z10, Z5
+	VPSRLQ        $0x3f, Z14, Z10
+	VPSRLQ        $0x3f, Z15, Z11
+	VPSUBQ.BCST   word1<>+0(SB), Z4, Z14
+	VPSUBQ.BCST   word1<>+0(SB), Z5, Z15
+	VPANDNQ       Z14, Z4, Z14
+	VPANDNQ       Z15, Z5, Z15
+	VPOPCNTQ      Z14, Z14
+	VPOPCNTQ      Z15, Z15
+	VPSRLQ        $0x03, Z14, Z14
+	VPSRLQ        $0x03, Z15, Z15
+	VPSUBQ        Z10, Z14, Z14
+	VPSUBQ        Z11, Z15, Z15
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z4, Z4
 	VPORQ.BCST    word3030303030303030<>+0(SB), Z5, Z5
-	VPSLLQ        $0x03, Z12, Z14
-	VPSLLQ        $0x03, Z13, Z15
-	VPSRLVQ       Z14, Z4, Z4
-	VPSRLVQ       Z15, Z5, Z5
-	VPMULUDQ.BCST word3<>+0(SB), Z8, Z8
-	VPMULUDQ.BCST word3<>+0(SB), Z9, Z9
-	VPSUBQ        Z8, Z4, Z4
-	VPSUBQ        Z9, Z5, Z5
+	VPSLLQ        $0x03, Z14, Z16
+	VPSLLQ        $0x03, Z15, Z17
+	VPSRLVQ       Z16, Z4, Z4
+	VPSRLVQ       Z17, Z5, Z5
+	VPMULUDQ.BCST word3<>+0(SB), Z10, Z10
+	VPMULUDQ.BCST word3<>+0(SB), Z11, Z11
+	VPSUBQ        Z10, Z4, Z4
+	VPSUBQ        Z11, Z5, Z5
 	VPSLLQ        $0x08, Z4, Z4
 	VPSLLQ        $0x08, Z5, Z5
 	VPORQ.BCST    word65<>+0(SB), Z4, Z4
 	VPORQ.BCST    word65<>+0(SB), Z5, Z5
-	VPSLLQ        $0x03, Z6, Z8
-	VPSLLQ        $0x03, Z7, Z9
-	VPSUBQ.BCST   word0<>+0(SB), Z8, Z8
-	VPSUBQ.BCST   word0<>+0(SB), Z9, Z9
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z14
-	VPBROADCASTQ  word0<>+0(SB), Z15
-	VPMAXSQ       Z15, Z8, Z16
-	VPMAXSQ       Z15, Z9, Z15
-	VPSLLVQ       Z16, Z14, Z16
-	VPSLLVQ       Z15, Z14, Z14
-	VPSLLVQ       Z8, Z4, Z15
-	VPSLLVQ       Z9, Z5, Z17
-	VPBROADCASTQ  word0<>+0(SB), Z18
-	VPSUBQ        Z8, Z18, Z8
-	VPSUBQ        Z9, Z18, Z9
-	VPSRLVQ       Z8, Z4, Z8
-	VPSRLVQ       Z9, Z5, Z9
-	VPORQ         Z8, Z15, Z8
-	VPORQ         Z9, Z17, Z9
-	VMOVDQA64     Z16, Z15
-	VMOVDQA64     Z14, Z14
-	VPTERNLOGQ    $0xca, Z10, Z8, Z15
-	VPTERNLOGQ    $0xca, Z11, Z9, Z14
-	VPSLLQ        $0x03, Z6, Z8
-	VPSLLQ        $0x03, Z7, Z9
-	VPSUBQ.BCST   word40<>+0(SB), Z8, Z8
-	VPSUBQ.BCST   word40<>+0(SB), Z9, Z9
+	VPSLLQ        $0x03, Z8, Z10
+	VPSLLQ        $0x03, Z9, Z11
+	VPSUBQ.BCST   word0<>+0(SB), Z10, Z10
+	VPSUBQ.BCST   word0<>+0(SB), Z11, Z11
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z16
+	VPBROADCASTQ  word0<>+0(SB), Z17
+	VPMAXSQ       Z17, Z10, Z18
+	VPMAXSQ       Z17, Z11, Z17
+	VPSLLVQ       Z18, Z16, Z18
+	VPSLLVQ       Z17, Z16, Z16
+	VPSLLVQ       Z10, Z4, Z17
+	VPSLLVQ       Z11, Z5, Z19
+	VPBROADCASTQ  word0<>+0(SB), Z20
+	VPSUBQ        Z10, Z20, Z10
+	VPSUBQ        Z11, Z20, Z11
+	VPSRLVQ       Z10, Z4, Z10
+	VPSRLVQ       Z11, Z5, Z11
+	VPORQ         Z10, Z17, Z10
+	VPORQ         Z11, Z19, Z11
+	VMOVDQA64     Z18, Z17
+	VMOVDQA64     Z16, Z16
+	VPTERNLOGQ    $0xca, Z12, Z10, Z17
+	VPTERNLOGQ    $0xca, Z13, Z11, Z16
+	VPSLLQ        $0x03, Z8, Z10
+	VPSLLQ        $0x03, Z9, Z11
+	VPSUBQ.BCST   word40<>+0(SB), Z10, Z10
+	VPSUBQ.BCST   word40<>+0(SB), Z11, Z11
+	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z12
+	VPBROADCASTQ  word0<>+0(SB), Z13
+	VPMAXSQ       Z13, Z10, Z18
+	VPMAXSQ       Z13, Z11, Z13
+	VPSLLVQ       Z18, Z12, Z18
+	VPSLLVQ       Z13, Z12, Z12
+	VPSLLVQ       Z10, Z4, Z13
+	VPSLLVQ       Z11, Z5, Z19
+	VPBROADCASTQ  word0<>+0(SB), Z20
+	VPSUBQ        Z10, Z20, Z10
+	VPSUBQ        Z11, Z20, Z11
+	VPSRLVQ       Z10, Z4, Z10
+	VPSRLVQ       Z11, Z5, Z11
+	VPORQ         Z10, Z13, Z10
+	VPORQ         Z11, Z19, Z11
+	VMOVDQA64     Z18, Z13
+	VMOVDQA64     Z12, Z12
+	VPTERNLOGQ    $0xca, Z6, Z10, Z13
+	VPTERNLOGQ    $0xca, Z7, Z11, Z12
+	VPSLLQ        $0x03, Z8, Z6
+	VPSLLQ        $0x03, Z9, Z7
+	VPSUBQ.BCST   word80<>+0(SB), Z6, Z6
+	VPSUBQ.BCST   word80<>+0(SB), Z7, Z7
 	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z10
 	VPBROADCASTQ  word0<>+0(SB), Z11
-	VPMAXSQ       Z11, Z8, Z16
-	VPMAXSQ       Z11, Z9, Z11
-	VPSLLVQ       Z16, Z10, Z16
+	VPMAXSQ       Z11, Z6, Z18
+	VPMAXSQ       Z11, Z7, Z11
+	VPSLLVQ       Z18, Z10, Z18
 	VPSLLVQ       Z11, Z10, Z10
-	VPSLLVQ       Z8, Z4, Z11
-	VPSLLVQ       Z9, Z5, Z17
-	VPBROADCASTQ  word0<>+0(SB), Z18
-	VPSUBQ        Z8, Z18, Z8
-	VPSUBQ        Z9, Z18, Z9
-	VPSRLVQ       Z8, Z4, Z8
-	VPSRLVQ       Z9, Z5, Z9
-	VPORQ         Z8, Z11, Z8
-	VPORQ         Z9, Z17, Z9
-	VMOVDQA64     Z16, Z11
-	VMOVDQA64     Z10, Z10
-	VPTERNLOGQ    $0xca, Z0, Z8, Z11
-	VPTERNLOGQ    $0xca, Z1, Z9, Z10
-	VPSLLQ        $0x03, Z6, Z0
-	VPSLLQ        $0x03, Z7, Z1
-	VPSUBQ.BCST   word80<>+0(SB), Z0, Z0
-	VPSUBQ.BCST   word80<>+0(SB), Z1, Z1
-	VPBROADCASTQ  wordffffffffffffffff<>+0(SB), Z8
-	VPBROADCASTQ  word0<>+0(SB), Z9
-	VPMAXSQ       Z9, Z0, Z16
-	VPMAXSQ       Z9, Z1, Z9
-	VPSLLVQ       Z16, Z8, Z16
-	VPSLLVQ       Z9, Z8, Z8
-	VPSLLVQ       Z0, Z4, Z9
-	VPSLLVQ       Z1, Z5, Z17
-	VPBROADCASTQ  word0<>+0(SB), Z18
-	VPSUBQ        Z0, Z18, Z0
-	VPSUBQ        Z1, Z18, Z1
-	VPSRLVQ       Z0, Z4, Z0
-	VPSRLVQ       Z1, Z5, Z1
-	VPORQ         Z0, Z9, Z0
-	VPORQ         Z1, Z17, Z1
-	VMOVDQA64     Z16, Z4
-	VMOVDQA64     Z8, Z5
-	VPTERNLOGQ    $0xca, Z2, Z0, Z4
-	VPTERNLOGQ    $0xca, Z3, Z1, Z5
-	VPBROADCASTQ  word9<>+0(SB), Z0
-	VPSUBQ        Z12, Z0, Z1
-	VPSUBQ        Z13, Z0, Z0
-	VPADDQ        Z1, Z6, K3, Z6
-	VPADDQ        Z0, Z7, K4, Z7
+	VPSLLVQ       Z6, Z4, Z11
+	VPSLLVQ       Z7, Z5, Z19
+	VPBROADCASTQ  word0<>+0(SB), Z20
+	VPSUBQ        Z6, Z20, Z6
+	VPSUBQ        Z7, Z20, Z7
+	VPSRLVQ       Z6, Z4, Z4
+	VPSRLVQ       Z7, Z5, Z5
+	VPORQ         Z4, Z11, Z4
+	VPORQ         Z5, Z19, Z5
+	VMOVDQA64     Z18, Z6
+	VMOVDQA64     Z10, Z7
+	VPTERNLOGQ    $0xca, Z2, Z4, Z6
+	VPTERNLOGQ    $0xca, Z3, Z5, Z7
+	VPBROADCASTQ  word9<>+0(SB), Z2
+	VPSUBQ        Z14, Z2, Z3
+	VPSUBQ        Z15, Z2, Z2
+	VPADDQ        Z3, Z8, K3, Z8
+	VPADDQ        Z2, Z9, K4, Z9
+	VPBROADCASTQ  wordffe0000000000000<>+0(SB), Z2
+	VPSLLQ        $0x01, Z0, Z0
+	VPSLLQ        $0x01, Z1, Z1
+	VPCMPUQ       $0x01, Z0, Z2, K3
+	VPCMPUQ       $0x01, Z1, Z2, K4
+	MOVQ          nan+56(FP), R8
+	VPBROADCASTQ  R8, Z0
+	VPBROADCASTQ  R8, Z1
+	VMOVDQA64     Z17, Z2
+	VMOVDQA64     Z16, Z3
+	VMOVDQA64     Z0, K3, Z2
+	VMOVDQA64     Z1, K4, Z3
+	VPSRLQ        $0x38, Z0, Z0
+	VPSRLQ        $0x38, Z1, Z1
+	VMOVDQA64     Z8, Z4
+	VMOVDQA64     Z9, Z5
+	VMOVDQA64     Z0, K3, Z4
+	VMOVDQA64     Z1, K4, Z5
+	KANDNB        K1, K3, K1
+	KANDNB        K2, K4, K2
 	MOVL          $0x000000cc, R8
 	KMOVB         R8, K3
 	VMOVDQU64     pair0<>+0(SB), Z0
 	VMOVDQU64     pair0<>+0(SB), Z1
-	VMOVDQA64     Z15, Z2
-	VMOVDQA64     Z14, Z3
-	VPERMT2Q      Z11, Z0, Z2
-	VPERMT2Q      Z10, Z1, Z3
-	VPERMQ        Z4, Z0, K3, Z2
-	VPERMQ        Z5, Z1, K3, Z3
-	VMOVDQU64     Z2, (AX)(CX*1)
-	VMOVDQU64     Z3, 256(AX)(CX*1)
+	VMOVDQA64     Z2, Z8
+	VMOVDQA64     Z3, Z9
+	VPERMT2Q      Z13, Z0, Z8
+	VPERMT2Q      Z12, Z1, Z9
+	VPERMQ        Z6, Z0, K3, Z8
+	VPERMQ        Z7, Z1, K3, Z9
+	VMOVDQU64     Z8, (AX)(CX*1)
+	VMOVDQU64     Z9, 256(AX)(CX*1)
 	VMOVDQU64     pair1<>+0(SB), Z0
 	VMOVDQU64     pair1<>+0(SB), Z1
-	VMOVDQA64     Z15, Z2
-	VMOVDQA64     Z14, Z3
-	VPERMT2Q      Z11, Z0, Z2
-	VPERMT2Q      Z10, Z1, Z3
-	VPERMQ        Z4, Z0, K3, Z2
-	VPERMQ        Z5, Z1, K3, Z3
-	VMOVDQU64     Z2, 64(AX)(CX*1)
-	VMOVDQU64     Z3, 320(AX)(CX*1)
+	VMOVDQA64     Z2, Z8
+	VMOVDQA64     Z3, Z9
+	VPERMT2Q      Z13, Z0, Z8
+	VPERMT2Q      Z12, Z1, Z9
+	VPERMQ        Z6, Z0, K3, Z8
+	VPERMQ        Z7, Z1, K3, Z9
+	VMOVDQU64     Z8, 64(AX)(CX*1)
+	VMOVDQU64     Z9, 320(AX)(CX*1)
 	VMOVDQU64     pair2<>+0(SB), Z0
 	VMOVDQU64     pair2<>+0(SB), Z1
-	VMOVDQA64     Z15, Z2
-	VMOVDQA64     Z14, Z3
-	VPERMT2Q      Z11, Z0, Z2
-	VPERMT2Q      Z10, Z1, Z3
-	VPERMQ        Z4, Z0, K3, Z2
-	VPERMQ        Z5, Z1, K3, Z3
-	VMOVDQU64     Z2, 128(AX)(CX*1)
-	VMOVDQU64     Z3, 384(AX)(CX*1)
+	VMOVDQA64     Z2, Z8
+	VMOVDQA64     Z3, Z9
+	VPERMT2Q      Z13, Z0, Z8
+	VPERMT2Q      Z12, Z1, Z9
+	VPERMQ        Z6, Z0, K3, Z8
+	VPERMQ        Z7, Z1, K3, Z9
+	VMOVDQU64     Z8, 128(AX)(CX*1)
+	VMOVDQU64     Z9, 384(AX)(CX*1)
 	VMOVDQU64     pair3<>+0(SB), Z0
 	VMOVDQU64     pair3<>+0(SB), Z1
-	VMOVDQA64     Z15, Z2
-	VMOVDQA64     Z14, Z3
-	VPERMT2Q      Z11, Z0, Z2
-	VPERMT2Q      Z10, Z1, Z3
-	VPERMQ        Z4, Z0, K3, Z2
-	VPERMQ        Z5, Z1, K3, Z3
+	VMOVDQA64     Z2, Z2
+	VMOVDQA64     Z3, Z3
+	VPERMT2Q      Z13, Z0, Z2
+	VPERMT2Q      Z12, Z1, Z3
+	VPERMQ        Z6, Z0, K3, Z2
+	VPERMQ        Z7, Z1, K3, Z3
 	VMOVDQU64     Z2, 192(AX)(CX*1)
 	VMOVDQU64     Z3, 448(AX)(CX*1)
 	VPBROADCASTQ  CX, Z0
@@ -2982,8 +3025,8 @@ next:
 	VPADDQ        starts<>+0(SB), Z0, Z0
 	VPADDQ        starts<>+64(SB), Z1, Z1
 	VPBROADCASTQ  word0<>+0(SB), Z2
-	VMOVDQA64     Z6, Z3
-	VMOVDQA64     Z7, Z4
+	VMOVDQA64     Z4, Z3
+	VMOVDQA64     Z5, Z4
 	VMOVDQA64     Z2, K1, Z3
 	VMOVDQA64     Z2, K2, Z4
 	VPSLLQ        $0x20, Z3, Z2
@@ -3000,7 +3043,7 @@ next:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 
@@ -3022,9 +3065,12 @@ GLOBL word7fe<>(SB), RODATA|NOPTR, $8
 DATA word11<>+0(SB)/8, $0x0000000000000011
 GLOBL word11<>(SB), RODATA|NOPTR, $8
 
-// func spellDateAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+DATA wordffe0000000000000<>+0(SB)/8, $0xffe0000000000000
+GLOBL wordffe0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func spellDateAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·spellDateAVX512(SB), NOSPLIT, $0-57
+TEXT ·spellDateAVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -3217,7 +3263,7 @@ next:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 
@@ -3266,9 +3312,9 @@ GLOBL wordffff0000000000<>(SB), RODATA|NOPTR, $8
 DATA word2d00002d00000000<>+0(SB)/8, $0x2d00002d00000000
 GLOBL word2d00002d00000000<>(SB), RODATA|NOPTR, $8
 
-// func spellSecondsAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// func spellSecondsAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·spellSecondsAVX512(SB), NOSPLIT, $0-57
+TEXT ·spellSecondsAVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -3567,7 +3613,7 @@ next:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 
@@ -3598,9 +3644,9 @@ GLOBL word13<>(SB), RODATA|NOPTR, $8
 DATA word540000<>+0(SB)/8, $0x0000000000540000
 GLOBL word540000<>(SB), RODATA|NOPTR, $8
 
-// func spellMillisAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// func spellMillisAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·spellMillisAVX512(SB), NOSPLIT, $0-57
+TEXT ·spellMillisAVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -3977,7 +4023,7 @@ next:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 
@@ -3999,9 +4045,9 @@ GLOBL wordabcc7712<>(SB), RODATA|NOPTR, $8
 DATA word302e000000<>+0(SB)/8, $0x000000302e000000
 GLOBL word302e000000<>(SB), RODATA|NOPTR, $8
 
-// func spellMicrosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// func spellMicrosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·spellMicrosAVX512(SB), NOSPLIT, $0-57
+TEXT ·spellMicrosAVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -4378,7 +4424,7 @@ next:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 
@@ -4394,9 +4440,9 @@ GLOBL word3eb0c6f7a0b5ed8d<>(SB), RODATA|NOPTR, $8
 DATA word1a<>+0(SB)/8, $0x000000000000001a
 GLOBL word1a<>(SB), RODATA|NOPTR, $8
 
-// func spellNanosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8)
+// func spellNanosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·spellNanosAVX512(SB), NOSPLIT, $0-57
+TEXT ·spellNanosAVX512(SB), NOSPLIT, $0-65
 	MOVQ dst+0(FP), AX
 	MOVQ end+8(FP), CX
 	MOVQ cells+16(FP), DX
@@ -4773,7 +4819,7 @@ next:
 	ADDQ          $0x00000080, BX
 	SUBQ          $0x10, SI
 	JNZ           next
-	MOVB          DI, undone+56(FP)
+	MOVB          DI, undone+64(FP)
 	VZEROUPPER
 	RET
 

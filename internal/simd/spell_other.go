@@ -4,42 +4,42 @@
 
 package simd
 
-func spellSignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellSignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellUnsignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellUnsignedAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellDecimalAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellDecimalAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellFloat32AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellFloat32AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellFloat64AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellFloat64AVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellDateAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellDateAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellSecondsAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellSecondsAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellMillisAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellMillisAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellMicrosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellMicrosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }
 
-func spellNanosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int) (undone uint8) {
+func spellNanosAVX512(dst *byte, end int, cells *uint64, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8) {
 	panic("simd: no assembly")
 }

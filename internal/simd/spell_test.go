@@ -13,7 +13,7 @@ import (
 	"github.com/broadhead-go/broadhead/internal/simd/simdtest"
 )
 
-// plainNumber spells a word with strconv. It returns "" for NaN and infinities.
+// plainNumber spells a word with strconv. It returns "" for infinities.
 func plainNumber(kind simd.NumberKind, word uint64, scale int) string {
 	v, size := math.Float64frombits(word), 64
 	switch kind {
@@ -26,7 +26,9 @@ func plainNumber(kind simd.NumberKind, word uint64, scale int) string {
 	case simd.Float32Number:
 		v, size = float64(math.Float32frombits(uint32(word))), 32
 	}
-	if math.IsNaN(v) || math.IsInf(v, 0) {
+	if math.IsNaN(v) {
+		return "no one"
+	} else if math.IsInf(v, 0) {
 		return ""
 	}
 	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', -1, size), "e")
@@ -97,7 +99,7 @@ func TestSpellMatchesStrconv(t *testing.T) {
 			space := simdtest.Make[byte](t, side, 3, run*32)
 			for from := 0; from < len(words); from += run {
 				count := copy(values, words[from:])
-				text, anyEmpty := simd.AppendSpelled(space, cells, values[:count], simd.Spelling{Kind: kind, Scale: scaleAt(from)})
+				text, anyEmpty := simd.AppendSpelled(space, cells, values[:count], simd.Spelling{Kind: kind, NaN: "no one", Scale: scaleAt(from)})
 				if got := cellTexts(text, cells[:count]); !slices.Equal(got, want[from:][:count]) || anyEmpty != slices.Contains(got, "") {
 					t.Fatalf("got %q and %v, want %q", got, anyEmpty, want[from:][:count])
 				}

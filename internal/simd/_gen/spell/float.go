@@ -19,10 +19,17 @@ func spellFloats(fractionBits, exponentBits, padding int64) speller {
 	return func(bits vector) (text, mask) {
 		digits, exponent, doubtful := round(bits, fractionBits, 1<<(exponentBits-1)-1)
 		digits, point := pad(digits, exponent, padding)
-		zero := compare(equal, shift(VPSLLQ, bits, 64-fractionBits-exponentBits), splat(0))
+		magnitude := func() vector { return shift(VPSLLQ, bits, 64-fractionBits-exponentBits) }
+		zero := compare(equal, magnitude(), splat(0))
 		combine(KANDNB, doubtful, zero)
 		digits, point = choose(zero, splat(0), digits), choose(zero, splat(1), point)
-		return layOut(digits, point, shift(VPSRLQ, bits, fractionBits+exponentBits)), doubtful
+		t := layOut(digits, point, shift(VPSRLQ, bits, fractionBits+exponentBits))
+
+		// Data from pandas has NaN wherever a value is missing.
+		nan, word := compare(less, splat(-1<<(64-exponentBits)), magnitude()), parameter("nan")
+		t.words[0], t.length = choose(nan, word, t.words[0]), choose(nan, shift(VPSRLQ, word, 56), t.length)
+		combine(KANDNB, doubtful, nan)
+		return t, doubtful
 	}
 }
 

@@ -45,7 +45,7 @@ func main() {
 // kernel spells n numbers, a multiple of the lanes, each into a slot of its own.
 // Those that it could not do get an empty cell, and a result that is not zero.
 func kernel(name string, spell speller) {
-	family.Kernel(name, "func(dst *byte, end int, cells, values *uint64, n int, scales *uint64, scale int) (undone uint8)")
+	family.Kernel(name, "func(dst *byte, end int, cells, values *uint64, n int, scales *uint64, scale int, nan uint64) (undone uint8)")
 	dst, end := Load(Param("dst"), GP64()), Load(Param("end"), GP64())
 	cells, values := Mem{Base: Load(Param("cells"), GP64())}, Mem{Base: Load(Param("values"), GP64())}
 	left, anyUndone := Load(Param("n"), GP64()), GP32()

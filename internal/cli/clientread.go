@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead"
+	"github.com/broadhead-go/broadhead/ipcfile"
+)
+
+func (c clientCall) read(ctx context.Context, files inputs) error {
+	q, noColumns, err := c.query()
+	if err != nil {
+		return err
+	}
+	if noColumns {
+		q.Select = "NULL" // reads no column
+	}
+	plan, err := broadhead.Prepare(ctx, q, files...)
+	if err != nil {
+		return err
+	}
+	if missing := plan.Missing(); len(missing) > 0 {
+		if err := c.conn.Warn(skippedNotice(missing)); err != nil {
+			return err
+		}
+	}
+	schema := plan.Schema()
+	if noColumns {
+		schema = arrow.NewSchema(nil, nil)
+	}
+	return c.send(ctx, result{plan: plan, noRows: c.Limit != nil && *c.Limit == 0, joined: !c.Stream, files: files}, schema)
+}
+
+// query returns the request's query, and whether it asks for rows with no columns,
+// which a Query cannot say.
+func (c clientCall) query() (q broadhead.Query, noColumns bool, err error) {
+	q = broadhead.Query{
+		Columns: c.Columns, Positions: c.Positions, Select: c.Select, Where: c.Where,
+		SkipMissing: c.SkipMissing, Offset: c.Offset, FirstBatch: c.FirstBatch, EndBatch: c.EndBatch,
+	}
+	if c.Limit != nil {
+		q.Limit = *c.Limit
+	}
+	if c.Match != nil {
+		if q.Match = *c.Match; q.Match == "" {
+			q.Match = "^"
+		}
+	}
+	if c.ColumnList != nil {
+		if q.Columns, err = parseNames(*c.ColumnList); err == nil && len(q.Columns) == 0 {
+			err = errors.New("the list of columns is empty; leave it out to keep them all")
+		}
+	}
+	return q, q.Columns != nil && len(q.Columns) == 0 && q.Select == "" && q.Match == "", err
+}
+
+// send sends a result as a stream with the given schema: its own, or one of no columns.
+func (c clientCall) send(ctx context.Context, r result, schema *arrow.Schema) error {
+	readers := make([]*ipcfile.Reader, len(r.files))
+	for i, file := range r.files {
+		readers[i] = file.Reader()
+	}
+	data := c.conn.Writer(readers)
+	w, err := ipcfile.NewWriter(data, schema, ipcfile.AsStream())
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	err = r.each(ctx, func(batch arrow.RecordBatch) error {
+		if schema.NumFields() == 0 {
+			batch = array.NewRecordBatch(schema, nil, batch.NumRows())
+			defer batch.Release()
+		}
+		if err := cmp.Or(w.Write(batch), data.Drain()); err != nil || !c.Stream {
+			return err
+		}
+		return c.conn.Flush()
+	})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(w.Close(), data.Drain())
+}
