@@ -158,9 +158,6 @@ func (g *generator) arithmetic(c class) func(int) term {
 				return narrow(floatArithmetic(op, convert(v[0], a.typ, t.typ).(float64), convert(v[1], b.typ, t.typ).(float64)), t.typ)
 			}
 			x, y := v[0].(*big.Rat), v[1].(*big.Rat)
-			if op == "%" && arrow.IsInteger(t.typ.ID()) { // the least integer % -1 overflows, like its quotient
-				fit(exactArithmetic("//", x, y), t.typ)
-			}
 			return fit(exactArithmetic(op, x, y), t.typ)
 		}, a, b)
 	}

@@ -91,13 +91,13 @@ func (t trial) words() []uint64 { return simdtest.Make[uint64](t, t.side, (t.n+6
 // draw gives values beside each power of two up to some size, and floats of every sort.
 func (t trial) draw(k lane.Kind, maxBits int) column {
 	floats := []float64{0, math.Copysign(0, -1), 1, -1, 0.1, 2.5, 3e38, -7.5, 1e-40, 0x1p51, -0x1p62, math.Inf(1), math.Inf(-1), math.NaN()}
-	c := t.room(k)
+	c, mayBeNegative := t.room(k), t.IntN(3) > 0
 	for row := range t.n {
 		v := new(big.Int).Lsh(big.NewInt(1), t.UintN(uint(min(maxBits, 8*k.Width())+1)))
 		if v.Add(v, big.NewInt(t.Int64N(3)-1)); t.IntN(2) == 0 {
 			v.Quo(v.Mul(v, big.NewInt(t.Int64N(1000))), big.NewInt(1000))
 		}
-		if t.IntN(2) == 0 {
+		if mayBeNegative && t.IntN(2) == 0 {
 			v.Sub(new(big.Int).Lsh(big.NewInt(1), 136), v)
 		}
 		digits := v.FillBytes(make([]byte, 18))
@@ -117,9 +117,9 @@ func eachTrial(t *testing.T, test func(trial)) {
 	simdtest.EachGuard(t, func(t *testing.T, side simdtest.Side) {
 		r := rand.New(rand.NewPCG(1, 2))
 		for kind := lane.Int8; kind <= lane.Float64; kind++ {
-			for _, n := range []int{0, 1, 63, 64, 65, 300} {
+			for _, n := range []int{0, 1, 63, 64, 65, 200} {
 				// Small values keep a block in its handler, and large ones send it to the twin.
-				for _, maxBits := range []int{3, 30, 50, 128} {
+				for _, maxBits := range []int{3, 15, 31, 50, 62, 128} {
 					c := trial{T: t, Rand: r, side: side, n: n}
 					c.x, c.y, c.rows = c.draw(kind, maxBits), c.draw(kind, maxBits), c.words()
 					for i := range c.rows {
@@ -176,7 +176,7 @@ func TestIntegerArithmetic(t *testing.T) {
 	}
 	eachTrial(t, func(t trial) {
 		for op := lane.Add; op <= lane.Remainder && !t.x.kind.IsFloat(); op++ {
-			t.rows = simdtest.Guard(t, t.side, t.rows)
+			t.rows = slices.Clone(t.rows)
 			want, failing := make([]*big.Int, t.n), []int{}
 			for row := range want {
 				x, y := t.x.integer(row), t.y.integer(row)

@@ -121,9 +121,13 @@ func convert[From, To number](dst, x, _ pointer, _ uint64) uint64 {
 	return 0
 }
 
-// blendValues has no branch, if T is an integer.
+// blendValues has no branch for each row, if T is an integer.
 func blendValues[T any](dst, x, y pointer, mask uint64) uint64 {
 	out, ys := block[T](dst), block[T](y)
+	if mask == everyRow {
+		*out = *block[T](x)
+		return 0
+	}
 	for i, a := range block[T](x) {
 		b := ys[i]
 		if mask&1 != 0 {

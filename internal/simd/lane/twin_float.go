@@ -5,21 +5,10 @@ import "math"
 // floatTwin blends floats as Bits, the integers of their width.
 func floatTwin[T float, Bits integer](op Op) twin {
 	switch op {
-	case Add:
-		return func(dst, x, y pointer, _ uint64) uint64 { return each(dst, x, y, func(a, b T) T { return a + b }) }
-	case Subtract:
-		return func(dst, x, y pointer, _ uint64) uint64 { return each(dst, x, y, func(a, b T) T { return a - b }) }
-	case Multiply:
-		return func(dst, x, y pointer, _ uint64) uint64 { return each(dst, x, y, func(a, b T) T { return a * b }) }
-	case Divide:
-		return func(dst, x, y pointer, _ uint64) uint64 { return each(dst, x, y, func(a, b T) T { return a / b }) }
-	case Remainder:
+	case Add, Subtract, Multiply, Divide, Remainder, Abs:
 		return func(dst, x, y pointer, _ uint64) uint64 {
-			return each(dst, x, y, func(a, b T) T { return T(mod(float64(a), float64(b))) })
-		}
-	case Abs:
-		return func(dst, x, _ pointer, _ uint64) uint64 {
-			return each(dst, x, x, func(a, _ T) T { return T(math.Abs(float64(a))) })
+			floatArithmetic(op, block[T](dst), block[T](x), block[T](y))
+			return 0
 		}
 	case toInt64:
 		return round
@@ -29,13 +18,33 @@ func floatTwin[T float, Bits integer](op Op) twin {
 	return numberTwin[T](op)
 }
 
-// each is inlined, and f with it.
-func each[T any](dst, x, y pointer, f func(a, b T) T) (failed uint64) {
-	out, ys := (*[BlockRows]T)(dst), (*[BlockRows]T)(y)
-	for i, a := range (*[BlockRows]T)(x) {
-		out[i] = f(a, ys[i])
+func floatArithmetic[T float](op Op, out, x, y *[BlockRows]T) {
+	switch op {
+	case Add:
+		for i := range out {
+			out[i] = x[i] + y[i]
+		}
+	case Subtract:
+		for i := range out {
+			out[i] = x[i] - y[i]
+		}
+	case Multiply:
+		for i := range out {
+			out[i] = x[i] * y[i]
+		}
+	case Divide:
+		for i := range out {
+			out[i] = x[i] / y[i]
+		}
+	case Remainder:
+		for i := range out {
+			out[i] = T(mod(float64(x[i]), float64(y[i])))
+		}
+	default:
+		for i := range out {
+			out[i] = T(math.Abs(float64(x[i])))
+		}
 	}
-	return 0
 }
 
 func round(dst, x, _ pointer, _ uint64) uint64 {

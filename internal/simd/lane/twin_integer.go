@@ -23,35 +23,57 @@ func integerTwin[T integer](op Op) twin {
 	return numberTwin[T](op)
 }
 
+// add, subtract and multiply look at single rows only if some value of the block is
+// large or negative, which halves their time.
 func add[T integer](dst, x, y pointer, _ uint64) (failed uint64) {
-	out, ys := block[T](dst), block[T](y)
-	for i, a := range block[T](x) {
-		b := ys[i]
-		out[i], failed = a+b, pushBit(failed, bitOf(a+b < a)^bitOf(b < 0))
+	out, xs, ys := block[T](dst), block[T](x), block[T](y)
+	var seen T
+	for i, a := range xs {
+		out[i], seen = a+ys[i], seen|a|ys[i]
+	}
+	if uint64(seen)>>(bitsOf[T]()-2) == 0 {
+		return 0
+	}
+	for i, a := range xs {
+		failed = pushBit(failed, bitOf(out[i] < a)^bitOf(ys[i] < 0))
 	}
 	return failed
 }
 
 func subtract[T integer](dst, x, y pointer, _ uint64) (failed uint64) {
-	out, ys := block[T](dst), block[T](y)
-	for i, a := range block[T](x) {
-		b := ys[i]
-		out[i], failed = a-b, pushBit(failed, bitOf(a-b > a)^bitOf(b < 0))
+	out, xs, ys := block[T](dst), block[T](x), block[T](y)
+	var seen T
+	for i, a := range xs {
+		out[i], seen = a-ys[i], seen|a|ys[i]
+	}
+	if ^T(0) < 0 && seen >= 0 {
+		return 0
+	}
+	for i, a := range xs {
+		failed = pushBit(failed, bitOf(out[i] > a)^bitOf(ys[i] < 0))
 	}
 	return failed
 }
 
 func multiply[T integer](dst, x, y pointer, _ uint64) (failed uint64) {
-	out, ys := block[T](dst), block[T](y)
-	for i, a := range block[T](x) {
-		b := ys[i]
-		out[i], failed = a*b, pushBit(failed, bitOf(productWraps(a, b)))
+	out, xs, ys := block[T](dst), block[T](x), block[T](y)
+	var seen T
+	for i, a := range xs {
+		out[i], seen = a*ys[i], seen|a|ys[i]
+	}
+	if uint64(seen)>>(bitsOf[T]()/2-1) == 0 {
+		return 0
+	}
+	for i, a := range xs {
+		failed = pushBit(failed, bitOf(productWraps(a, ys[i])))
 	}
 	return failed
 }
 
+func bitsOf[T integer]() uintptr { return 8 * unsafe.Sizeof(T(0)) }
+
 func productWraps[T integer](x, y T) bool {
-	if unsafe.Sizeof(x) < 8 {
+	if bitsOf[T]() < 64 {
 		return int64(x)*int64(y) != int64(x*y)
 	}
 	high, low := bits.Mul64(uint64(x), uint64(y))

@@ -12,9 +12,9 @@ type int128 = decimal128.Num
 func wideTwin(op Op) twin {
 	switch op {
 	case Add:
-		return func(dst, x, y pointer, _ uint64) uint64 { return each(dst, x, y, int128.Add) }
+		return addWide
 	case Subtract:
-		return func(dst, x, y pointer, _ uint64) uint64 { return each(dst, x, y, int128.Sub) }
+		return subtractWide
 	case Multiply:
 		return multiplyWide
 	case Divide, Remainder:
@@ -29,6 +29,22 @@ func wideTwin(op Op) twin {
 		return narrowWide
 	}
 	return widen
+}
+
+func addWide(dst, x, y pointer, _ uint64) uint64 {
+	out, ys := block[int128](dst), block[int128](y)
+	for i, a := range block[int128](x) {
+		out[i] = a.Add(ys[i])
+	}
+	return 0
+}
+
+func subtractWide(dst, x, y pointer, _ uint64) uint64 {
+	out, ys := block[int128](dst), block[int128](y)
+	for i, a := range block[int128](x) {
+		out[i] = a.Sub(ys[i])
+	}
+	return 0
 }
 
 func narrowWide(dst, x, _ pointer, _ uint64) uint64 {
