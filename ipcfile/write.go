@@ -198,10 +198,8 @@ func (w *Writer) writeBatch(batch arrow.RecordBatch) error {
 	w.begin()
 	content := w.bodyAt(0, w.encoded.Dictionaries)
 	defer content.Reset()
-	for i, column := range batch.Columns() {
-		if err := content.Add(column.Data(), int(batch.NumRows())); err != nil {
-			return fmt.Errorf("column %.100q: %w", w.schema.Field(i).Name, err)
-		}
+	if err := content.AddBatch(batch, w.encoded, w.hands); err != nil {
+		return err
 	}
 	described, parts, err := content.Finish(batch.NumRows(), codec.Codec(w.compression), w.hands)
 	if err != nil {

@@ -199,16 +199,23 @@ func TestCreateWritesBehindInOrder(t *testing.T) {
 
 // A wide schema is indexed on another thread, which must make no difference.
 func TestWriteWideSchema(t *testing.T) {
-	fields, columns := make([]arrow.Field, 5000), make([]arrow.Array, 5000)
-	column := arrowtest.FromJSON(t, arrow.BinaryTypes.StringView, `["a"]`)
-	for i := range fields {
-		fields[i], columns[i] = arrow.Field{Name: fmt.Sprint("f", i), Type: column.DataType()}, column
-	}
-	d := dataset{schema: arrow.NewSchema(fields, nil)}
-	d.add(t, array.NewRecordBatch(d.schema, columns, 1))
-	data := d.write(t, ipcfile.WithWriterThreads(2))
-	if err := openEncoded(t, data).Check(t.Context(), nil); err != nil || !bytes.Equal(data, d.write(t, ipcfile.WithWriterThreads(1))) {
-		t.Errorf("the output depends on the number of threads, or is unsound: %v", err)
+	for _, column := range []arrow.Array{
+		arrowtest.FromJSON(t, arrow.BinaryTypes.StringView, `["z", "a", null]`),
+		arrowtest.FromJSON(t, arrow.ListOf(arrow.BinaryTypes.String), `[["z"], ["a", null], null]`),
+	} {
+		fields, columns := make([]arrow.Field, 9000), make([]arrow.Array, 9000)
+		for i := range fields {
+			fields[i] = arrow.Field{Name: fmt.Sprint("f", i), Type: column.DataType(), Nullable: true}
+			columns[i] = array.NewSlice(column, int64(i%2), int64(i%2+2))
+		}
+		d := dataset{schema: arrow.NewSchema(fields, nil)}
+		batch := array.NewRecordBatch(d.schema, columns, 2)
+		d.add(t, batch)
+		data := d.write(t, ipcfile.WithWriterThreads(2))
+		if err := openEncoded(t, data).Check(t.Context(), nil); err != nil || !bytes.Equal(data, d.write(t, ipcfile.WithWriterThreads(1))) {
+			t.Errorf("the output depends on the number of threads, or is unsound: %v", err)
+		}
+		assertSame(t, ok(readNames(openEncoded(t, data))), valuesOf(batch))
 	}
 }
 

@@ -25,12 +25,23 @@ type Schema struct {
 	Dictionaries []Dictionary
 	// Extent counts the nodes and buffers of a record batch.
 	Extent meta.Position
+	// Marks cut a wide schema into stretches of columns. The last is at its end.
+	Marks []Mark
 
 	builder
 	root   int // the position of the Schema table
 	end    int
 	nextID int64
 }
+
+// A Mark is a boundary between columns, and the extent of those before it.
+type Mark struct {
+	Column int
+	Extent meta.Position
+}
+
+// nodesPerMark take some 300 µs to flatten, which is worth a thread.
+const nodesPerMark = 8192
 
 // A Dictionary describes a dictionary-encoded field. IDs count from 0, and a
 // dictionary's is greater than those of the dictionaries in its values.
@@ -79,6 +90,9 @@ func newSchema(schema fieldList, metadata arrow.Metadata) (*Schema, error) {
 			return nil, err
 		} else if err != nil {
 			return nil, fmt.Errorf("column %.100q: %w", field.Name, err)
+		}
+		if int(s.Extent.Node) >= (len(s.Marks)+1)*nodesPerMark || i == schema.NumFields()-1 {
+			s.Marks = append(s.Marks, Mark{i + 1, s.Extent})
 		}
 	}
 	s.placeVTables()
