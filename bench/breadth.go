@@ -14,7 +14,8 @@ func init() {
 		name: "breadth", order: 80, title: "Odd shapes: reading", run: breadthReads,
 		method: "Open a file by pyarrow with no index, query it, and close. Unless a case says otherwise, the columns are " +
 			"`a: int64` from 0 to 999, `b: float64` and `t: utf8`. Plain reads copy on every side; for a condition the peers may map " +
-			"the file. The command is a whole process that writes its result to the null device.",
+			"the file. The command is a whole process that writes its result to the null device; it maps the file of one huge " +
+			"batch, and so copies nothing there. pyarrow's dataset sits out the tiny batches, on which it is far behind.",
 	})
 	register(table{
 		name: "breadth-select", order: 81, title: "Odd shapes: expressions", run: breadthExpressions,
