@@ -51,8 +51,8 @@ func Array(mem memory.Allocator, a arrow.Array, to arrow.DataType, try bool) (ar
 		return nil, err
 	}
 	defer out.Release()
-	if len(failed) > 0 && !try {
-		return nil, &Error{Row: failed[0], Value: Format(a, failed[0]), To: to}
+	if row := failed.first(); row >= 0 && !try {
+		return nil, &Error{Row: row, Value: Format(a, row), To: to}
 	}
 	return array.MakeFromData(out), nil
 }
@@ -76,7 +76,7 @@ type job struct {
 	to     arrow.DataType
 	bitmap []byte // the validity of in, from its bit offset on
 	offset int
-	failed []int // valid rows that do not fit, ascending
+	failed rowSet // valid rows that do not fit
 }
 
 func newJob(mem memory.Allocator, in arrow.ArrayData, to arrow.DataType, try bool) *job {
@@ -88,7 +88,7 @@ type conversion func(*job) (arrow.ArrayData, error)
 
 // run casts in, and also returns the rows that failed. They are null if try is
 // set, and otherwise hold some value of the right type.
-func run(mem memory.Allocator, in arrow.ArrayData, to arrow.DataType, try bool) (arrow.ArrayData, []int, error) {
+func run(mem memory.Allocator, in arrow.ArrayData, to arrow.DataType, try bool) (arrow.ArrayData, rowSet, error) {
 	convert := conversionOf(in.DataType(), to)
 	if convert == nil {
 		return nil, nil, fmt.Errorf("cannot cast %s to %s", TypeName(in.DataType()), TypeName(to))
@@ -180,10 +180,10 @@ func (j *job) valid(row int) bool {
 	return len(j.bitmap) == 0 || bitutil.BitIsSet(j.bitmap, j.offset+row)
 }
 
-// fail notes that a row does not fit. Rows come in order, and may repeat.
+// fail notes that a row does not fit.
 func (j *job) fail(row int) {
-	if n := len(j.failed); j.valid(row) && (n == 0 || j.failed[n-1] != row) {
-		j.failed = append(j.failed, row)
+	if j.valid(row) {
+		j.failed.add(row)
 	}
 }
 
@@ -220,7 +220,7 @@ func (j *job) resultValidity() (*memory.Buffer, int) {
 		simd.CopyBits(bitmap.Bytes, 0, source, j.in.Offset(), n)
 	}
 	if j.try {
-		for _, row := range j.failed {
+		for row := range j.failed.all() {
 			bitutil.ClearBit(bitmap.Bytes, row)
 		}
 	}

@@ -97,16 +97,10 @@ func (j *job) elementIndices(offsets []int64) arrow.Array {
 }
 
 // failRowsOf fails the rows that hold the given elements.
-func (j *job) failRowsOf(elements []int, offsets []int64) {
-	rows := j.failed
-	for _, element := range elements {
+func (j *job) failRowsOf(elements rowSet, offsets []int64) {
+	for element := range elements.all() {
 		next, _ := slices.BinarySearch(offsets, int64(element)+1)
-		rows = append(rows, next-1)
-	}
-	slices.Sort(rows)
-	j.failed = nil
-	for _, row := range rows {
-		j.fail(row)
+		j.fail(next - 1)
 	}
 }
 
@@ -171,9 +165,10 @@ func (j *job) maps() (arrow.ArrayData, error) {
 	}
 	defer items.Release()
 	if keysMayMerge(from.KeyType(), to.KeyType()) {
-		failed = append(failed, repeatedKeys(keys, offsets)...)
+		j.failRowsOf(repeatedKeys(keys, offsets), offsets)
 	}
-	j.failRowsOf(append(failed, failedItems...), offsets)
+	j.failRowsOf(failed, offsets)
+	j.failRowsOf(failedItems, offsets)
 
 	// arrow-go insists that keys say outright that they have no nulls.
 	counted := array.MakeFromData(keys)
@@ -189,15 +184,15 @@ func keysMayMerge(from, to arrow.DataType) bool {
 }
 
 // repeatedKeys returns the positions of keys that occur earlier in the same map.
-func repeatedKeys(keys arrow.ArrayData, offsets []int64) []int {
-	var repeated []int
+func repeatedKeys(keys arrow.ArrayData, offsets []int64) rowSet {
+	var repeated rowSet
 	var key []byte
 	format, lastRow := memberFormatter(keys), map[string]int{}
 	for row := range len(offsets) - 1 {
 		for i := int(offsets[row]); i < int(offsets[row+1]); i++ {
 			key = format(key[:0], i)
 			if last, seen := lastRow[string(key)]; seen && last == row {
-				repeated = append(repeated, i)
+				repeated.add(i)
 			}
 			lastRow[string(key)] = row
 		}

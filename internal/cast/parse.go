@@ -112,6 +112,9 @@ func parseFloats[T float32 | float64](j *job, bits int, mostDigits uint64, mostP
 }
 
 func parseFloat(s string, bits int) (float64, bool) {
+	if !mayBeFloat(s) {
+		return 0, false
+	}
 	s = withoutSeparators(trimBlanks(s))
 	switch digits, _ := cutSign(s); {
 	case digits == "", len(digits) > 1 && digits[1]|0x20 == 'x': // Go would take hexadecimal
@@ -147,14 +150,14 @@ func (j *job) parseExacts() (arrow.ArrayData, error) {
 			dst[i] = scalePlain(column.Value(first+i), scale)
 		}
 	}, func(row int) (wide, bool) {
-		s := trimBlanks(pool.String(column.Value(row)))
+		s := pool.String(column.Value(row))
 		switch {
 		case !mayBeNumber(s):
 			return wide{}, false
 		case kindOf(j.to) == decimal:
-			return parseWide(s, scale)
+			return parseWide(trimBlanks(s), scale)
 		}
-		return parseInteger(s, arrow.IsSignedInteger(j.to.ID()))
+		return parseInteger(trimBlanks(s), arrow.IsSignedInteger(j.to.ID()))
 	})
 }
 
@@ -174,6 +177,11 @@ func scalePlain(s []byte, scale int) int64 {
 
 // mayBeNumber rules out at a glance most words, which a TRY_CAST may meet in every row.
 func mayBeNumber(s string) bool { return s != "" && s[0] <= '9' }
+
+// mayBeFloat also lets "nan" and "inf" pass.
+func mayBeFloat(s string) bool {
+	return mayBeNumber(s) || s != "" && (s[0]|0x20 == 'n' || s[0]|0x20 == 'i')
+}
 
 func parseInteger(s string, signed bool) (wide, bool) {
 	if len(s) > 2 && isOneOf(s[:2], "0x", "0b") && s[2] != '_' {

@@ -4,13 +4,18 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"time"
+
+	"github.com/broadhead-go/broadhead/internal/pool"
 )
 
 // readPlain reads a number in its usual form: a sign, and up to 18 characters that
 // are digits but for one point. It returns the digits as an integer, and how many
 // follow the point.
 func readPlain(s []byte) (digits uint64, places int, negative, ok bool) {
-	if len(s) > 0 && (s[0] == '-' || s[0] == '+') {
+	if !mayBeNumber(pool.String(s)) {
+		return 0, 0, false, false
+	}
+	if s[0] == '-' || s[0] == '+' {
 		s, negative = s[1:], s[0] == '-'
 	}
 	if 1 < len(s) && len(s) <= 8 && cap(s) >= 8 {

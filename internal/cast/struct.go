@@ -64,38 +64,36 @@ func partners(a, b *arrow.StructType) []int {
 func (j *job) structs() (arrow.ArrayData, error) {
 	to := j.to.(*arrow.StructType)
 	var children []arrow.ArrayData
-	var failed []int
 	for i, partner := range partners(j.in.DataType().(*arrow.StructType), to) {
 		var child arrow.ArrayData
-		var rows []int
+		var failed rowSet
 		var err error
 		if partner < 0 {
 			child, err = allNull(j.mem, to.Field(i).Type, j.in.Len())
 		} else {
-			child, rows, err = j.field(j.in, partner, to.Field(i).Type, j.try)
+			child, failed, err = j.field(j.in, partner, to.Field(i).Type, j.try)
 		}
 		if err != nil {
 			releaseAll(children)
 			return nil, err
 		}
-		children, failed = append(children, child), append(failed, rows...)
-	}
-	slices.Sort(failed)
-	for _, row := range failed {
-		j.fail(row)
+		children = append(children, child)
+		for row := range failed.all() {
+			j.fail(row)
+		}
 	}
 	return j.finish(children)
 }
 
 // field casts a child of a struct. It returns the failures that are left for
 // the parent to answer for, which is none if they have become nulls.
-func (j *job) field(parent arrow.ArrayData, i int, to arrow.DataType, try bool) (arrow.ArrayData, []int, error) {
+func (j *job) field(parent arrow.ArrayData, i int, to arrow.DataType, try bool) (arrow.ArrayData, rowSet, error) {
 	child := array.NewSliceData(parent.Children()[i], int64(parent.Offset()), int64(parent.Offset()+parent.Len()))
 	defer child.Release()
 	return j.child(child, to, try)
 }
 
-func (j *job) child(child arrow.ArrayData, to arrow.DataType, try bool) (arrow.ArrayData, []int, error) {
+func (j *job) child(child arrow.ArrayData, to arrow.DataType, try bool) (arrow.ArrayData, rowSet, error) {
 	out, failed, err := run(j.mem, child, to, try)
 	if try {
 		failed = nil
