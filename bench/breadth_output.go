@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -73,7 +72,9 @@ func (s *session) breadthWrite(name string, shape breadthShape, compression ipcf
 	err = s.measure(cell{
 		name: name, group: "All",
 		entrants: []entrant{
-			writeEntrant("Library", ours, byLibrary, func() error { return copyArrowFile(source, byLibrary, compression) }),
+			writeEntrant("Library", ours, byLibrary, func() error {
+				return copyRows(source, byLibrary, broadhead.Query{}, ipcfile.WithCompression(compression))
+			}),
 			writeEntrant("Command", ours, byCommand, func() error {
 				return exec.Command(binary, "query", source, "-o", byCommand, "--compression", compression.String()).Run()
 			}),
@@ -81,32 +82,4 @@ func (s *session) breadthWrite(name string, shape breadthShape, compression ipcf
 		peers: "breadth.copy", args: args{"path": source, "out": s.temp("peer.arrow"), "compression": compression.String()},
 	})
 	return errors.Join(err, removeIfPresent(byLibrary), removeIfPresent(byCommand))
-}
-
-func copyArrowFile(source, target string, compression ipcfile.Compression) error {
-	ctx := context.Background()
-	file, err := broadhead.Open(ctx, source)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	rows, err := file.Scan(ctx, broadhead.Query{})
-	if err != nil {
-		return err
-	}
-	defer rows.Release()
-	w, err := ipcfile.Create(target, rows.Schema(), ipcfile.WithCompression(compression))
-	if err != nil {
-		return err
-	}
-	defer w.Abort()
-	for rows.Next() {
-		if err := w.Write(rows.RecordBatch()); err != nil {
-			return err
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	return w.Close()
 }

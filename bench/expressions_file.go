@@ -45,12 +45,13 @@ func copyWhere(s *session) error {
 				return err
 			}
 			out, below := s.temp("kept"), 10*percent
+			q := broadhead.Query{Where: fmt.Sprint("s.a < ", below)}
 			if err := s.measure(cell{
 				name: name, group: "all",
 				entrants: []entrant{{
 					name:  "Scan",
 					reset: func() error { return os.RemoveAll(out) },
-					run:   func(int) (result, error) { return written(out), copyRows(path, out, fmt.Sprint("s.a < ", below)) },
+					run:   func(int) (result, error) { return written(out), copyRows(path, out, q) },
 				}},
 				peers: "expressions.file_to_file", args: args{"path": path, "out": out, "below": below},
 			}); err != nil {
@@ -61,19 +62,20 @@ func copyWhere(s *session) error {
 	return nil
 }
 
-func copyRows(from, to, where string) error {
+// copyRows writes the result of a query on one file to another.
+func copyRows(from, to string, q broadhead.Query, opts ...ipcfile.WriterOption) error {
 	ctx := context.Background()
 	f, err := broadhead.Open(ctx, from)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	rows, err := f.Scan(ctx, broadhead.Query{Where: where})
+	rows, err := f.Scan(ctx, q)
 	if err != nil {
 		return err
 	}
 	defer rows.Release()
-	w, err := ipcfile.Create(to, rows.Schema())
+	w, err := ipcfile.Create(to, rows.Schema(), opts...)
 	if err != nil {
 		return err
 	}
