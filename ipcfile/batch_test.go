@@ -222,11 +222,12 @@ func TestPartsOfFields(t *testing.T) {
 type readLog struct {
 	content []byte
 	seen    []byte
+	reads   int
 }
 
 func (l *readLog) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := bytes.NewReader(l.content).ReadAt(p, offset)
-	l.seen = append(l.seen, p[:n]...)
+	l.seen, l.reads = append(l.seen, p[:n]...), l.reads+1
 	return n, err
 }
 
@@ -243,6 +244,31 @@ func TestAChildIsReadWithoutItsSiblings(t *testing.T) {
 	ok(b.Read(t.Context(), p)).Release()
 	if len(log.seen) == 0 || bytes.Contains(log.seen, []byte("unwanted")) {
 		t.Errorf("read %q", log.seen)
+	}
+}
+
+func TestNeighbouringColumnsShareAReadAndOutliveEachOther(t *testing.T) {
+	types := slices.Repeat([]arrow.DataType{arrow.PrimitiveTypes.Int64, arrow.BinaryTypes.String}, 4)
+	batches := []arrow.RecordBatch{randomBatch(rand.New(rand.NewPCG(8, 8)), types, 1500), randomBatch(rand.New(rand.NewPCG(9, 9)), types, 1500)}
+	for _, mem := range []memory.Allocator{nil, arrowtest.Allocator(t)} {
+		log := &readLog{content: encoded(batches)}
+		r := ok(ipcfile.NewReader(t.Context(), log, int64(len(log.content)), ipcfile.WithAllocator(mem), ipcfile.WithThreads(1)))
+		p := ok(r.ProjectAll(t.Context()))
+		var kept []arrow.Array
+		for b, err := range r.Batches(t.Context(), 0) {
+			log.reads = 0
+			record := ok(ok(b, err).Read(t.Context(), p))
+			if log.reads > 2 {
+				t.Errorf("a batch took %d reads, not one for its header and one for its body", log.reads)
+			}
+			kept = append(kept, record.Column(3))
+			record.Column(3).Retain()
+			record.Release()
+		}
+		for i, column := range kept {
+			assertSame(t, arrowtest.Values(column), arrowtest.Values(batches[i].Column(3)))
+			column.Release()
+		}
 	}
 }
 
