@@ -33,7 +33,7 @@ func (c clientCall) read(ctx context.Context, files inputs) error {
 	if noColumns {
 		schema = arrow.NewSchema(nil, nil)
 	}
-	return c.send(ctx, result{plan: plan, noRows: c.Limit != nil && *c.Limit == 0, joined: !c.Stream, files: files}, schema)
+	return c.send(ctx, files, result{plan: plan, noRows: c.Limit != nil && *c.Limit == 0, joined: !c.Stream}, schema)
 }
 
 // query returns the request's query, and whether it asks for rows with no columns,
@@ -60,9 +60,9 @@ func (c clientCall) query() (q broadhead.Query, noColumns bool, err error) {
 }
 
 // send sends a result as a stream with the given schema: its own, or one of no columns.
-func (c clientCall) send(ctx context.Context, r result, schema *arrow.Schema) error {
-	readers := make([]*ipcfile.Reader, len(r.files))
-	for i, file := range r.files {
+func (c clientCall) send(ctx context.Context, files inputs, r result, schema *arrow.Schema) error {
+	readers := make([]*ipcfile.Reader, len(files))
+	for i, file := range files {
 		readers[i] = file.Reader()
 	}
 	data := c.conn.Writer(readers)

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/broadhead-go/broadhead"
-	"github.com/broadhead-go/broadhead/ipcfile"
 )
 
 func newQuery() *cobra.Command {
@@ -72,8 +71,6 @@ func (q *queryCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer out.close()
-	isCopy := out.isArrow() && !out.isCompressed() && r.takesAllColumns() && r.Where == ""
-	q.source.mapped = isCopy && hasHugeBatches(ctx, args[0])
 	deliver := q.writeAll
 	if out.format == formatTable && out.width > 0 {
 		deliver = showOnScreen
@@ -87,22 +84,6 @@ func (q *queryCommand) run(ctx context.Context, args []string) error {
 	})
 }
 
-// hasHugeBatches reports whether a local file's batches would take much new memory,
-// which is slower than a mapping. Smaller ones reuse theirs, which is quicker.
-func hasHugeBatches(ctx context.Context, arg string) bool {
-	const huge = 32 << 20
-	size := regularSize(arg)
-	if size < huge {
-		return false
-	}
-	r, err := ipcfile.Open(ctx, arg, ipcfile.WithoutIndex())
-	if err != nil {
-		return false // the query will say why
-	}
-	defer r.Close()
-	return r.NumBatches() > 0 && size/int64(r.NumBatches()) >= huge
-}
-
 func (q *queryCommand) writeAll(ctx context.Context, r request, files inputs, out *output) (*broadhead.Plan, error) {
 	plan, err := r.prepare(ctx, files)
 	if err != nil {
@@ -110,7 +91,7 @@ func (q *queryCommand) writeAll(ctx context.Context, r request, files inputs, ou
 	}
 	// Rows that may be slow to come are passed on at once.
 	joined := !out.isArrow() && r.Where == "" && files.areLocal()
-	notices, err := out.write(ctx, result{plan: plan, files: files, noRows: r.noRows, joined: joined, threads: q.source.threads})
+	notices, err := out.write(ctx, result{plan: plan, noRows: r.noRows, joined: joined, threads: q.source.threads})
 	if err != nil {
 		return nil, err
 	}

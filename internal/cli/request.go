@@ -20,8 +20,6 @@ type request struct {
 	noRows bool
 }
 
-func (r request) takesAllColumns() bool { return r.Columns == nil && r.Match == "" && r.Select == "" }
-
 // prepare plans the request, and says on standard error what it leaves out.
 func (r request) prepare(ctx context.Context, files inputs) (*broadhead.Plan, error) {
 	var err error

@@ -15,7 +15,6 @@ import (
 // A result is the rows that a plan gives, ready to be written.
 type result struct {
 	plan    *broadhead.Plan
-	files   inputs
 	noRows  bool
 	joined  bool // small batches may wait for their neighbours
 	threads int
@@ -83,7 +82,7 @@ func (o *output) writeArrow(ctx context.Context, r result) error {
 		begun = true
 		return w.Write(batch)
 	})
-	if err = cmp.Or(r.files.unchanged(), err); err == nil { // a change is the cause of whatever else failed
+	if err == nil {
 		return w.Close()
 	}
 	if begun && o.format == formatStream {
