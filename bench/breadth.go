@@ -14,8 +14,8 @@ func init() {
 		name: "breadth", order: 80, title: "Odd shapes: reading", run: breadthReads,
 		method: "Open a file by pyarrow with no index, query it, and close. Unless a case says otherwise, the columns are " +
 			"`a: int64` from 0 to 999, `b: float64` and `t: utf8`. Plain reads copy on every side; for a condition the peers may map " +
-			"the file. The command is a whole process that writes its result to the null device. It sits out the plain read of " +
-			"one huge batch, which it would map and never copy; the table of writing has that job. pyarrow's dataset sits out the tiny batches, on which it is far behind.",
+			"the file. The command is a whole process that writes its result to the null device. " +
+			"pyarrow's dataset sits out the tiny batches, on which it is far behind.",
 	})
 	register(table{
 		name: "breadth-select", order: 81, title: "Odd shapes: expressions", run: breadthExpressions,
@@ -128,12 +128,8 @@ func (c breadthQuery) measure(s *session) error {
 	if err != nil {
 		return err
 	}
-	entrants := []entrant{wideScan("Library", path, q)}
-	if c.shape != "one_batch" || q.Where != "" || q.Select != "" {
-		entrants = append(entrants, command)
-	}
 	return s.measure(cell{
-		name: c.name, group: "All", entrants: entrants, peers: "breadth.query",
+		name: c.name, group: "All", entrants: []entrant{wideScan("Library", path, q), command}, peers: "breadth.query",
 		args: args{"command": s.binary, "path": path, "columns": q.Columns, "select": q.Select, "where": q.Where, "job": c.job},
 	})
 }

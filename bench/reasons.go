@@ -4,8 +4,119 @@ package main
 func losses() []loss {
 	return []loss{
 		{
-			`^wide-many/100%.*map/`, "Mapping every column of a tall file",
+			`^(breadth\S*/.*10 rows(, WHERE)?/(Command|Broadhead)|python/1 of 1000 fields.*first call)$`,
+			"The command, and a first call from Python, on a tiny job",
+			"A process has to start, and to set up the libraries that it links. The peers are already running.",
+		},
+		{
+			`^breadth\S*/.*10 rows(, WHERE)?/Python$`,
+			"From Python, a tiny file",
+			"A call is a round trip to another process, which takes longer than pyarrow's whole read.",
+		},
+		{
+			`^(write/.*(zstd|lz4)|breadth-write/(zstd|lz4),|files/.*zstd|breadth/.*LZ4|python/.*zstd)`,
+			"Writing with zstd or LZ4, and some reads of them",
+			"Nearly all the time is the codec's, which is in Go here and in C for the peers.",
+		},
+		{
+			`^python/gene sets/.*first call$`,
+			"The gene sets on a first call from Python",
+			"Starting the process and touching its memory for the first time take as long as the read.",
+		},
+		{
+			`^breadth\S*/.*/Command$`,
+			"The command on a job of some milliseconds",
+			"A new process has to start and to touch its memory for the first time. The peers reuse theirs.",
+		},
+		{
+			`^(breadth/.*/Python$|python/1 GB)`,
+			"From Python, all of a file or stream",
+			"Both sides copy the same bytes. Broadhead also checks the offsets and what lies under nulls, and the bytes cross from one process to another.",
+		},
+		{
+			`^wide-many/100%.*map/`,
+			"Mapping every column of a tall file",
 			"pyarrow touches none of the pages. Broadhead checks every offset before it returns an array.",
+		},
+		{
+			`^(breadth/(one batch of 10 million rows|5 million rows, b and t all null|a stream of 5 million rows)/Library|files/all of a file by Polars|wide-many/(50|100)% of 1000 .*copy)`,
+			"Copying most of a tall file",
+			"Both sides copy at the speed of memory, and Broadhead also checks the offsets, so ratios fall on either side of 1.",
+		},
+		{
+			`^files/180 .* Feather v1`,
+			"A few columns of a wide Feather v1 file",
+			"Its metadata is first translated, for all columns, into that of an IPC file. A copy by `broadhead query IN -o OUT.arrow` has an index.",
+		},
+		{
+			`^write/changing dictionaries, unified`,
+			"Writing a file whose dictionary changes",
+			"Both sides hash every value, so the ratio falls on either side of 1.",
+		},
+		{
+			`^(write/(string views|one dictionary|changing dictionaries, stream)|breadth-write/none, 2,000 names)`,
+			"Writing a few large buffers",
+			"Nearly all the time is the system's, so ratios fall on either side of 1.",
+		},
+		{
+			`^breadth-text/.*outside ASCII`,
+			"CSV of text outside ASCII",
+			"Broadhead checks that the text is UTF-8 and looks for formulas in it, which Polars does not.",
+		},
+		{
+			`^breadth-select/strings, 30,000 batches`,
+			"String expressions on tiny batches",
+			"The time goes to building arrow-go's arrays for each batch, so the ratio falls on either side of 1.",
+		},
+		{
+			`^case/.*4194304 rows`,
+			"Arithmetic `CASE` on 4 million rows in memory",
+			"Reading 256 MB takes most of the time. `Eval` has one thread for that and Polars two; `Scan` is about level.",
+		},
+		{
+			`^expressions/CASE of a struct or null`,
+			"`CASE` of a struct or null, in many batches",
+			"Neither side copies. Building arrow-go's arrays for each batch takes longer than Polars needs for its one chunk.",
+		},
+		{
+			`^expressions-types/dictionary equals`,
+			"Comparing a dictionary column with a string",
+			"Broadhead checks every index, and tests the dictionary once for each batch. Polars holds one chunk.",
+		},
+		{
+			`^expressions(-types)?/.*/Eval$`,
+			"Some expressions on strings or structs, by `Eval`",
+			"It has one thread, and the peers have two. `Scan` has two as well.",
+		},
+		{
+			`/Portable Go$`,
+			"Portable Go, on flat types, long fixed-size lists and take",
+			"The peers still use every instruction of this processor. Portable Go moves one value at a time, and cannot prefetch.",
+		},
+		{
+			`^filter-flat/.*/AVX2 only$`,
+			"Flat types with AVX2 only",
+			"The peers still use AVX-512, which packs a whole vector in one instruction.",
+		},
+		{
+			`^(filter|take)/fixed_size_list<float32> 128|^(filter|take)-flat/`,
+			"Filter and take on flat types and long fixed-size lists",
+			"Every library runs at the speed of memory, so ratios fall on either side of 1.",
+		},
+		{
+			`^select-odd/.*, 100%/`,
+			"A mask that keeps every row of nested data",
+			"The array is shared, but its offsets are checked first. Polars checks none.",
+		},
+		{
+			`^select-(odd|tables)/.*, (0%|1%|few)/`,
+			"Selecting next to nothing from nested data, tiny chunks or thousands of columns",
+			"With almost nothing to copy, the time goes to reaching each chunk and building arrow-go's arrays.",
+		},
+		{
+			`^select-odd/.*, random/`,
+			"Random take from dictionaries, list views and deep structs",
+			"Every library does one load for each index of each buffer. Broadhead also checks the indices and list bounds.",
 		},
 	}
 }

@@ -31,16 +31,14 @@ type writeJob struct {
 	workload    string // a function of peers/write.py; "" for the wide table's widest file
 	compression ipcfile.Compression
 	stream      bool
-	note        string
 }
 
 func writeTable(s *session) error {
-	const codecNote = "Nearly all the time is the codec's, which is in Go here and in C for pyarrow."
 	for _, job := range []writeJob{
 		{name: "1,000,000 fields"},
 		{name: "nested, long batches", workload: "orders"},
 		{name: "nested, lz4", workload: "orders", compression: ipcfile.LZ4},
-		{name: "nested, zstd", workload: "orders", compression: ipcfile.Zstd, note: codecNote},
+		{name: "nested, zstd", workload: "orders", compression: ipcfile.Zstd},
 		{name: "20,000 tiny batches", workload: "tiny_batches"},
 		{name: "20,000 tiny batches, stream", workload: "tiny_batches", stream: true},
 		{name: "20,000 tiny batches, zstd", workload: "tiny_batches", compression: ipcfile.Zstd},
@@ -86,7 +84,7 @@ func (j writeJob) measure(s *session) error {
 		entrants = append(entrants, writeEntrant("arrow-go", peer, other, func() error { return j.withArrowGo(other, rows) }))
 	}
 	err = s.measure(cell{
-		name: j.name, note: j.note, entrants: entrants, peers: "write.contest",
+		name: j.name, entrants: entrants, peers: "write.contest",
 		args: args{"source": source, "folder": s.temp(""), "compression": j.compression.String(), "stream": j.stream},
 	})
 	return errors.Join(err, removeIfPresent(own), removeIfPresent(other), removeIfPresent(floor))
