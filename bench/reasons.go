@@ -61,7 +61,7 @@ func losses() []loss {
 		{
 			`^breadth-text/.*outside ASCII`,
 			"CSV of text outside ASCII",
-			"Broadhead checks that the text is UTF-8 and looks for formulas in it, which Polars does not.",
+			"Both sides mostly copy the bytes, and the command also has to start, so the ratio falls on either side of 1.",
 		},
 		{
 			`^breadth-select/strings, 30,000 batches`,
@@ -116,7 +116,7 @@ func losses() []loss {
 		{
 			`^select-odd/.*, random/`,
 			"Random take from dictionaries, list views and deep structs",
-			"Every library does one load for each index of each buffer. Broadhead also checks the indices and list bounds.",
+			"Every library does one load for each index of each buffer, so ratios fall on either side of 1.",
 		},
 	}
 }
