@@ -5,6 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/broadhead-go/broadhead/internal/datatype"
 )
 
 // appendText appends bytes that identify a value among those of its type. No
@@ -55,7 +57,7 @@ func appendValid(text []byte, a arrow.Array, row int) []byte {
 		return text
 	}
 	data := a.Data()
-	width := a.DataType().(arrow.FixedWidthDataType).BitWidth() / 8
+	width := datatype.Width(a.DataType())
 	return append(text, data.Buffers()[1].Bytes()[(data.Offset()+row)*width:][:width]...)
 }
 

@@ -3,6 +3,7 @@ package render
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
@@ -22,7 +23,7 @@ func (b *binder) bindSequence(typ arrow.ListLikeType, data arrow.ArrayData, elem
 		later:    line{columns: []column{elements}, glue: separated(1, comma, "", "")},
 		brackets: separated(1, opening, "", closing),
 	}
-	if id := typ.ID(); id == arrow.LIST_VIEW || id == arrow.LARGE_LIST_VIEW || !l.later.tiled() { // views are in any order
+	if datatype.IsListView(typ) || !l.later.tiled() { // views are in any order
 		return column{row: l.appendRow}
 	}
 	return column{l.appendRow, l.fill}

@@ -1,11 +1,11 @@
 package render
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/broadhead-go/broadhead/internal/datatype"
 	"github.com/broadhead-go/broadhead/internal/simd"
 )
 
@@ -32,8 +32,7 @@ func (b *binder) bindNested(typ arrow.DataType, data arrow.ArrayData) column {
 // keys, so any other map becomes a list of {"key": …, "value": …}.
 func (b *binder) bindEntries(typ *arrow.MapType, entries arrow.ArrayData) (_ column, opening, closing string) {
 	pair := typ.Elem().(*arrow.StructType)
-	textKeys := slices.Contains([]arrow.Type{arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW}, typ.KeyType().ID())
-	if b.syntax == jsonSyntax && !textKeys {
+	if b.syntax == jsonSyntax && !datatype.IsString(typ.KeyType()) {
 		glue, _ := b.objectGlue([]string{"key", "value"}, "{", "}")
 		return b.members(pair, entries, glue), "[", "]"
 	}
